@@ -1,0 +1,12 @@
+import { messageOf, UsageError } from "../../config/errors.ts";
+import { runProgram } from "./program.ts";
+import { report } from "./terminal.ts";
+
+// A reader that leaves early, as `head` does, is no failure of ours.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+runProgram(process.argv.slice(2)).catch((error: unknown) => {
+  const expected = error instanceof UsageError;
+  report("error", expected || !(error instanceof Error) ? messageOf(error) : (error.stack ?? error.message));
+  process.exitCode = expected ? 2 : 1;
+});

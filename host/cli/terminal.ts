@@ -1,0 +1,52 @@
+import { styleText } from "node:util";
+
+type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+
+/** Whether a person can be asked: they see stderr and type on stdin. */
+export function isInteractive(): boolean {
+  return process.stdin.isTTY === true && process.stderr.isTTY === true;
+}
+
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stderr): string {
+  const coloured = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  return coloured ? styleText(style, text, { validateStream: false }) : text;
+}
+
+/** Spells out the characters that a terminal would obey, or that would reorder text. Tabs and newlines stay. */
+export function visible(text: string): string {
+  return text.replace(/(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
+    const hex = character.charCodeAt(0).toString(16);
+    return hex.length > 2 ? `\\u${hex}` : `\\x${hex.padStart(2, "0")}`;
+  });
+}
+
+/** A line on stdout. A terminal gets it without control characters, and a pipe gets it as it is. */
+export function print(text: string): void {
+  process.stdout.write(`${process.stdout.isTTY ? visible(text) : text}\n`);
+}
+
+/** A line on stderr. */
+export function report(level: "error" | "warning" | "info", message: string): void {
+  const label = { error: paint("red", "error: "), warning: paint("yellow", "warning: "), info: "" }[level];
+  process.stderr.write(`${label}${visible(message)}\n`);
+}
+
+/** One line from the person at the terminal, or `undefined` if input ends or the signal aborts first. */
+export async function readLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+  if (signal?.aborted || process.stdin.readableEnded) return undefined;
+  const { createInterface } = await import("node:readline");
+  // The terminal's own line editing stays on, so Ctrl-C is still a signal.
+  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+  process.stderr.write(prompt);
+  return new Promise((resolve) => {
+    lines.once("close", () => resolve(undefined));
+    lines.once("line", (line) => {
+      resolve(line.trim());
+      lines.close();
+    });
+  });
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test((await readLine(`${question} [y/N] `)) ?? "");
+}

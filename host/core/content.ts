@@ -1,0 +1,20 @@
+export type JsonObject = Record<string, unknown>;
+
+/** A piece of what a user or a tool gives the model. Binary `data` is base64. */
+export type Part =
+  | { type: "text"; text: string }
+  | { type: "image"; mediaType: string; data: string }
+  | { type: "document"; mediaType: "application/pdf"; data: string; name: string };
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function textPart(text: string): Part {
+  return { type: "text", text };
+}
+
+/** The parts as one text, with a label in place of each binary one. */
+export function textOf(parts: readonly Part[]): string {
+  return parts.map((part) => (part.type === "text" ? part.text : `[${part.type}: ${part.mediaType}]`)).join("\n");
+}

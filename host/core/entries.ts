@@ -1,0 +1,138 @@
+import type { JsonObject, Part } from "./content.ts";
+import type { Failure, Reply, ToolSpec } from "./model.ts";
+import type { Answer, Question } from "./question.ts";
+import type { Halt } from "./tool.ts";
+import type { Spend } from "./usage.ts";
+
+/** The version of the entries below. A change that an older maitre would misread raises it. */
+export const LOG_VERSION = 1;
+
+/** A stored fact. `seq` counts from 0 without gaps, and `at` is milliseconds since 1970. */
+export type Entry = Fact & { seq: number; at: number };
+export type EntryOf<Type extends Fact["type"]> = Extract<Entry, { type: Type }>;
+
+export type Fact =
+  | SessionFact
+  /** A run begins: limits count from here. */
+  | { type: "run"; flags: Flags }
+  /** What every request starts with from now on. Thinking from before it is left out. */
+  | { type: "settings"; system: string; tools: ToolSpec[] }
+  | InputFact
+  | (Omit<Reply, "type"> & { type: "reply"; model: string; ms: number })
+  | RetryFact
+  | DecisionFact
+  /** `state` is set when the tool itself asked, and is handed back to it with the answer. */
+  | { type: "question"; call: string; question: Question; resume?: { state: unknown }; spend?: Spend }
+  | { type: "answer"; call: string; answer: Answer; by: "user" | "flag" | "default" }
+  /** The intent to run a call. For one that is not read-only, it is on disk first. */
+  | { type: "started"; call: string; tool: string; arguments: JsonObject; readOnly: boolean; parent?: string }
+  | FinishedFact
+  | CompactionFact
+  | { type: "stop"; reason: StopReason; message?: string };
+
+export interface SessionFact {
+  type: "session";
+  version: number;
+  id: string;
+  workspace: string;
+  configFile?: string;
+  /** The session and call that started this one, if it is a subagent's. */
+  parent?: { session: string; call: string };
+}
+
+/** What a session keeps through `resume` and `approve`. */
+export interface Flags {
+  model?: string;
+  agent?: string;
+  maxTurns?: number;
+  maxCost?: number;
+  /** In milliseconds. */
+  maxTime?: number;
+  onAsk?: "deny" | "fail" | "wait" | "allow";
+  readOnly?: boolean;
+  outputSchema?: JsonObject;
+}
+
+export interface InputFact {
+  type: "input";
+  /** `cut` and `stuck` are the loop's own nudges, and `note` is other news, such as an undo. */
+  source: "user" | "memory" | "hook" | "cut" | "stuck" | "note";
+  parts: Part[];
+}
+
+export interface RetryFact {
+  type: "retry";
+  kind: Failure["kind"];
+  message: string;
+  /** How long the failed request took. */
+  ms: number;
+  delayMs: number;
+  /** The model that takes over. */
+  fallback?: string;
+  spend?: Spend;
+}
+
+export interface DecisionFact {
+  type: "decision";
+  call: string;
+  tool: string;
+  arguments: JsonObject;
+  verdict: "allow" | "deny";
+  /** `flag` is `--on-ask`, and `default` is the refusal when there is nobody to ask. */
+  by: "rule" | "hook" | "user" | "flag" | "default";
+  rule?: string;
+  line?: number;
+}
+
+export interface FinishedFact {
+  type: "finished";
+  call: string;
+  tool: string;
+  arguments: JsonObject;
+  /** `invalid`, `denied` and `not_started` never ran. `interrupted` and `unknown` may have had effects. */
+  status: "ok" | "error" | "invalid" | "denied" | "not_started" | "interrupted" | "unknown";
+  /** As the model sees it. */
+  content: Part[];
+  /** Set when `content` is cut: the bytes of the whole text, which the log holds under the call's id. */
+  wholeBytes?: number;
+  /** Of the whole result, to tell whether two are the same. */
+  digest: string;
+  /** For a call refused for want of approval: the `allow` rule that would let it run. */
+  remedy?: string;
+  /** The call that made this one. */
+  parent?: string;
+  child?: string;
+  keep?: string;
+  spend?: Spend;
+  halt?: Halt;
+}
+
+export interface CompactionFact {
+  type: "compaction";
+  /** What is older than the entry with this `seq` is compacted. */
+  upTo: number;
+  /** With a summary the older rounds go. Without one, their results become stubs. */
+  summary?: string;
+  /** The prompt's size in tokens. */
+  before: number;
+  after: number;
+  ms: number;
+  spend?: Spend;
+}
+
+export type StopReason =
+  | "completed"
+  | "error"
+  | "server_failed"
+  | "max_turns"
+  | "max_cost"
+  | "max_tokens"
+  | "max_time"
+  | "stuck"
+  | "context_full"
+  | "output_cut"
+  | "waiting"
+  | "hook_stopped"
+  | "refused"
+  | "denied"
+  | "interrupted";

@@ -1,0 +1,55 @@
+import type { JsonObject } from "./content.ts";
+import type { FinishedFact, StopReason } from "./entries.ts";
+import type { Question } from "./question.ts";
+import type { ServerStatus } from "./server.ts";
+import type { Progress } from "./tool.ts";
+import type { Usage } from "./usage.ts";
+
+/** The public account of a run. The library, the JSON output and the chat all read this one stream. */
+export type Event =
+  | { type: "session"; session: string; model: string; workspace: string }
+  | { type: "text" | "thinking"; text: string }
+  /** Once for each call, when it starts or is refused. `parent` is the call that made it. */
+  | { type: "call"; call: string; tool: string; arguments: JsonObject; parent?: string }
+  | ({ type: "progress"; call: string } & Progress)
+  | CallResultEvent
+  | { type: "question"; call: string; question: Question }
+  /** The text that arrived since the last `usage` is void. */
+  | { type: "retry"; attempt: number; delayMs: number; message: string; fallback?: string }
+  | { type: "compaction"; tier: "stubs" | "summary"; before: number; after: number }
+  | ({ type: "server" } & ServerStatus)
+  /** After each reply: the run's totals so far, and the size of the conversation in tokens. */
+  | { type: "usage"; turns: number; usage: Usage; cost: number | null; contextTokens: number }
+  /** For the user. The CLI prints it on stderr, in every output format. */
+  | { type: "warning"; message: string }
+  | RunResult;
+
+export interface CallResultEvent {
+  type: "call_result";
+  call: string;
+  tool: string;
+  status: FinishedFact["status"];
+  isError: boolean;
+  /** As the model sees it. */
+  text: string;
+  durationMs: number;
+  parent?: string;
+}
+
+export interface RunResult<Output = unknown> {
+  type: "result";
+  session: string;
+  stop: StopReason;
+  text: string;
+  turns: number;
+  usage: Usage;
+  cost: number | null;
+  durationMs: number;
+  /** `remedy` is the `allow` rule that would let the call run, where one would. */
+  denied: { call: string; tool: string; arguments: JsonObject; reason: string; remedy?: string }[];
+  pending: { call: string; tool: string; arguments: JsonObject; question: Question }[];
+  servers: Record<string, ServerStatus["status"]>;
+  /** The validated value, under an output schema. */
+  output?: Output;
+  error?: string;
+}

@@ -1,0 +1,40 @@
+import type { Entry, SessionFact, StopReason } from "./entries.ts";
+
+/** One session's entries and whole results. */
+export interface Log {
+  read(): Promise<Entry[]>;
+  /**
+   * Adds entries if the log holds exactly `expectedSeq` of them, and otherwise throws a `StaleWriterError`.
+   * With `durable`, they and all before them survive a power cut once the promise resolves.
+   */
+  append(expectedSeq: number, entries: Entry[], options?: { durable?: boolean }): Promise<void>;
+  putResult(call: string, text: string): Promise<void>;
+  getResult(call: string): Promise<string | undefined>;
+  close(): Promise<void>;
+}
+
+/** Where sessions are kept. */
+export interface Store {
+  /** For the one process that drives a session. A missing one is empty, and is made by its first append. */
+  own(id: string): Promise<Log>;
+  /** For looking on, while another process may be writing. */
+  view(id: string): Promise<Pick<Log, "read" | "getResult" | "close">>;
+  /** Newest first, subagents' sessions included. */
+  list(): Promise<SessionSummary[]>;
+  remove(id: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface SessionSummary extends Omit<SessionFact, "type" | "version"> {
+  createdAt: number;
+  updatedAt: number;
+  /** The start of the first prompt. */
+  title: string;
+  /** Absent while it runs, or after a crash. */
+  stop?: StopReason;
+}
+
+/** Another process has taken the session over. */
+export class StaleWriterError extends Error {
+  override name = "StaleWriterError";
+}

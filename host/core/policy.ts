@@ -1,0 +1,56 @@
+import type { JsonObject, Part } from "./content.ts";
+import type { Grant } from "./question.ts";
+import type { Tool, ToolResult } from "./tool.ts";
+
+/** The user's rules, as one run applies them. */
+export interface Rules {
+  /** `grants` are the session's own approvals. They turn an `ask` into an `allow`, but never for maitre's own files. */
+  judge(tool: Tool, args: JsonObject, grants?: readonly Grant[]): Promise<Verdict>;
+  /** What calls to a tool get, before their arguments are known. A `deny` tool is not shown to the model. */
+  outlook(tool: Tool): "allow" | "ask" | "deny" | "depends";
+  /** Rules that match none of these tools, or that name an argument which their tool lacks. */
+  warnings(tools: Iterable<Tool>): string[];
+}
+
+export interface Verdict {
+  verdict: "allow" | "ask" | "deny";
+  /** What gave it, as one would write it: `deny: run: { command: "git push *" }`, `default: auto`, `--read-only`. */
+  rule: string;
+  file?: string;
+  line?: number;
+  /** A sentence for the user and the model. For a `deny`, it says what is allowed instead. */
+  reason: string;
+  /** For an `ask`: the narrowest useful rule that covers the call, if a grant could help. */
+  grant?: Grant;
+  /** For an `ask`: whether writing `grant` to the `allow` list would let the call run. */
+  always?: boolean;
+}
+
+/** Code that is consulted at fixed points of a run: the user's hook commands, checkpoints, the output schema. */
+export interface Hook {
+  /** Its promise never rejects: a hook that breaks says so in its outcome. */
+  consult(moment: Moment, signal: AbortSignal): Promise<HookOutcome | undefined>;
+}
+
+export type Moment = { session: string } & (
+  | { event: "start" }
+  | { event: "prompt"; prompt: Part[] }
+  | { event: "beforeTool"; tool: Tool; arguments: JsonObject }
+  /** A call that is not read-only has passed the gate, and is about to run. */
+  | { event: "beforeWrite" }
+  | { event: "afterTool"; tool: Tool; arguments: JsonObject; result: ToolResult }
+  | { event: "stop"; text: string }
+);
+
+export interface HookOutcome {
+  /** The reason to refuse the prompt or call, to withhold the result, or to send the model back to work. */
+  block?: string;
+  arguments?: JsonObject;
+  result?: ToolResult;
+  /** A note for the model. */
+  context?: string;
+  /** The reason to end the run. */
+  stop?: string;
+  /** For the user alone. */
+  warning?: string;
+}

@@ -1,0 +1,34 @@
+import type { Rule } from "../../config/types.ts";
+import type { JsonObject } from "./content.ts";
+
+/** What a run can ask of a person. */
+export type Question = Approval | Elicitation;
+
+export interface Approval {
+  kind: "approval";
+  tool: string;
+  arguments: JsonObject;
+  /** Why the call needs approval. */
+  reason: string;
+  /** The narrowest useful rule that covers the call: what `session` and `always` would grant. */
+  grant?: Grant;
+  /** Whether `always` is an answer, which it is not where an `ask` rule matched. */
+  always: boolean;
+}
+
+export interface Grant {
+  server: string;
+  rule: Rule;
+}
+
+/** A server's own question. */
+export type Elicitation =
+  | { kind: "form"; server: string; message: string; schema: JsonObject }
+  | { kind: "url"; server: string; message: string; url: string };
+
+export type Answer =
+  /** `scope` is for an approval, and `content` for a form. */
+  { accept: true; scope?: "once" | "session" | "always"; content?: JsonObject } | { accept: false; reason?: string };
+
+/** Puts a question to whoever is watching. The signal aborts when the answer is no longer wanted. */
+export type Asker = (question: Question, context: { call: string; signal: AbortSignal }) => Promise<Answer>;

@@ -1,0 +1,101 @@
+import { type JsonObject, type Part, textPart } from "./content.ts";
+import type { ToolSpec } from "./model.ts";
+import type { Answer, Elicitation, Question } from "./question.ts";
+import type { Spend } from "./usage.ts";
+
+/** MCP servers, skills, subagents, search and code mode are all just this. */
+export interface ToolSource {
+  /** Asked before every request, so it must be cheap: it gives the very same object until something changes. */
+  list(): Promise<Listing>;
+}
+
+export interface Listing {
+  tools: Tool[];
+  /** Text for the system prompt. */
+  instructions?: string;
+}
+
+/** A source gives a tool its own name and schema. The catalog replaces both with ones that every provider takes. */
+export interface Tool extends ToolSpec {
+  /** The server whose rules judge it, and its name there. The host's own tools have none, and need no approval. */
+  origin?: { server: string; name: string };
+  /** It changes nothing, so it may run beside others, and again after a crash. */
+  readOnly: boolean;
+  /** It keeps a log of its own, so after a crash it is called again to carry on. */
+  resumable?: boolean;
+  /** The model has begun a call to it: a chance to start a sleeping server. */
+  prepare?(): void;
+  /** For a tool that only names another: the call is judged, scheduled and shown as that one. */
+  forward?(args: JsonObject): { name: string; arguments: JsonObject };
+  /** An expected failure is an error result. After an abort it may reject or return, but must do so promptly. */
+  call(args: JsonObject, context: CallContext): Promise<ToolResult | NeedsInput>;
+}
+
+export interface ToolResult {
+  content: Part[];
+  isError?: boolean;
+  /** The result as data, for a script. It is neither stored nor shown to the model. */
+  structured?: unknown;
+  /** What the call spent on models. It counts toward the run's limits. */
+  spend?: Spend;
+  /** The id of a session that the call ran. */
+  child?: string;
+  /** The newest result with this key outlives compaction. */
+  keep?: string;
+  /** Ends the whole run, once this result is logged. */
+  halt?: Halt;
+}
+
+export interface Halt {
+  reason: "server_failed" | "hook_stopped" | "denied";
+  message: string;
+}
+
+/** The call cannot go on without an answer. It is called again with it, maybe days later and in another process. */
+export interface NeedsInput {
+  question: Question;
+  /** Plain JSON, stored in the log and handed back in `resumed`. */
+  state: unknown;
+  spend?: Spend;
+}
+
+export interface CallContext {
+  session: string;
+  id: string;
+  signal: AbortSignal;
+  resumed?: { state: unknown; answer: Answer };
+  progress(update: Progress): void;
+  /** Asks a question that cannot outlast the call. With nobody to ask, it is declined. */
+  ask(question: Elicitation): Promise<Answer>;
+  /** Makes a call through the gate and gives its whole result. An approval that cannot be had now is a refusal. */
+  call(name: string, args: JsonObject): Promise<ToolResult>;
+  /** The whole text of an earlier result of this session. */
+  result(id: string): Promise<string | undefined>;
+}
+
+export interface Progress {
+  message?: string;
+  progress?: number;
+  total?: number;
+}
+
+/** The merged tools, as one run may use them. */
+export interface Catalog {
+  /** Every tool by the name that the model uses, denied and deferred ones too, in a stable order. */
+  tools: ReadonlyMap<string, Tool>;
+  /** What goes in the request. */
+  offered: ToolSpec[];
+  /** The names of those that are found by search instead. */
+  deferred: ReadonlySet<string>;
+  /** Text for the system prompt. */
+  instructions: string[];
+  warnings: string[];
+}
+
+export function textResult(text: string): ToolResult {
+  return { content: [textPart(text)] };
+}
+
+export function errorResult(text: string): ToolResult {
+  return { content: [textPart(text)], isError: true };
+}

@@ -1,0 +1,1 @@
+export type { Event, RunResult } from "./core/events.ts";

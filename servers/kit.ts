@@ -1,0 +1,24 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { LookupFunction } from "node:net";
+import type { McpServer } from "@modelcontextprotocol/server";
+
+/** All that a bundled server is handed. Through `spawn` and `fetch` it gets its host's sandbox, clean-up and proxy. */
+export interface Kit {
+  args: string[];
+  /** The folder it works in. Servers that share a process cannot use `process.cwd()`. */
+  cwd: string;
+  /** Its whole environment, likewise. */
+  env: Record<string, string | undefined>;
+  /** A folder for what outlasts a session. It may not exist yet. */
+  dataFolder: string;
+  /** Starts a program in a process group of its own, which `end` ends. */
+  spawn(
+    command: string,
+    args: string[],
+    options: { cwd: string; env: Record<string, string | undefined> },
+  ): { child: ChildProcessWithoutNullStreams; end(): Promise<void> };
+  fetch(url: string | URL, init?: RequestInit & { lookup?: LookupFunction }): Promise<Response>;
+}
+
+/** Throws, with the cause and the next step, when its arguments are wrong. */
+export type ServerFactory = (kit: Kit) => McpServer;

@@ -1,0 +1,58 @@
+import type { Kit } from "./kit.ts";
+
+export const TIMEOUT_SECONDS = 30;
+const MAX_BODY_BYTES = 10 * 1024 * 1024;
+
+/** Runs requests under one deadline, and puts a failure of the network into words. */
+export async function withDeadline<Result>(
+  url: URL,
+  cancel: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), TIMEOUT_SECONDS * 1000);
+  try {
+    return await work(AbortSignal.any([cancel, deadline.signal]));
+  } catch (error) {
+    if (deadline.signal.aborted) throw new Error(`${url.host} did not answer within ${TIMEOUT_SECONDS} seconds.`);
+    if (!(error instanceof Error && error.cause instanceof Error)) throw error;
+    const { message, code } = error.cause as NodeJS.ErrnoException;
+    throw new Error(`Cannot reach ${url.host}: ${message || code}`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** The body up to a limit, which counts the bytes after decompression. */
+export async function readBody(response: Response): Promise<{ bytes: Buffer; cut: boolean }> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_BODY_BYTES) break;
+  }
+  return { bytes: Buffer.concat(chunks, Math.min(size, MAX_BODY_BYTES)), cut: size > MAX_BODY_BYTES };
+}
+
+/** Asks a JSON API. `body` is undefined when the answer is not JSON. */
+export function getJson(kit: Kit, url: URL, cancel: AbortSignal, headers: Record<string, string> = {}) {
+  return withDeadline(url, cancel, async (signal) => {
+    const response = await kit.fetch(url, { signal, headers: { accept: "application/json", ...headers } });
+    return { status: response.status, body: parseJson((await readBody(response)).bytes.toString()) };
+  });
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function withQuery(base: URL, query: Record<string, string | number>): URL {
+  const url = new URL(base);
+  for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
+  return url;
+}

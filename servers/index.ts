@@ -1,0 +1,8 @@
+import type { ServerFactory } from "./kit.ts";
+
+/** The servers that ship with maitre. Each is loaded only when it is used. */
+export const BUNDLED: Record<string, () => Promise<ServerFactory>> = {
+  weather: async () => (await import("./weather/index.ts")).weather,
+  calculator: async () => (await import("./calculator/index.ts")).calculator,
+  plan: async () => (await import("./plan/index.ts")).plan,
+};

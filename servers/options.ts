@@ -1,0 +1,17 @@
+import { type ParseArgsConfig, parseArgs } from "node:util";
+
+/** Parses a server's arguments. A mistake is reported with `usage`, which shows the right form. */
+export function readOptions<const Config extends ParseArgsConfig>(usage: string, config: Config) {
+  try {
+    return parseArgs(config);
+  } catch (error) {
+    const [cause] = (error as Error).message.split(/\.(?:\s|$)/);
+    throw new Error(`${cause}. Usage: ${usage}`);
+  }
+}
+
+/** The value of an option that names a web service. */
+export function serviceUrl(option: string, value: string): URL {
+  if (/^https?:\/\//i.test(value) && URL.canParse(value)) return new URL(value);
+  throw new Error(`${option} must be an http:// or https:// URL, not "${value}".`);
+}

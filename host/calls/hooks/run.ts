@@ -1,0 +1,56 @@
+import type { Config, Env, HookConfig } from "../../../config/types.ts";
+import type { HookOutcome, Moment } from "../../core/policy.ts";
+import { createMask, maskValue } from "../../core/secrets.ts";
+import type { Spawn } from "../../core/system.ts";
+import { execute } from "./process.ts";
+import { inputFor, readReply } from "./protocol.ts";
+
+const MAX_REASON = 10_000;
+
+export async function runHook(
+  hook: HookConfig,
+  moment: Moment,
+  { config, spawn, signal }: { config: Config; spawn: Spawn; signal: AbortSignal },
+): Promise<HookOutcome | undefined> {
+  const keys = modelKeys(config);
+  const env = { ...without(keys, config.env), MAITRE_WORKSPACE: config.workspace };
+  try {
+    const input = `${JSON.stringify(maskValue(inputFor(moment), createMask(keys)))}\n`;
+    const { code, stdout, stderr } = await execute(hook, { spawn, cwd: config.folder, env, input, signal });
+    if (code === 0) return readReply(stdout, moment);
+    const said = shorten(stderr.trim());
+    if (code === 2)
+      return { block: said || `The ${moment.event} hook "${hook.run}" blocked this, and gave no reason.` };
+    throw new Error(`it ended with ${typeof code === "number" ? `exit code ${code}` : code}${said && `: ${said}`}`);
+  } catch (error) {
+    const failure = `The ${moment.event} hook "${hook.run}" failed: ${error instanceof Error ? error.message : error}`;
+    // A guard that cannot answer must not let anything through.
+    return "tool" in moment ? { block: failure, ...(!signal.aborted && { warning: failure }) } : { warning: failure };
+  }
+}
+
+/** A test run says what matters last, and a guard says it first. */
+function shorten(text: string): string {
+  if (text.length <= MAX_REASON) return text;
+  return `${text.slice(0, MAX_REASON / 2)}\n[…]\n${text.slice(-MAX_REASON / 2)}`.toWellFormed();
+}
+
+const KEY_VARIABLE = /^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE|DEEPSEEK|OLLAMA|LLAMACPP|VLLM)_(API_KEY|AUTH_TOKEN)$/;
+
+/** Every model's credentials. A short one, such as "ollama", is a placeholder that other values may well contain. */
+function modelKeys({ env, model, agents, secrets }: Config): string[] {
+  const keys = Object.keys(env).flatMap((name) => (KEY_VARIABLE.test(name) ? (env[name] ?? []) : []));
+  for (const first of [model, ...agents.map((agent) => agent.model)]) {
+    for (let next = first; next; next = next.fallback) {
+      const headers = Object.values(next.headers ?? {});
+      keys.push(next.apiKey ?? "", ...secrets.filter((secret) => headers.some((header) => header.includes(secret))));
+    }
+  }
+  return keys.filter((key) => key.length >= 8);
+}
+
+function without(keys: string[], env: Env): Env {
+  const isClean = ([name, value]: [string, string | undefined]) =>
+    !KEY_VARIABLE.test(name) && !keys.some((key) => value?.includes(key));
+  return Object.fromEntries(Object.entries(env).filter(isClean));
+}

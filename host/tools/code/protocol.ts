@@ -1,0 +1,18 @@
+/** What the worker is started with. */
+export interface Script {
+  code: string;
+  memoryMegabytes: number;
+}
+
+/** From the worker. Everything in it was chosen by the script. */
+export type ScriptMessage =
+  | { type: "call"; id: number; name: string; json: string }
+  | { type: "returned"; text: string | undefined }
+  | { type: "failed"; text: string };
+
+/** To the worker: the result of a call. The script gets `text` parsed, if it is JSON. */
+export interface CallOutcome {
+  id: number;
+  isError: boolean;
+  text: string;
+}

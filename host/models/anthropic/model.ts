@@ -1,0 +1,62 @@
+import { APIConnectionError, APIError, CredentialsError } from "@anthropic-ai/sdk/core/error";
+import type { Env, ModelConfig } from "../../../config/types.ts";
+import type { Failure, Model } from "../../core/model.ts";
+import type { Fetch } from "../../core/system.ts";
+import { promptTokens, type Spend, totalTokens, type Usage } from "../../core/usage.ts";
+import { withValidCalls } from "../calls.ts";
+import { failure, failureOf, type Service, ServiceError } from "../failure.ts";
+import { wellFormedJson } from "../json.ts";
+import { spendOf } from "../price.ts";
+import { exchange } from "../stream.ts";
+import { traitsOf } from "./catalog.ts";
+import { connect } from "./client.ts";
+import { tooManyFiles, withSendableFiles } from "./images.ts";
+import { replyReader } from "./reply.ts";
+import { requestBody } from "./request.ts";
+
+const TIMEOUT = 5 * 60_000;
+
+export async function openAnthropic(model: ModelConfig, env: Env, fetch: Fetch): Promise<Model> {
+  const id = `anthropic/${model.name}`;
+  const client = await connect(model, env, fetch);
+  const traits = traitsOf(model.name);
+  const keySource = model.apiKey ? "model.apiKey" : "ANTHROPIC_API_KEY";
+
+  function spend(usage: Usage): Spend {
+    const tier = traits.longPrompt && promptTokens(usage) > traits.longPrompt.above ? traits.longPrompt : traits;
+    return spendOf(usage, model.price ?? tier.price);
+  }
+
+  function post(body: string, signal: AbortSignal): Promise<Response> {
+    const headers = { "content-type": "application/json" };
+    return client.post("/v1/messages", { body, headers, signal, stream: true }).asResponse();
+  }
+
+  return {
+    id,
+    priced: (model.price ?? traits.price) !== undefined,
+    window: async () => model.contextWindow ?? traits.window,
+    async reply(request, listen, signal) {
+      const messages = withValidCalls(request.messages).map((m) => (m.role === "user" ? withSendableFiles(m) : m));
+      const excess = tooManyFiles(messages, traits.window);
+      if (excess) return failure("too_long", excess);
+      const body = wellFormedJson(requestBody({ ...request, messages }, model, traits));
+      const { receive, finish, usage } = replyReader(listen);
+      try {
+        await exchange({ send: (abort) => post(body, abort), receive, timeout: model.timeout ?? TIMEOUT, signal });
+        const reply = finish();
+        if (reply.detail !== "schema_enforcement_failed") return { type: "reply", ...reply, ...spend(usage) };
+        return { ...failure("transient", `${id} could not keep its reply to the schema.`), spend: spend(usage) };
+      } catch (error) {
+        const failed = sdkFailure(error, { id, url: client.baseURL, keySource });
+        return totalTokens(usage) > 0 ? { ...failed, spend: spend(usage) } : failed;
+      }
+    },
+  };
+}
+
+function sdkFailure(error: unknown, service: Service): Failure {
+  if (error instanceof CredentialsError) return failure("credentials", `${service.id}: ${error.message}`);
+  if (!(error instanceof APIError) || error instanceof APIConnectionError) return failureOf(error, service);
+  return failureOf(new ServiceError(error.error ?? error.message, error.status, error.headers), service);
+}

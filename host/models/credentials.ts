@@ -1,0 +1,28 @@
+import { UsageError } from "../../config/errors.ts";
+
+export function missingKey(id: string, variable: string): UsageError {
+  return new UsageError(
+    [
+      `${id} needs an API key, and none was found. Do one of these:`,
+      `  - set ${variable} in the environment, or in a .env file beside agent.yaml`,
+      "  - use a local model, such as: --model ollama/qwen3",
+      "  - try maitre with fixed replies: --model script/FILE.yaml, or `npm run demo` in its checkout",
+    ].join("\n"),
+  );
+}
+
+/** A key that cannot go in a header would otherwise fail like a broken connection, and be quoted in the error. */
+export function checkedKey(key: string | undefined, source: string): string | undefined {
+  const trimmed = key?.trim();
+  if (trimmed && /[^ -~]/.test(trimmed)) {
+    throw new UsageError(`The key in ${source} holds a line break or a character outside ASCII. Copy it again.`);
+  }
+  return trimmed || undefined;
+}
+
+export function checkedUrl(url: string, source: string): string {
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+    throw new UsageError(`${source} must be a URL that starts with http:// or https://.`);
+  }
+  return url.replace(/\/+$/, "");
+}

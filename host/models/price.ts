@@ -1,0 +1,12 @@
+import type { Price } from "../../config/types.ts";
+import type { Spend, Usage } from "../core/usage.ts";
+
+export function spendOf(usage: Usage, price: Price | undefined): Spend {
+  if (!price) return { usage, cost: null };
+  const millionths =
+    usage.input * price.input +
+    usage.output * price.output +
+    usage.cacheRead * price.cacheRead +
+    usage.cacheWrite * price.cacheWrite;
+  return { usage, cost: millionths / 1e6 };
+}

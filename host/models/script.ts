@@ -1,0 +1,71 @@
+import { readFile } from "node:fs/promises";
+import { basename } from "node:path";
+import { parse } from "yaml";
+import { z } from "zod";
+import { messageOf, UsageError } from "../../config/errors.ts";
+import type { ModelConfig } from "../../config/types.ts";
+import { textOf } from "../core/content.ts";
+import type { Block, Model, Reply, Request } from "../core/model.ts";
+import { textTokens } from "../core/tokens.ts";
+
+const WINDOW = 200_000;
+
+const Call = z
+  .record(z.string(), z.record(z.string(), z.unknown()).nullable())
+  .refine((call) => Object.keys(call).length === 1, "a call is one tool and its arguments: `- files__grep: { … }`");
+
+const Item = z
+  .strictObject({ say: z.union([z.string(), z.number()]).optional(), call: z.array(Call).optional() })
+  .refine((item) => item.say !== undefined || item.call?.length, "a reply needs `say`, `call` or both");
+
+/** Fixed replies from a file. The item is picked by the turn, so a resumed session carries on where it was. */
+export async function openScript({ name: file, contextWindow }: ModelConfig): Promise<Model> {
+  const items = await readFile(file, "utf8")
+    .then((text) => z.array(Item).parse(parse(text)))
+    .catch((error) => {
+      throw new UsageError(`${file}: ${messageOf(error)}`);
+    });
+  return {
+    id: `script/${basename(file)}`,
+    priced: true,
+    window: async () => contextWindow ?? WINDOW,
+    async reply(request, listen) {
+      const item = request.purpose === "summary" ? { say: summary(request) } : items[request.turn];
+      if (!item) {
+        const message = `The script ${file} has no reply ${request.turn + 1}: it ends after ${items.length}. Add an item, such as \`- say: Done.\``;
+        return { type: "failure", kind: "fatal", message };
+      }
+      const blocks = blocksOf(item, request.turn);
+      for (const block of blocks) {
+        listen(block.type === "call" ? { type: "call", call: block } : { type: "text", text: block.text });
+      }
+      return replyOf(blocks, request);
+    },
+  };
+}
+
+function blocksOf({ say = "", call = [] }: z.infer<typeof Item>, turn: number): Block[] {
+  const calls = call
+    .flatMap((one) => Object.entries(one))
+    .map(
+      ([name, input], at): Block => ({
+        type: "call",
+        id: `call_${turn + 1}_${at + 1}`,
+        name,
+        input: JSON.stringify(input ?? {}),
+      }),
+    );
+  return say === "" ? calls : [{ type: "text", text: String(say) }, ...calls];
+}
+
+function summary({ messages }: Request): string {
+  const first = messages[0]?.role === "user" ? textOf(messages[0].parts) : "";
+  return `A scripted summary of earlier messages, which began: ${first.slice(0, 200).toWellFormed()}`;
+}
+
+/** Tokens are estimated, so that limits and compaction work as they would with a model. */
+function replyOf(blocks: Block[], { system, tools, messages }: Request): Reply {
+  const input = textTokens(JSON.stringify([system, tools, messages], (key, value) => (key === "data" ? "" : value)));
+  const usage = { input, output: textTokens(JSON.stringify(blocks)), cacheRead: 0, cacheWrite: 0 };
+  return { type: "reply", blocks, stop: "end", usage, cost: 0 };
+}

@@ -1,0 +1,83 @@
+import { isObject } from "../core/content.ts";
+import { ServiceError } from "./failure.ts";
+import { parseJson } from "./json.ts";
+
+/** Far above any real event. It bounds what a server that never ends a line can make us hold. */
+const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
+export const LONGEST_TIMER = 2 ** 31 - 1;
+
+interface Exchange<Event> {
+  send(signal: AbortSignal): Promise<Response>;
+  receive(event: Event): void;
+  /** How long the service may stay silent, before its headers or after them. */
+  timeout: number;
+  signal: AbortSignal;
+}
+
+/** Sends a request and hands over each JSON event of the reply. It throws if the service refuses, stalls or is cut off. */
+export async function exchange<Event>({ send, receive, timeout, signal }: Exchange<Event>): Promise<void> {
+  signal.throwIfAborted();
+  const controller = new AbortController();
+  const abort = () => controller.abort(new Error("interrupted"));
+  const stall = () => controller.abort(new Error(`nothing arrived for ${timeout / 1000}s (see model.timeout)`));
+  const silence = setTimeout(stall, Math.min(timeout, LONGEST_TIMER));
+  signal.addEventListener("abort", abort);
+  try {
+    const response = await send(controller.signal);
+    const emit = (data: string) => receive(eventOf(data) as Event);
+    if (!response.ok || /json|html/.test(response.headers.get("content-type") ?? "")) emit(await wholeBody(response));
+    else await readStream(response, emit, () => silence.refresh());
+  } catch (error) {
+    const reason = controller.signal.aborted ? controller.signal.reason : error;
+    controller.abort();
+    throw reason;
+  } finally {
+    clearTimeout(silence);
+    signal.removeEventListener("abort", abort);
+  }
+}
+
+/** The body of a server that ignored `stream: true`. Any other body that is not a stream is an error. */
+async function wholeBody(response: Response): Promise<string> {
+  const text = await response.text();
+  const body = parseJson(text);
+  if (!response.ok) throw new ServiceError(body ?? text, response.status, response.headers);
+  if (!body) throw new ServiceError("the reply is a web page, not a model's. Check model.baseUrl.", response.status);
+  return text;
+}
+
+async function readStream(response: Response, emit: (data: string) => void, onBytes: () => void): Promise<void> {
+  const decoder = new TextDecoder();
+  const feed = eventSplitter((data) => data === "[DONE]" || emit(data));
+  for await (const bytes of response.body ?? []) {
+    onBytes();
+    feed(decoder.decode(bytes, { stream: true }));
+  }
+  feed("\n\n");
+}
+
+function eventOf(data: string): unknown {
+  const event = parseJson(data);
+  if (!isObject(event)) throw new Error(`the stream held something other than JSON: ${data.slice(0, 80)}`);
+  if (event.error) throw new ServiceError(event);
+  return event;
+}
+
+/** Takes server-sent events in pieces cut anywhere, and gives the data of each. */
+export function eventSplitter(emit: (data: string) => void): (text: string) => void {
+  let partial = "";
+  let data = "";
+  return (text) => {
+    const lines = text.split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? "";
+    for (const line of lines) {
+      if (line.startsWith("data:")) data += `${line.slice(5)}\n`;
+      else if (line === "" || line === "\r") {
+        if (data.trim()) emit(data.trim());
+        data = "";
+      }
+    }
+    if (partial.length + data.length > MAX_EVENT_LENGTH) throw new Error("one event of the stream is over 32 MB");
+  };
+}

@@ -1,0 +1,84 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { UsageError } from "../../../config/errors.ts";
+import type { Config, SandboxConfig, ServerConfig } from "../../../config/types.ts";
+import type { Spawn } from "../../core/system.ts";
+import { isWithin, parentsOf, realPath } from "./paths.ts";
+import { privateTemp } from "./temp.ts";
+
+export interface Area {
+  /** With no symbolic link in it. */
+  path: string;
+  access: "write" | "read" | "none";
+}
+
+/** What a sandbox allows, in terms that fit any platform. Whatever no area covers can be read. */
+export interface Policy {
+  /** Outer ones first. The last area that holds a path decides. */
+  areas: Area[];
+  /** maitre's own files, where they lie in a writable area. They may not exist yet. */
+  guarded: string[];
+  network: boolean;
+  /** Makes the server's own temporary folder. */
+  temp(): string;
+  /** Where the server is started from. These stay readable even in a folder that the sandbox replaces, such as /tmp. */
+  needed: string[];
+  /** The folders of the user's PATH. */
+  programs: string[];
+  stateFolder: string;
+}
+
+export function policyOf(
+  spawn: Spawn,
+  { name, transport }: ServerConfig,
+  sandbox: SandboxConfig,
+  config: Config,
+): Policy {
+  const pattern = [...sandbox.write, ...sandbox.hide].find((path) => path.includes("*") && !existsSync(path));
+  if (pattern)
+    throw new UsageError(
+      `The sandbox of "${name}" takes paths, not patterns. Name the files or their folder: ${pattern}`,
+    );
+  // Only what exists can be opened up or covered.
+  for (const path of sandbox.write) if (!existsSync(path)) mkdirSync(path, { recursive: true });
+  mkdirSync(config.stateFolder, { recursive: true, mode: 0o700 });
+
+  const secrets = [config.stateFolder, ...(config.file ? [join(config.folder, ".env")] : [])];
+  const writable = areasAt(sandbox.write, "write");
+  const hidden = areasAt([...sandbox.hide, ...secrets], "none");
+  const inWritable = (path: string) =>
+    [path, dirname(path)].some((each) => accessAt(each, ordered(writable, hidden)) === "write");
+  const guarded = config.ownFiles.map(realPath).filter(inWritable);
+  const programs = (config.env.PATH ?? "").split(delimiter).filter(isAbsolute);
+  const started =
+    "url" in transport ? [] : [transport.cwd, ...transport.args, "command" in transport ? transport.command : ""];
+  return {
+    areas: ordered(writable, areasAt(guarded, "read"), hidden),
+    guarded,
+    network: sandbox.network,
+    temp: () => privateTemp(spawn, config.env.TMPDIR || "/tmp"),
+    needed: [config.workspace, config.folder, config.env.HOME ?? "", ...programs, ...started].filter(isAbsolute),
+    programs,
+    stateFolder: config.stateFolder,
+  };
+}
+
+export function accessAt(path: string, areas: Area[]): Area["access"] {
+  return areas.findLast((area) => isWithin(path, area.path))?.access ?? "read";
+}
+
+/** The writable folders above an area. Were one renamed, the next sandbox would find something else at the area's path. */
+export function pinnedFolders(areas: Area[]): string[] {
+  const above = new Set(areas.flatMap(({ path }) => parentsOf(path)));
+  return [...above].filter((folder) => accessAt(folder, areas) === "write");
+}
+
+/** Outer areas first. Of two at one path, the one from the later list is kept. */
+export function ordered(...lists: Area[][]): Area[] {
+  const byPath = new Map(lists.flat().map((area) => [area.path, area]));
+  return [...byPath.values()].sort((a, b) => a.path.length - b.path.length);
+}
+
+function areasAt(paths: string[], access: Area["access"]): Area[] {
+  return paths.map((path) => ({ path: realPath(path), access }));
+}

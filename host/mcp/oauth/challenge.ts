@@ -15,7 +15,7 @@ export async function rememberChallenge(account: Account, response: Response): P
 export async function currentChallenge(account: Account, earlier?: Challenge): Promise<Challenge> {
   const accept = "application/json, text/event-stream";
   const ping = JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" });
-  const probes = [
+  const probes: RequestInit[] = [
     { method: "POST", headers: { accept, "content-type": "application/json" }, body: ping },
     { headers: { accept } },
   ];

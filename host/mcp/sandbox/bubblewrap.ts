@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Spawn } from "../../core/system.ts";
-import { isWithin, realPath } from "./paths.ts";
+import { realPath } from "./paths.ts";
 import { holdPlace } from "./placeholders.ts";
 import { type Area, accessAt, ordered, type Policy, pinnedFolders } from "./policy.ts";
 

@@ -1,0 +1,56 @@
+import { UsageError } from "./errors.ts";
+import { didYouMean } from "./nearest.ts";
+import { resolvePath } from "./paths.ts";
+import type { Config, Env, ModelConfig, Provider } from "./types.ts";
+
+export const DEFAULT_MODEL = "anthropic/claude-sonnet-5-6";
+
+const KEY_VARIABLES: Record<Provider, string[]> = {
+  anthropic: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_IDENTITY_TOKEN"],
+  openai: ["OPENAI_API_KEY"],
+  ollama: ["OLLAMA_API_KEY"],
+  llamacpp: ["LLAMACPP_API_KEY", "LLAMA_API_KEY"],
+  vllm: ["VLLM_API_KEY"],
+  openrouter: ["OPENROUTER_API_KEY"],
+  gemini: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+  deepseek: ["DEEPSEEK_API_KEY"],
+  script: [],
+};
+
+/** Every provider's credential variables. */
+export const MODEL_KEY_VARIABLES: readonly string[] = Object.values(KEY_VARIABLES).flat();
+
+function isProvider(name: string): name is Provider {
+  return Object.hasOwn(KEY_VARIABLES, name);
+}
+
+/** Reads `provider/name`. A script's path is resolved against `base`. */
+export function parseModel(spec: string, base: string, env: Env): ModelConfig {
+  const [provider = "", ...rest] = spec.trim().split("/");
+  const name = rest.join("/");
+  if (rest.length === 0 && provider.startsWith("claude-")) return { provider: "anthropic", name: provider };
+  if (isProvider(provider) && name)
+    return { provider, name: provider === "script" ? resolvePath(base, name, env) : name };
+  const providers = Object.keys(KEY_VARIABLES);
+  const fault = name ? `Unknown provider.${didYouMean(provider, providers)} ` : "";
+  throw new UsageError(
+    `${fault}Write a model as provider/name, such as ${DEFAULT_MODEL}. The providers are ${providers.join(", ")}.`,
+  );
+}
+
+/** A model of the same provider is reached the same way, unless it names an endpoint of its own. */
+export function inheritEndpoint(model: ModelConfig, from: ModelConfig | undefined): ModelConfig {
+  if (from?.provider !== model.provider || model.baseUrl) return model;
+  const { baseUrl, apiKey, headers } = from;
+  return { ...(baseUrl && { baseUrl }), ...(apiKey && { apiKey }), ...(headers && { headers }), ...model };
+}
+
+/** The model that `-m` or `/model` names. Naming the config's own model keeps all of its settings. */
+export function resolveModel(spec: string, config: Config): ModelConfig {
+  const model = parseModel(spec, config.workspace, config.env);
+  return formatModel(model) === formatModel(config.model) ? config.model : inheritEndpoint(model, config.model);
+}
+
+export function formatModel({ provider, name }: ModelConfig): string {
+  return `${provider}/${name}`;
+}

@@ -1,0 +1,59 @@
+import { basename, isAbsolute, join } from "node:path";
+import { CONFIG_NAMES } from "./find.ts";
+import { defaultStateFolder, kindAt, resolvePath, userConfigFolder } from "./paths.ts";
+import type { Config, Env, Transport } from "./types.ts";
+
+const SCRIPT = /\.([cm]?[jt]s|tsx|py|sh|bash|zsh|rb|pl|php|lua|go|jar|ps1|jq|awk)$/i;
+const INTERPRETER = /^(node|tsx|python[\d.]*|(ba|z|da)?sh|ruby|perl|php|exec|source|\.)$/;
+
+/** The words of a command that are code. A file that is only its data, such as a log or a database, is not. */
+function scriptsIn(words: string[], folder: string, env: Env): string[] {
+  return words.flatMap((word, index) => {
+    const path = resolvePath(folder, word, env);
+    if (index === 0) return /[\\/]/.test(word) ? [path] : [];
+    const isCode = SCRIPT.test(word) || INTERPRETER.test(basename(words[index - 1] ?? ""));
+    const kind = isCode ? kindAt(path) : "folder";
+    return kind === "file" || (!kind && SCRIPT.test(word) && (isAbsolute(word) || word.startsWith("."))) ? [path] : [];
+  });
+}
+
+/** Reads a line roughly: naming a file too many only costs an approval. */
+function scriptsOfLine(line: string, folder: string, env: Env): string[] {
+  const expanded = line.replace(/\$\{?(\w+)\}?/g, (whole, name) => (env[name] ? `"${env[name]}"` : whole));
+  const commands: string[][] = [[]];
+  for (const [word] of expanded.matchAll(/(?:"+[^"]*"+|'[^']*'|[^\s"';&|()<>])+|[;&|(\n]/g)) {
+    if (/^[;&|(\n]$/.test(word)) commands.push([]);
+    else if (!/^\w+=/.test(word)) commands.at(-1)?.push(word.replace(/["']/g, ""));
+  }
+  return commands.flatMap((words) => scriptsIn(words, folder, env));
+}
+
+function serverScripts(transport: Transport, env: Env): string[] {
+  if (transport.type !== "stdio") return [];
+  const { command, args, cwd } = transport;
+  const lines = args.filter((_, index) => /sh$/.test(command) && /^-\w*c$/.test(args[index - 1] ?? ""));
+  const words = [command, ...args.filter((arg) => !lines.includes(arg))];
+  return [...scriptsIn(words, cwd, env), ...lines.flatMap((line) => scriptsOfLine(line, cwd, env))];
+}
+
+/** The files that steer this run, and those that would steer the next one if they were written. */
+export function findOwnFiles(
+  config: Omit<Config, "ownFiles" | "secrets" | "warnings">,
+  instructions: string[],
+): string[] {
+  const { file, folder, workspace, env } = config;
+  const hookEnv = { ...env, MAITRE_WORKSPACE: workspace, PWD: folder };
+  const files = [
+    file,
+    config.lockFile,
+    file && join(folder, ".env"),
+    ...CONFIG_NAMES.map((name) => join(workspace, name)),
+    userConfigFolder(env),
+    ...instructions,
+    ...Object.values(config.hooks).flatMap((hooks) => hooks.flatMap(({ run }) => scriptsOfLine(run, folder, hookEnv))),
+    ...config.servers.flatMap(({ transport }) => serverScripts(transport, env)),
+    config.stateFolder,
+    defaultStateFolder(env, workspace),
+  ];
+  return [...new Set(files.filter((path) => path !== undefined))];
+}

@@ -1,0 +1,45 @@
+import { realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+import type { Env } from "./types.ts";
+
+function homeFolder(env: Env): string {
+  return env.HOME || env.USERPROFILE || homedir();
+}
+
+export function expandHome(path: string, env: Env): string {
+  return /^~($|[\\/])/.test(path) ? homeFolder(env) + path.slice(1) : path;
+}
+
+export function resolvePath(base: string, path: string, env: Env): string {
+  return resolve(base, expandHome(path, env));
+}
+
+/** The XDG specification has a relative value ignored. */
+function xdgFolder(value: string | undefined, fallback: string, env: Env): string {
+  return join(value && isAbsolute(value) ? value : join(homeFolder(env), fallback), "maitre");
+}
+
+export function userConfigFolder(env: Env): string {
+  return xdgFolder(env.XDG_CONFIG_HOME, ".config", env);
+}
+
+export function defaultStateFolder(env: Env, workspace: string): string {
+  if (env.MAITRE_STATE_DIR) return resolvePath(workspace, env.MAITRE_STATE_DIR, env);
+  return xdgFolder(env.XDG_STATE_HOME, ".local/state", env);
+}
+
+/** What is at a path, following links. */
+export function kindAt(path: string): "folder" | "file" | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && (stats.isDirectory() ? "folder" : "file");
+  } catch {
+    return undefined;
+  }
+}
+
+/** With its links followed, if it exists. */
+export function realPath(path: string): string {
+  return kindAt(path) ? realpathSync.native(path) : resolve(path);
+}

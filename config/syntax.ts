@@ -1,0 +1,49 @@
+import type { YAMLError } from "yaml";
+
+export const MAX_DEPTH = 64;
+
+/** Strings and YAML's comments are matched only to be stepped over. A `//` inside a bare URL is no comment. */
+const JSON_TOKEN =
+  /"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|(?<!\S)#.*|(?<![^\s,{}[\]"])(\/\/.*|\/\*[\s\S]*?(?:\*\/|$))|(?<=\d|true|false|null)(\/\/.*)/g;
+
+export function looksLikeJson(text: string): boolean {
+  const first = text.split("\n").find((line) => !/^\s*(#|$)/.test(line));
+  return /^\s*(\{|\/[/*])/.test(first ?? "");
+}
+
+/** JSON with comments becomes YAML once they are spaces, and every position stays as it was. */
+export function blankJsonComments(text: string): string {
+  if (!looksLikeJson(text)) return text;
+  return text.replace(JSON_TOKEN, (token, comment, adjoining) =>
+    comment || adjoining ? token.replace(/[^\r\n]/g, " ") : token,
+  );
+}
+
+/** The first line with so long a run of openers that the parser would spend its stack on them. */
+export function findDeepNesting(text: string): number | undefined {
+  const run = new RegExp(`(?:[[{]\\s*){${16 * MAX_DEPTH}}`).exec(text);
+  return run ? text.slice(0, run.index).split("\n").length : undefined;
+}
+
+const CAUSES: [line: RegExp, advice: string][] = [
+  [/^ *\t/, "Indent with spaces, not tabs."],
+  [/[\u00a0\u2000-\u200b\u3000]/, "The line has a non-breaking or invisible space. Retype its spaces."],
+  [/[“”‘’]/, "The line has typographic quotes. Retype them as plain ones."],
+  [/^\s*```/, "Remove the Markdown fence."],
+  [/^\s*\/\//, "A comment in YAML starts with #."],
+  [/[[{,][^"']*\$\{/, "Inside [ ] or { }, put a value with ${…} in quotes."],
+  [/(^\s*-|[:,[])\s*[*@`!%]/, "Put a value that starts with *, @, `, ! or % in quotes."],
+];
+
+/** The parser's message without the text that it quotes, and the likely cause. */
+export function explainSyntax({ code, message, pos: [offset] }: YAMLError, text: string): string {
+  if (code === "MULTIPLE_DOCS") return "A second YAML document starts here. Keep one.";
+  if (code === "RESOURCE_EXHAUSTION") return `This is nested more than ${MAX_DEPTH} levels deep. Flatten it.`;
+  if (code === "BAD_DQ_ESCAPE") return "A backslash in double quotes starts an escape. Write \\\\ or /.";
+  const [line = ""] = text
+    .slice(text.lastIndexOf("\n", offset) + 1, offset + 200)
+    .slice(-400)
+    .split("\n");
+  const advice = CAUSES.find(([pattern]) => pattern.test(line))?.[1];
+  return `${message.replace(/: [\s\S]*/, "")}. ${advice ?? "Check the indentation, quotes and commas here."}`;
+}

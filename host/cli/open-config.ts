@@ -1,0 +1,35 @@
+import { dirname } from "node:path";
+import { UsageError } from "../../config/errors.ts";
+import { findConfig } from "../../config/find.ts";
+import { loadConfig } from "../../config/load.ts";
+import { resolvePath } from "../../config/paths.ts";
+import { isTrusted, setTrust } from "../../config/trust.ts";
+import type { Config } from "../../config/types.ts";
+import { confirm, isInteractive, report } from "./terminal.ts";
+
+async function askForTrust(file: string): Promise<void> {
+  const { describeConfig } = await import("../../config/describe.ts");
+  const lines = await describeConfig(file, process.env);
+  const summary = [
+    `${file} is not trusted yet. Such a file can run programs as you, and redirect the model's key.`,
+    ...lines.map((line) => `  ${line}`),
+  ].join("\n");
+  if (!isInteractive()) {
+    throw new UsageError(`${summary}\nTo consent, run \`maitre trust\`, name it with --config, or set MAITRE_TRUST=1.`);
+  }
+  report("info", summary);
+  if (!(await confirm("Trust this folder?"))) throw new UsageError("Not trusted, so nothing was started.");
+  await setTrust(dirname(file), true, process.env);
+}
+
+/** The config of a command: found, consented to and loaded. `workspace` is for a session that keeps its own. */
+export async function openConfig(options: { config?: string; workspace?: string } = {}): Promise<Config> {
+  const { env } = process;
+  const workspace = options.workspace ?? process.cwd();
+  const given = options.config === undefined ? undefined : resolvePath(process.cwd(), options.config, env);
+  const { file, origin } = findConfig({ config: given, workspace, env });
+  if (origin === "folder" && !isTrusted(workspace, env)) await askForTrust(file);
+  const config = await loadConfig(file, { workspace, env });
+  for (const warning of config.warnings) report("warning", warning);
+  return config;
+}

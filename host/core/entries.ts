@@ -1,7 +1,7 @@
 import type { JsonObject, Part } from "./content.ts";
 import type { Failure, Reply, ToolSpec } from "./model.ts";
-import type { Answer, Question } from "./question.ts";
-import type { Halt } from "./tool.ts";
+import type { Answer, Grant, Question } from "./question.ts";
+import type { Denial, Halt } from "./tool.ts";
 import type { Spend } from "./usage.ts";
 
 /** The version of the entries below. A change that an older maitre would misread raises it. */
@@ -13,22 +13,29 @@ export type EntryOf<Type extends Fact["type"]> = Extract<Entry, { type: Type }>;
 
 export type Fact =
   | SessionFact
-  /** A run begins: limits count from here. */
-  | { type: "run"; flags: Flags }
+  /** A run begins, and limits count from here. One that `continues`, as after an approval, keeps its counts. */
+  | { type: "run"; flags: Flags; continues?: boolean }
   /** What every request starts with from now on. Thinking from before it is left out. */
   | { type: "settings"; system: string; tools: ToolSpec[] }
   | InputFact
   | (Omit<Reply, "type"> & { type: "reply"; model: string; ms: number })
   | RetryFact
   | DecisionFact
-  /** `state` is set when the tool itself asked, and is handed back to it with the answer. */
+  /** `resume` is set when the tool itself asked, and its `state` is handed back with the answer. */
   | { type: "question"; call: string; question: Question; resume?: { state: unknown }; spend?: Spend }
   | { type: "answer"; call: string; answer: Answer; by: "user" | "flag" | "default" }
+  /** Calls that this rule covers need no approval for the rest of the session. */
+  | { type: "grant"; grant: Grant }
   /** The intent to run a call. For one that is not read-only, it is on disk first. */
   | { type: "started"; call: string; tool: string; arguments: JsonObject; readOnly: boolean; parent?: string }
   | FinishedFact
   | CompactionFact
-  | { type: "stop"; reason: StopReason; message?: string };
+  | ({ type: "stop"; spend?: Spend } & Ending);
+
+export interface Ending {
+  reason: StopReason;
+  message?: string;
+}
 
 export interface SessionFact {
   type: "session";
@@ -36,6 +43,8 @@ export interface SessionFact {
   id: string;
   workspace: string;
   configFile?: string;
+  /** The start of the first prompt. */
+  title: string;
   /** The session and call that started this one, if it is a subagent's. */
   parent?: { session: string; call: string };
 }
@@ -95,13 +104,14 @@ export interface FinishedFact {
   content: Part[];
   /** Set when `content` is cut: the bytes of the whole text, which the log holds under the call's id. */
   wholeBytes?: number;
-  /** Of the whole result, to tell whether two are the same. */
+  /** Of the tool, the arguments and the whole result, to tell when a model repeats itself. */
   digest: string;
   /** For a call refused for want of approval: the `allow` rule that would let it run. */
   remedy?: string;
   /** The call that made this one. */
   parent?: string;
   child?: string;
+  denied?: Denial[];
   keep?: string;
   spend?: Spend;
   halt?: Halt;

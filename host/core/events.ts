@@ -2,7 +2,7 @@ import type { JsonObject } from "./content.ts";
 import type { FinishedFact, StopReason } from "./entries.ts";
 import type { Question } from "./question.ts";
 import type { ServerStatus } from "./server.ts";
-import type { Progress } from "./tool.ts";
+import type { Denial, Progress } from "./tool.ts";
 import type { Usage } from "./usage.ts";
 
 /** The public account of a run. The library, the JSON output and the chat all read this one stream. */
@@ -45,8 +45,7 @@ export interface RunResult<Output = unknown> {
   usage: Usage;
   cost: number | null;
   durationMs: number;
-  /** `remedy` is the `allow` rule that would let the call run, where one would. */
-  denied: { call: string; tool: string; arguments: JsonObject; reason: string; remedy?: string }[];
+  denied: Denial[];
   pending: { call: string; tool: string; arguments: JsonObject; question: Question }[];
   servers: Record<string, ServerStatus["status"]>;
   /** The validated value, under an output schema. */

@@ -28,13 +28,16 @@ export interface Store {
 export interface SessionSummary extends Omit<SessionFact, "type" | "version"> {
   createdAt: number;
   updatedAt: number;
-  /** The start of the first prompt. */
-  title: string;
   /** Absent while it runs, or after a crash. */
   stop?: StopReason;
 }
 
+/** The log cannot be written. A run never goes on without it. */
+export class LogError extends Error {
+  override name = "LogError";
+}
+
 /** Another process has taken the session over. */
-export class StaleWriterError extends Error {
+export class StaleWriterError extends LogError {
   override name = "StaleWriterError";
 }

@@ -51,6 +51,8 @@ export interface HookOutcome {
   context?: string;
   /** The reason to end the run. */
   stop?: string;
+  /** The reason to end the run as a failure. */
+  error?: string;
   /** For the user alone. */
   warning?: string;
 }

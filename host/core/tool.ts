@@ -21,6 +21,8 @@ export interface Tool extends ToolSpec {
   origin?: { server: string; name: string };
   /** It changes nothing, so it may run beside others, and again after a crash. */
   readOnly: boolean;
+  /** For a tool that is read-only with some arguments alone. */
+  readOnlyFor?(args: JsonObject, catalog: Catalog): boolean;
   /** It keeps a log of its own, so after a crash it is called again to carry on. */
   resumable?: boolean;
   /** The model has begun a call to it: a chance to start a sleeping server. */
@@ -42,10 +44,21 @@ export interface ToolResult {
   spend?: Spend;
   /** The id of a session that the call ran. */
   child?: string;
+  /** The calls that were refused in that session. */
+  denied?: Denial[];
   /** The newest result with this key outlives compaction. */
   keep?: string;
   /** Ends the whole run, once this result is logged. */
   halt?: Halt;
+}
+
+export interface Denial {
+  call: string;
+  tool: string;
+  arguments: JsonObject;
+  reason: string;
+  /** The `allow` rule that would let the call run, where one would. */
+  remedy?: string;
 }
 
 export interface Halt {

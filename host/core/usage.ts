@@ -26,6 +26,12 @@ export function addSpend(a: Spend, b: Spend = NO_SPEND): Spend {
   };
 }
 
+export function subtractSpend(a: Spend, { usage, cost }: Spend): Spend {
+  const { input, output, cacheRead, cacheWrite } = usage;
+  const opposite = { input: -input, output: -output, cacheRead: -cacheRead, cacheWrite: -cacheWrite };
+  return addSpend(a, { usage: opposite, cost: cost === null ? null : -cost });
+}
+
 export function promptTokens(usage: Usage): number {
   return usage.input + usage.cacheRead + usage.cacheWrite;
 }

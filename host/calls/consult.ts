@@ -1,0 +1,24 @@
+import type { HookOutcome, Moment } from "../core/policy.ts";
+import { maskValue } from "../core/secrets.ts";
+import type { Scope } from "./scope.ts";
+
+/** Consults the hooks in order. Each sees what the ones before it rewrote, and the first to object is the last. */
+export async function consult(scope: Scope, moment: Moment): Promise<HookOutcome> {
+  let merged: HookOutcome = {};
+  for (const hook of scope.hooks) {
+    const current = { ...moment, ...defined({ arguments: merged.arguments, result: merged.result }) };
+    const outcome = await hook.consult(current, scope.signal);
+    if (!outcome) continue;
+    const { warning, context, ...rest } = maskValue(outcome, scope.mask);
+    if (warning && !scope.signal.aborted) scope.emit({ type: "warning", message: warning });
+    // Arguments go to a tool and not to the model, so a hook may put a token in them.
+    merged = { ...merged, ...rest, ...defined({ arguments: outcome.arguments }) };
+    if (context) merged.context = merged.context ? `${merged.context}\n${context}` : context;
+    if ((merged.block ?? merged.stop ?? merged.error) !== undefined) break;
+  }
+  return merged;
+}
+
+function defined<Fields extends object>(fields: Fields): Partial<Fields> {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<Fields>;
+}

@@ -1,0 +1,53 @@
+import { textOf } from "../core/content.ts";
+import { maskValue } from "../core/secrets.ts";
+import type { CallContext, ToolResult } from "../core/tool.ts";
+import { findAnswer } from "./ask.ts";
+import { finish } from "./finish.ts";
+import { resolveCall } from "./resolve.ts";
+import { allOver, createSchedule } from "./schedule.ts";
+import type { Call, Scope } from "./scope.ts";
+import { notStarted } from "./unfinished.ts";
+
+/** The gate, for a call that cannot wait and so always has a result. */
+export type NestedGate = (scope: Scope, call: Call) => Promise<ToolResult>;
+
+/** What a running tool can do. `close` waits for the calls that it made, and drops those that have not begun. */
+export function openContext(scope: Scope, id: string, gate: NestedGate): CallContext & { close(): Promise<void> } {
+  const { session, signal, journal, emit, mask } = scope;
+  const schedule = createSchedule();
+  const nested: Promise<ToolResult>[] = [];
+  let closed = false;
+  return {
+    session,
+    id,
+    signal,
+    progress(update) {
+      if (!closed) emit({ type: "progress", call: id, ...maskValue(update, mask) });
+    },
+    async ask(given) {
+      // It is not logged as a question: the call is still running, and a crash must count it as such.
+      const question = maskValue(given, mask);
+      emit({ type: "question", call: id, question });
+      return (await findAnswer(scope, id, question))?.answer ?? { accept: false };
+    },
+    call(name, args) {
+      const call = { ...resolveCall(scope, `${id}.${nested.length + 1}`, name, args), parent: id };
+      const result = schedule(call.readOnly, () =>
+        closed ? finish(scope, notStarted(call, "its caller had ended")) : gate(scope, call),
+      );
+      // Only the settling is kept, so that a script's results can be collected as it goes.
+      nested.push(result.then(() => ({ content: [] })));
+      nested.at(-1)?.catch(() => {});
+      return result;
+    },
+    async result(call) {
+      const finished = journal.state.calls.get(call)?.finished;
+      if (finished?.wholeBytes !== undefined) return journal.log.getResult(call);
+      return finished && textOf(finished.content);
+    },
+    close() {
+      closed = true;
+      return allOver(nested);
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import type { ToolResult } from "../core/tool.ts";
+import { admit, judge, readmit } from "./admit.ts";
+import { execute } from "./execute.ts";
+import { finish, type Outcome, refusal } from "./finish.ts";
+import type { Call, Scope } from "./scope.ts";
+import { interrupted, notStarted, outcomeUnknown } from "./unfinished.ts";
+
+/**
+ * The one way that a call runs, whoever made it: validate, rules, hooks, approval, execute, hooks, trim.
+ * It picks up from whatever the log says of the call, and gives nothing if the call is left waiting for an answer.
+ */
+export async function passGate(scope: Scope, call: Call): Promise<ToolResult | undefined> {
+  const outcome = await advance(scope, call);
+  if (outcome) return finish(scope, outcome);
+  return scope.signal.aborted ? abandon(scope, call, "the run was interrupted") : undefined;
+}
+
+/** For a caller that cannot wait, such as a script. */
+export async function passGateNow(scope: Scope, call: Call): Promise<ToolResult> {
+  return (await passGate(scope, call)) ?? abandon(scope, call, "it needs an answer that cannot be had now");
+}
+
+/** Answers a call that will not be run, with the truth about what it may already have done. */
+export function abandon(scope: Scope, call: Call, why: string): Promise<ToolResult> {
+  const { started, question } = scope.journal.state.calls.get(call.id) ?? {};
+  if (started && !started.readOnly) return finish(scope, outcomeUnknown(scope, started));
+  return finish(scope, question?.resume ? interrupted(scope, call) : notStarted(call, why));
+}
+
+async function advance(scope: Scope, call: Call): Promise<Outcome | undefined> {
+  const { started, question, decision } = scope.journal.state.calls.get(call.id) ?? {};
+  const { ending } = scope.journal.state.run;
+  if (started && !started.readOnly && !call.tool?.resumable) return outcomeUnknown(scope, started);
+  if (scope.signal.aborted) return undefined;
+  if (ending && !started) return notStarted(call, "the run was ending");
+  if (!call.tool) return refusal(call, "invalid", call.fault);
+
+  const judged =
+    question?.resume && decision ? await readmit(scope, call, decision.arguments) : await judge(scope, call);
+  const admitted = "verdict" in judged ? await admit(scope, judged) : judged;
+  return !admitted || "status" in admitted ? admitted : execute(scope, admitted, passGateNow);
+}

@@ -1,0 +1,56 @@
+import { messageOf } from "../../config/errors.ts";
+import { didYouMean } from "../../config/nearest.ts";
+import { oneLine } from "../core/clip.ts";
+import { isObject, type JsonObject } from "../core/content.ts";
+import type { CallBlock } from "../core/model.ts";
+import type { Call, Scope } from "./scope.ts";
+
+const TOOLS_NAMED = 30;
+const MAX_DEPTH = 100;
+
+/** Finds the tool that a model's call means, and parses its arguments. */
+export function resolveBlock(scope: Scope, { id, name, input }: CallBlock): Call {
+  const args = parseArguments(input);
+  if (typeof args !== "string") return resolveCall(scope, id, name, args);
+  return { id, name, args: {}, readOnly: true, fault: `${args} Call ${name} again with a JSON object.` };
+}
+
+export function resolveCall(scope: Scope, id: string, name: string, args: JsonObject): Call {
+  const tool = scope.catalog.tools.get(name);
+  if (!tool) return { id, name, args, readOnly: true, fault: unknownTool(scope, name) };
+  if (!tool.forward)
+    return { id, name, args, tool, readOnly: tool.readOnlyFor?.(args, scope.catalog) ?? tool.readOnly };
+  try {
+    const target = tool.forward(args);
+    return resolveCall(scope, id, target.name, target.arguments);
+  } catch (error) {
+    return { id, name, args, readOnly: true, fault: messageOf(error) };
+  }
+}
+
+/** The arguments, or what is wrong with them. */
+function parseArguments(input: string): JsonObject | string {
+  try {
+    const value: unknown = JSON.parse(input.trim() || "{}") ?? {};
+    // Some models encode the object twice.
+    const args: unknown = typeof value === "string" ? JSON.parse(value) : value;
+    if (isDeeperThan(args, MAX_DEPTH)) return `The arguments are nested more than ${MAX_DEPTH} levels deep.`;
+    return isObject(args) ? args : `The arguments are not an object: ${oneLine(input, 200)}.`;
+  } catch (error) {
+    return `The arguments are not valid JSON (${messageOf(error)}).`;
+  }
+}
+
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => isDeeperThan(item, levels - 1));
+}
+
+function unknownTool({ catalog, rules }: Scope, name: string): string {
+  const usable = [...catalog.tools.values()].filter((tool) => rules.outlook(tool) !== "deny");
+  const unprefixed = usable.find((tool) => tool.origin?.name === name);
+  const names = usable.map((tool) => tool.name);
+  const guess = unprefixed ? ` Did you mean "${unprefixed.name}"?` : didYouMean(name, names);
+  const more = names.length > TOOLS_NAMED ? `, and ${names.length - TOOLS_NAMED} more` : "";
+  return `There is no tool named "${name}".${guess || ` The tools are: ${names.slice(0, TOOLS_NAMED).join(", ")}${more}.`}`;
+}

@@ -1,0 +1,39 @@
+const MAX_READERS = 8;
+
+export type Schedule = <Value>(readOnly: boolean, work: () => Promise<Value>) => Promise<Value>;
+
+/** Neighbouring read-only calls run together, under a cap. Any other runs alone. None overtakes another. */
+export function createSchedule(): Schedule {
+  const queue: { readOnly: boolean; start(): void }[] = [];
+  let running = 0;
+  let writing = false;
+
+  function startWhatCan(): void {
+    for (let next = queue[0]; next && !writing && running < (next.readOnly ? MAX_READERS : 1); next = queue[0]) {
+      queue.shift();
+      running += 1;
+      writing = !next.readOnly;
+      next.start();
+    }
+  }
+
+  return async (readOnly, work) => {
+    await new Promise<void>((start) => {
+      queue.push({ readOnly, start });
+      startWhatCan();
+    });
+    try {
+      return await work();
+    } finally {
+      running -= 1;
+      writing = false;
+      startWhatCan();
+    }
+  };
+}
+
+/** Like `Promise.all`, but it fails only once all are over, so that nothing is left running behind a failure. */
+export async function allOver(work: Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(work);
+  await Promise.all(work);
+}

@@ -1,0 +1,64 @@
+import { clip } from "../core/clip.ts";
+import { isObject, type JsonObject } from "../core/content.ts";
+
+type Check = (value: unknown) => { valid: boolean; errorMessage?: string };
+
+const checks = new WeakMap<JsonObject, Check>();
+
+/** What is wrong with a value. A schema that the validator cannot read passes everything: its owner knows best. */
+export async function schemaFault(schema: JsonObject, value: unknown): Promise<string | undefined> {
+  const { CfWorkerJsonSchemaValidator } = await import("@modelcontextprotocol/client/validators/cf-worker");
+  try {
+    const check = checks.get(schema) ?? new CfWorkerJsonSchemaValidator({ shortcircuit: false }).getValidator(schema);
+    checks.set(schema, check);
+    const { valid, errorMessage = "" } = check(value);
+    return valid ? undefined : clip(errorMessage, 1500);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The arguments, repaired if need be, or what the model must correct. */
+export async function validateArguments(schema: JsonObject, args: JsonObject): Promise<JsonObject | string> {
+  if (!(await schemaFault(schema, args))) return args;
+  const repaired = repairObject(schema, args);
+  const fault = await schemaFault(schema, repaired);
+  if (!fault) return repaired;
+  return `The arguments do not fit the tool's schema: ${fault}\nCall it again to fit: ${clip(JSON.stringify(schema), 2000)}`;
+}
+
+/** Mends only slips that have one reading: a value in quotes, and `null` for an argument that may be left out. */
+function repairObject(schema: JsonObject, value: JsonObject): JsonObject {
+  const properties = isObject(schema.properties) ? schema.properties : {};
+  const required = Array.isArray(schema.required) ? schema.required : [];
+  const entries = Object.entries(value).flatMap(([key, item]) => {
+    const property = Object.hasOwn(properties, key) ? properties[key] : undefined;
+    if (!isObject(property)) return [[key, item]];
+    const omitted = item === null && !required.includes(key) && !typesOf(property).includes("null");
+    return omitted ? [] : [[key, repair(property, item)]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function repair(schema: JsonObject, given: unknown): unknown {
+  const types = typesOf(schema);
+  const value = typeof given === "string" && types.length > 0 && !types.includes("string") ? unquote(given) : given;
+  const { items } = schema;
+  if (Array.isArray(value)) return isObject(items) ? value.map((item) => repair(items, item)) : value;
+  return isObject(value) ? repairObject(schema, value) : value;
+}
+
+function typesOf(schema: JsonObject): unknown[] {
+  const choices = [schema.anyOf, schema.oneOf].flat().filter(isObject);
+  return [schema.type, ...choices.map((choice) => choice.type ?? "string")].flat().filter(Boolean);
+}
+
+function unquote(text: string): unknown {
+  try {
+    const value: unknown = JSON.parse(text);
+    // A long id would silently lose its last digits.
+    return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? text : value;
+  } catch {
+    return text;
+  }
+}

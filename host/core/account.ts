@@ -1,0 +1,61 @@
+import { textOf } from "./content.ts";
+import type { Entry } from "./entries.ts";
+import type { Event, RunResult } from "./events.ts";
+import { openQuestions, type State } from "./state.ts";
+
+/** What the public stream says of an entry, given the state just before it. */
+export function eventsBefore(entry: Entry, state: State): Event[] {
+  switch (entry.type) {
+    case "started":
+    case "finished": {
+      const { call, tool, arguments: args, parent } = entry;
+      const earlier = state.calls.get(call);
+      const lastAct = earlier?.started ?? (earlier?.question?.resume ? earlier.question : undefined);
+      const announced = lastAct !== undefined && lastAct.seq > state.run.resumedSeq;
+      const events: Event[] = announced ? [] : [{ type: "call", call, tool, arguments: args, parent }];
+      if (entry.type === "started") return events;
+      const { status, content } = entry;
+      const durationMs = announced ? entry.at - lastAct.at : 0;
+      const outcome = { status, isError: status !== "ok", text: textOf(content), durationMs };
+      return [...events, { type: "call_result", call, tool, ...outcome, parent }];
+    }
+    case "question":
+      return [{ type: "question", call: entry.call, question: entry.question }];
+    case "retry": {
+      const { delayMs, message, fallback } = entry;
+      return [{ type: "retry", attempt: state.run.failures.length + 1, delayMs, message, fallback }];
+    }
+    case "compaction": {
+      const { summary, before, after } = entry;
+      return [{ type: "compaction", tier: summary === undefined ? "stubs" : "summary", before, after }];
+    }
+    default:
+      return [];
+  }
+}
+
+export function usageEvent({ run, tokens }: State): Event {
+  return { type: "usage", turns: run.turns, ...run.spend, contextTokens: tokens };
+}
+
+/** The result of the last run, which must have stopped. */
+export function resultOf(state: State, servers: RunResult["servers"]): RunResult {
+  const { run, session } = state;
+  if (!run.stop || !session) throw new Error("A run that has not stopped has no result.");
+  return {
+    type: "result",
+    session: session.id,
+    stop: run.stop.reason,
+    text: state.answer,
+    turns: run.turns,
+    ...run.spend,
+    durationMs: run.elapsedMs + run.stop.at - run.since,
+    denied: run.denied,
+    pending: openQuestions(state).map(({ call, question }) => {
+      const about = question.kind === "approval" ? question : state.calls.get(call)?.decision;
+      return { call, tool: about?.tool ?? "", arguments: about?.arguments ?? {}, question };
+    }),
+    servers,
+    error: run.stop.message,
+  };
+}

@@ -1,0 +1,100 @@
+import { oneLine } from "./clip.ts";
+import { textOf, textPart } from "./content.ts";
+import type { CompactionFact } from "./entries.ts";
+import { historyTokens, itemTokens, settingsTokens } from "./history.ts";
+import type { Item, Round, State } from "./state.ts";
+import { partsTokens } from "./tokens.ts";
+
+export interface CompactionPlan {
+  tier: "stubs" | "summary";
+  upTo: number;
+}
+
+type Cut = Pick<CompactionFact, "upTo" | "summary">;
+
+/** A result this small is no larger than its stub. */
+const STUB_TOKENS = 120;
+/** Of the room that the conversation has: the share kept as it is, and the most that may be left afterwards. */
+const RECENT_SHARE = 0.25;
+const TARGET_SHARE = 0.6;
+/** Each compaction costs the cache, so one that frees less than this share of the prompt waits until it must. */
+const WORTHWHILE_SHARE = 0.25;
+const SUMMARY_TOKENS = 1000;
+
+/** The history after a cut. Rounds go or stay whole, so a call is never split from its result. */
+export function compactHistory({ history, kept }: State, { upTo, summary }: Cut): Item[] {
+  const older = history.filter((item) => item.seq < upTo);
+  const newer = history.slice(older.length);
+  const keptResults = [...kept.values()];
+  if (summary === undefined) {
+    const keep = new Set(keptResults.map((result) => result.call));
+    return [...older.map((item) => (item.type === "round" ? withStubs(item, keep) : item)), ...newer];
+  }
+  const memory = history.findLast((item) => item.type === "input" && item.source === "memory");
+  const verbatim = older.filter((item) => item === memory || (item.type === "input" && item.source === "user"));
+  const stillShown = new Set(newer.flatMap((item) => (item.type === "round" ? item.calls : [])).map((c) => c.block.id));
+  const parts = [
+    textPart(`The work so far was summarised to save room. The user's messages above are whole.\n\n${summary}`),
+    ...keptResults
+      .filter((result) => !stillShown.has(result.call))
+      .map((result) => textPart(`The latest result of ${result.tool}:\n${textOf(result.content)}`)),
+  ];
+  return [...verbatim, { type: "input", seq: upTo - 1, source: "summary", parts }, ...newer];
+}
+
+function withStubs(round: Round, keep: Set<string>): Round {
+  const calls = round.calls.map(({ block, state }) => {
+    const { finished } = state;
+    if (!finished || keep.has(block.id) || partsTokens(finished.content) <= STUB_TOKENS) return { block, state };
+    const start = oneLine(textOf(finished.content), 100);
+    const stub = `${start}\n[The rest was cleared to save room. Use read_result {"id":"${block.id}"} to read it.]`;
+    return { block, state: { finished: { ...finished, content: [textPart(stub)] } } };
+  });
+  return { ...round, calls };
+}
+
+/** The prompt's size after a cut: an estimate, corrected by how far the service's own figure is from ours. */
+export function tokensAfter(state: State, cut: Cut): number {
+  const fixed = settingsTokens(state.settings);
+  const scale = state.tokens / (fixed + historyTokens(state.history));
+  return Math.round((fixed + historyTokens(compactHistory(state, cut))) * scale);
+}
+
+/**
+ * The cheapest cut that takes the prompt well below `limit`, or nothing when none would help.
+ * Only an `urgent` one touches the last round, whose results the model has yet to see.
+ */
+export function planCompaction(state: State, limit: number, urgent: boolean): CompactionPlan | undefined {
+  const rounds = state.history.filter((item) => item.type === "round");
+  const lastRound = rounds.at(-1);
+  if (!lastRound) return undefined;
+  const settings = settingsTokens(state.settings);
+  const total = settings + historyTokens(state.history);
+  const floor = settings + historyTokens(compactHistory(state, { upTo: state.seq, summary: "" }));
+  const room = Math.max(0, total * Math.min(1, limit / state.tokens) - floor);
+  const sizeAfter = ({ tier, upTo }: CompactionPlan) => {
+    const size =
+      settings + historyTokens(compactHistory(state, { upTo, summary: tier === "summary" ? "" : undefined }));
+    return tier === "summary" ? size + Math.min(SUMMARY_TOKENS, room / 10) : size;
+  };
+
+  const lastOld = lastOldRound(rounds, room * RECENT_SHARE);
+  const ends = [lastOld, urgent ? lastRound : undefined].filter((round) => round !== undefined);
+  const options = ends
+    .flatMap(({ seq }) => (["stubs", "summary"] as const).map((tier) => ({ tier, upTo: seq + 1 })))
+    .map((plan) => ({ plan, size: sizeAfter(plan) }))
+    .filter(({ size }) => size < total);
+  const enough = options.find(({ size }) => size <= floor + room * TARGET_SHARE);
+  const [best] = options.toSorted((a, b) => a.size - b.size);
+  if (enough) return enough.plan;
+  return best && (urgent || best.size <= total * (1 - WORTHWHILE_SHARE)) ? best.plan : undefined;
+}
+
+/** The newest round that does not fit in `budget` with those after it. The last round always fits. */
+function lastOldRound(rounds: Round[], budget: number): Round | undefined {
+  let used = 0;
+  return rounds.findLast((round, index) => {
+    used += itemTokens(round);
+    return used > budget && index < rounds.length - 1;
+  });
+}

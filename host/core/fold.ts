@@ -1,0 +1,145 @@
+import { compactHistory } from "./compaction.ts";
+import { textOf } from "./content.ts";
+import type { Entry, EntryOf } from "./entries.ts";
+import { replyText, settingsTokens } from "./history.ts";
+import { type CallState, emptyRun, emptyState, lastRound, openCalls, type State } from "./state.ts";
+import { partsTokens, textTokens } from "./tokens.ts";
+import { addSpend, promptTokens } from "./usage.ts";
+
+export function fold(entries: readonly Entry[]): State {
+  const state = emptyState();
+  for (const entry of entries) apply(state, entry);
+  return state;
+}
+
+/** Takes one more entry into the state. It works in place, so that a long session folds in linear time. */
+export function apply(state: State, entry: Entry): void {
+  if ("spend" in entry) state.run.spend = addSpend(state.run.spend, entry.spend);
+  switch (entry.type) {
+    case "session":
+      state.session = entry;
+      break;
+    case "run":
+      applyRun(state, entry);
+      break;
+    case "settings":
+      state.tokens += settingsTokens(entry) - settingsTokens(state.settings);
+      state.settings = entry;
+      state.thinkingFrom = entry.seq;
+      break;
+    case "input":
+      state.history.push(entry);
+      state.tokens += partsTokens(entry.parts);
+      if (entry.source !== "cut") state.answer = "";
+      break;
+    case "reply":
+      applyReply(state, entry);
+      break;
+    case "retry":
+      applyRetry(state, entry);
+      break;
+    case "decision":
+    case "answer":
+    case "started":
+      Object.assign(callState(state, entry.call), { [entry.type]: entry });
+      break;
+    case "question":
+      // A call that asks is not running, so a crash from here on leaves no doubt about it.
+      Object.assign(callState(state, entry.call), { question: entry, answer: undefined });
+      if (entry.resume) callState(state, entry.call).started = undefined;
+      break;
+    case "grant":
+      state.grants.push(entry.grant);
+      break;
+    case "finished":
+      applyResult(state, entry);
+      break;
+    case "compaction":
+      state.history = compactHistory(state, entry);
+      state.tokens = entry.after;
+      state.thinkingFrom = entry.seq;
+      state.run.overflow = false;
+      break;
+    case "stop":
+      state.run.stop = entry;
+      break;
+  }
+  state.seq = entry.seq + 1;
+  state.at = entry.at;
+}
+
+function callState(state: State, id: string): CallState {
+  const known = state.calls.get(id);
+  if (known) return known;
+  const call: CallState = {};
+  if (openCalls(state).length === 0) state.early.push(id);
+  state.calls.set(id, call);
+  return call;
+}
+
+function forgetEarlyCalls(state: State): void {
+  for (const id of state.early.splice(0)) state.calls.delete(id);
+}
+
+function applyRun(state: State, entry: EntryOf<"run">): void {
+  const { seq, turns, spend, denied, cuts, since, elapsedMs, ending, stop } = state.run;
+  const counts = { seq, turns, spend, denied, cuts, elapsedMs: elapsedMs + state.at - since };
+  state.run = {
+    ...emptyRun(),
+    ...(entry.continues ? counts : { seq: entry.seq }),
+    // A crash must not lose an ending that was decided but not yet carried out.
+    ending: entry.continues && !stop ? ending : undefined,
+    resumedSeq: entry.seq,
+    flags: entry.flags,
+    since: entry.at,
+  };
+  forgetEarlyCalls(state);
+}
+
+function applyReply(state: State, reply: EntryOf<"reply">): void {
+  const { run } = state;
+  const refused = reply.stop === "refusal";
+  const blocks = reply.blocks.filter((block) => block.type === "call");
+  const calls = blocks.map((block) => ({ block, state: callState(state, block.id) }));
+  const continued = lastRound(state)?.reply.stop !== "end" ? state.answer : "";
+  state.answer = refused || calls.length > 0 ? "" : continued + replyText(reply);
+  state.replies += 1;
+  state.early = [];
+  if (!refused) {
+    state.history.push({ type: "round", seq: reply.seq, reply, calls });
+    const measured = promptTokens(reply.usage);
+    state.tokens =
+      measured > 0 ? measured + reply.usage.output : state.tokens + textTokens(JSON.stringify(reply.blocks));
+    for (const call of calls) state.tokens += partsTokens(call.state.finished?.content ?? []);
+  }
+
+  run.turns += 1;
+  run.spend = addSpend(run.spend, reply);
+  run.failures = [];
+  run.cuts = reply.stop === "cut" || reply.stop === "window" ? run.cuts + 1 : 0;
+  run.overflow = reply.stop === "window";
+  const detail = reply.detail ? `: ${reply.detail}` : ".";
+  if (refused) run.ending = { reason: "refused", message: `The model refused the request${detail}` };
+  if (reply.stop === "unknown")
+    run.ending = { reason: "error", message: `The model stopped for an unknown reason${detail}` };
+}
+
+function applyRetry(state: State, retry: EntryOf<"retry">): void {
+  const { run } = state;
+  run.failures = retry.fallback ? [] : [...run.failures, retry];
+  if (retry.fallback) run.fallbacks += 1;
+  if (retry.kind === "too_long") run.overflow = true;
+  if (retry.kind === "thinking") state.thinkingFrom = retry.seq;
+  forgetEarlyCalls(state);
+}
+
+function applyResult(state: State, result: EntryOf<"finished">): void {
+  const { call, tool, arguments: args, remedy, content } = result;
+  callState(state, call).finished = result;
+  if (!result.parent && !state.early.includes(call)) state.tokens += partsTokens(content);
+  if (result.keep) state.kept.set(result.keep, result);
+  if (result.status === "denied")
+    state.run.denied.push({ call, tool, arguments: args, reason: textOf(content), remedy });
+  state.run.denied.push(...(result.denied ?? []));
+  state.run.ending ??= result.halt;
+}

@@ -1,0 +1,47 @@
+import { eventsBefore, usageEvent } from "./account.ts";
+import type { Entry, Fact } from "./entries.ts";
+import type { Event } from "./events.ts";
+import { apply, fold } from "./fold.ts";
+import type { Log } from "./log.ts";
+import type { State } from "./state.ts";
+
+/** A session's log and its fold, kept in step. */
+export interface Journal {
+  readonly state: State;
+  readonly log: Log;
+  /** Resolves once the facts are stored. After one failure every later call fails too, so nothing runs unlogged. */
+  record(...facts: Fact[]): Promise<void>;
+}
+
+export interface Listeners {
+  emit(event: Event): void;
+  observe?(entry: Entry): void;
+}
+
+export async function openJournal(log: Log, { emit, observe }: Listeners): Promise<Journal> {
+  const state = fold(await log.read());
+  let stored = Promise.resolve();
+
+  function record(...facts: Fact[]): Promise<void> {
+    const expectedSeq = state.seq;
+    const entries = facts.map((fact, index): Entry => ({ seq: expectedSeq + index, at: Date.now(), ...fact }));
+    const events: Event[] = [];
+    for (const entry of entries) {
+      events.push(...eventsBefore(entry, state));
+      apply(state, entry);
+      if (entry.type === "reply") events.push(usageEvent(state));
+    }
+    stored = stored.then(async () => {
+      if (entries.length > 0) await log.append(expectedSeq, entries, { durable: entries.some(mustBeDurable) });
+      for (const entry of entries) observe?.(entry);
+      for (const event of events) emit(event);
+    });
+    return stored;
+  }
+
+  return { state, log, record };
+}
+
+function mustBeDurable(entry: Entry): boolean {
+  return entry.type === "stop" || (entry.type === "started" && !entry.readOnly);
+}

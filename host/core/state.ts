@@ -1,0 +1,139 @@
+import type { Part } from "./content.ts";
+import type { Ending, EntryOf, Flags, InputFact } from "./entries.ts";
+import type { CallBlock } from "./model.ts";
+import type { Grant } from "./question.ts";
+import type { Denial } from "./tool.ts";
+import { NO_SPEND, type Spend } from "./usage.ts";
+
+/** All that a session's entries say, in the form that choosing the next step needs. */
+export interface State {
+  /** How many entries there are, and the time of the last. */
+  seq: number;
+  at: number;
+  session?: EntryOf<"session">;
+  settings?: EntryOf<"settings">;
+  /** The conversation, as compaction has left it. */
+  history: Item[];
+  calls: Map<string, CallState>;
+  /** Calls that began while a reply was streaming. If the reply is lost, so are they. */
+  early: string[];
+  replies: number;
+  /** Thinking that is older than this entry is bound to a prompt that has since changed. */
+  thinkingFrom: number;
+  /** The size of the next prompt: the service's last figure, and estimates for what is newer. */
+  tokens: number;
+  /** The answer so far: the text of the last reply without calls, and of the cut ones that it continues. */
+  answer: string;
+  grants: Grant[];
+  /** The newest result for each `keep` key. */
+  kept: Map<string, EntryOf<"finished">>;
+  run: RunState;
+}
+
+export type Item = Input | Round;
+
+export interface Input {
+  type: "input";
+  seq: number;
+  source: InputFact["source"] | "summary";
+  parts: Part[];
+}
+
+/** A reply and its calls. */
+export interface Round {
+  type: "round";
+  seq: number;
+  reply: EntryOf<"reply">;
+  calls: { block: CallBlock; state: CallState }[];
+}
+
+/** The newest entry of each kind about one call. */
+export interface CallState {
+  decision?: EntryOf<"decision">;
+  question?: EntryOf<"question">;
+  answer?: EntryOf<"answer">;
+  started?: EntryOf<"started">;
+  finished?: EntryOf<"finished">;
+}
+
+export interface RunState {
+  /** The entry with which the run began, and the one with which this process took it up. */
+  seq: number;
+  resumedSeq: number;
+  flags: Flags;
+  /** It has been going since `since`, and went for `elapsedMs` before that. */
+  since: number;
+  elapsedMs: number;
+  turns: number;
+  spend: Spend;
+  /** The failures of the current model since its last reply. */
+  failures: EntryOf<"retry">[];
+  /** How many models have given up. */
+  fallbacks: number;
+  /** Replies in a row that were cut off. */
+  cuts: number;
+  /** The service has said that the prompt, as it stands, does not fit. */
+  overflow: boolean;
+  denied: Denial[];
+  /** How the run is to end, once its open calls are answered. */
+  ending?: Ending;
+  stop?: EntryOf<"stop">;
+}
+
+export function emptyRun(): RunState {
+  return {
+    seq: 0,
+    resumedSeq: 0,
+    flags: {},
+    since: 0,
+    elapsedMs: 0,
+    turns: 0,
+    spend: NO_SPEND,
+    failures: [],
+    fallbacks: 0,
+    cuts: 0,
+    overflow: false,
+    denied: [],
+  };
+}
+
+export function emptyState(): State {
+  return {
+    seq: 0,
+    at: 0,
+    history: [],
+    calls: new Map(),
+    early: [],
+    replies: 0,
+    thinkingFrom: 0,
+    tokens: 0,
+    answer: "",
+    grants: [],
+    kept: new Map(),
+    run: emptyRun(),
+  };
+}
+
+export function lastRound(state: State): Round | undefined {
+  return state.history.findLast((item) => item.type === "round");
+}
+
+/** The calls that have no result yet. Only the last reply can have any. */
+export function openCalls(state: State): Round["calls"] {
+  return lastRound(state)?.calls.filter((call) => !call.state.finished) ?? [];
+}
+
+/** The questions of open calls that nobody has answered. */
+export function openQuestions(state: State): EntryOf<"question">[] {
+  return openCalls(state).flatMap(({ state: call }) => (call.question && !call.answer ? [call.question] : []));
+}
+
+export function hasPrompt(state: State): boolean {
+  return state.history.some((item) => item.type === "input" && item.source === "user");
+}
+
+/** Whether the conversation ends with a whole reply that asks for nothing. */
+export function isAnswered(state: State): boolean {
+  const last = state.history.at(-1);
+  return last?.type === "round" && last.reply.stop === "end" && last.calls.length === 0;
+}

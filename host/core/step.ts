@@ -1,0 +1,90 @@
+import type { Limits } from "../../config/types.ts";
+import { type CompactionPlan, planCompaction } from "./compaction.ts";
+import type { Ending } from "./entries.ts";
+import { historyTokens, settingsTokens } from "./history.ts";
+import { spendLimit, turnLimit } from "./limits.ts";
+import { isAnswered, openCalls, openQuestions, type State } from "./state.ts";
+import { repetition } from "./stuck.ts";
+
+export type Step =
+  | { type: "request" }
+  | { type: "calls" }
+  | { type: "nudge"; source: "cut" | "stuck"; text: string }
+  | { type: "compact"; plan: CompactionPlan }
+  /** The model has answered. A hook may still send it back to work. */
+  | { type: "conclude" }
+  | { type: "stop"; ending: Ending };
+
+/** What bears on the next step, and is not in the log. */
+export interface Bounds {
+  limits: Limits;
+  window: number;
+  compactAt: number;
+  /** The run was interrupted, or is out of time. */
+  aborted?: Ending;
+  /** The tools are not to be had. Open calls stay open, so that a later run can still make them. */
+  failed?: Ending;
+  /** A run that this one is part of has spent its limit. */
+  overspent?: Ending;
+}
+
+const MAX_CONTINUATIONS = 3;
+const CARRY_ON = "Your reply was cut off. Carry on from exactly where it stopped, and repeat nothing.";
+const STUCK_WARNING =
+  "You have made the same calls several times, with the same results. Try another way, or say what blocks you. " +
+  "If you repeat them again, the run will be stopped.";
+
+export function nextStep(state: State, bounds: Bounds): Step {
+  const { run } = state;
+  const ending = run.ending ?? bounds.aborted;
+  if (bounds.failed && !ending) return stop(bounds.failed);
+  if (openCalls(state).length > 0) {
+    const waiting = !ending && openQuestions(state).some((question) => question.seq > run.resumedSeq);
+    return waiting ? stop({ reason: "waiting" }) : { type: "calls" };
+  }
+  if (ending) return stop(ending);
+  if (isAnswered(state)) return { type: "conclude" };
+
+  const repeating = repetition(state);
+  const limit = turnLimit(run.turns, bounds.limits) ?? spendLimit(run.spend, bounds.limits) ?? bounds.overspent;
+  if (repeating === "stuck") return stop({ reason: "stuck", message: "The model kept making the same calls." });
+  if (run.cuts > MAX_CONTINUATIONS) {
+    return stop({ reason: "output_cut", message: "The reply kept hitting the output limit (model.maxOutputTokens)." });
+  }
+  if (limit) return stop(limit);
+  if (repeating === "warn") return { type: "nudge", source: "stuck", text: STUCK_WARNING };
+  if (endsMidReply(state)) return { type: "nudge", source: "cut", text: CARRY_ON };
+  return makeRoom(state, bounds) ?? { type: "request" };
+}
+
+function stop(ending: Ending): Step {
+  return { type: "stop", ending };
+}
+
+function endsMidReply({ history }: State): boolean {
+  const last = history.at(-1);
+  return last?.type === "round" && last.calls.length === 0 && last.reply.stop !== "pause";
+}
+
+function makeRoom(state: State, { window, compactAt }: Bounds): Step | undefined {
+  const { overflow } = state.run;
+  const urgent = overflow || state.tokens > window;
+  if (!urgent && state.tokens < compactAt) return undefined;
+  const plan = planCompaction(state, Math.min(compactAt, window), urgent);
+  if (plan) return { type: "compact", plan };
+  // Our sizes are estimates, so only the service's own word ends a run.
+  return overflow ? stop({ reason: "context_full", message: whyFull(state) }) : undefined;
+}
+
+function whyFull({ settings, history, run }: State): string {
+  const [fixed, messages] = [settingsTokens(settings), historyTokens(history)];
+  const advice =
+    fixed > messages
+      ? "Deny or defer some tools (see maitre tools), or use a model with a larger window."
+      : "Shorten the prompt or its attachments, or use a model with a larger window.";
+  const said = run.failures.at(-1)?.message;
+  return (
+    `The prompt does not fit the model's window, and nothing more can be compacted: the tools and instructions take ` +
+    `about ${fixed} tokens, and the messages that must be kept about ${messages}. ${advice}${said ? ` (${said})` : ""}`
+  );
+}

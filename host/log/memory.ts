@@ -1,0 +1,18 @@
+import type { Entry } from "../core/entries.ts";
+import { type Log, StaleWriterError } from "../core/log.ts";
+
+/** A log that is never stored, for a call made outside any session. */
+export function memoryLog(): Log {
+  const stored: Entry[] = [];
+  const results = new Map<string, string>();
+  return {
+    read: async () => [...stored],
+    async append(expectedSeq, entries) {
+      if (expectedSeq !== stored.length) throw new StaleWriterError("Another writer has added to this log.");
+      stored.push(...entries);
+    },
+    putResult: async (call, text) => void results.set(call, text),
+    getResult: async (call) => results.get(call),
+    close: async () => {},
+  };
+}

@@ -1,0 +1,32 @@
+import type { Event } from "../core/events.ts";
+
+/** Carries events from work that goes on at once, such as parallel calls, to the one reader of a run. */
+export interface Channel {
+  emit(event: Event): void;
+  /** Yields events as they come until the work is over, and then returns or throws as it did. */
+  during<Value>(work: Promise<Value>): AsyncGenerator<Event, Value>;
+}
+
+export function createChannel(): Channel {
+  const queue: Event[] = [];
+  let wake = () => {};
+  return {
+    emit(event) {
+      queue.push(event);
+      wake();
+    },
+    async *during(work) {
+      let over = false;
+      const end = () => {
+        over = true;
+        wake();
+      };
+      work.then(end, end);
+      while (!over || queue.length > 0) {
+        if (queue.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+        yield* queue.splice(0);
+      }
+      return await work;
+    },
+  };
+}

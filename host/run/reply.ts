@@ -1,0 +1,42 @@
+import { type EarlyCalls, watchCalls } from "../calls/early.ts";
+import { messagesOf } from "../core/history.ts";
+import type { Delta, Reply } from "../core/model.ts";
+import { NO_SPEND } from "../core/usage.ts";
+import { handleFailure } from "./retry.ts";
+import { currentModel, type Run } from "./run.ts";
+
+/** One request: its deltas go out as events, its reads start as they come, and its reply or failure is logged. */
+export async function requestReply(run: Run): Promise<void> {
+  const { journal, signal } = run;
+  const { settings, replies } = journal.state;
+  const model = currentModel(run);
+  const { system = "", tools = [] } = settings ?? {};
+  const request = { purpose: "turn", turn: replies, system, tools, messages: messagesOf(journal.state) } as const;
+  const early = watchCalls(run);
+  let text = "";
+  const listen = (delta: Delta) => {
+    if (delta.type === "text") text += delta.text;
+    relay(run, early, delta);
+  };
+
+  const began = Date.now();
+  const outcome = await model.reply(request, listen, signal);
+  const ms = Date.now() - began;
+  if (outcome.type === "reply") {
+    const logged = journal.record({ ...outcome, blocks: early.identify(outcome.blocks), model: model.id, ms });
+    await Promise.all([logged, early.settle(outcome.stop === "refusal")]);
+    return;
+  }
+  await early.settle(true);
+  if (!signal.aborted) return handleFailure(run, outcome, ms);
+  if (text.trim() === "") return;
+  const kept: Reply = { type: "reply", blocks: [{ type: "text", text }], stop: "interrupted", ...NO_SPEND };
+  await journal.record({ ...kept, ...outcome.spend, model: model.id, ms });
+}
+
+function relay(run: Run, early: EarlyCalls, delta: Delta): void {
+  if (delta.type === "call_begun") early.begun(delta.name);
+  else if (delta.type === "call") early.whole(delta.call);
+  else if (delta.type === "warning") run.emit({ type: "warning", message: run.mask(delta.text) });
+  else if (delta.text !== "") run.emit({ type: delta.type, text: delta.text });
+}

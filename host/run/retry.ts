@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Failure } from "../core/model.ts";
+import type { Run } from "./run.ts";
+
+const MAX_RETRIES = 6;
+const FIRST_DELAY_MS = 500;
+const MAX_DELAY_MS = 10_000;
+/** A service that asks for a longer wait than this is as good as down. */
+const MAX_RETRY_AFTER_MS = 300_000;
+
+/** Logs what follows from a failed request: a wait and another try, another model, or the end of the run. */
+export async function handleFailure(run: Run, failure: Failure, ms: number): Promise<void> {
+  const { journal, models, signal } = run;
+  const { failures, fallbacks } = journal.state.run;
+  const { kind, spend } = failure;
+  const message = run.mask(failure.message);
+  const retry = { type: "retry", kind, message, ms, spend } as const;
+  const passing = kind === "transient" || kind === "rate_limit";
+  const tries = failures.filter((earlier) => earlier.kind === "transient" || earlier.kind === "rate_limit").length;
+
+  // The entry itself brings the cure for these two: a compaction, or a history without its thinking.
+  if (kind === "too_long" || (kind === "thinking" && !failures.some((earlier) => earlier.kind === kind))) {
+    return journal.record({ ...retry, delayMs: 0 });
+  }
+  const delayMs = failure.retryAfterMs ?? backOff(tries);
+  if (passing && tries < MAX_RETRIES && delayMs <= MAX_RETRY_AFTER_MS) {
+    await journal.record({ ...retry, delayMs });
+    return sleep(delayMs, undefined, { signal }).catch(() => {});
+  }
+  const fallback = models[fallbacks + 1]?.id;
+  if (fallback) return journal.record({ ...retry, delayMs: 0, fallback });
+  const why =
+    tries < MAX_RETRIES ? `It asks for a wait of ${Math.round(delayMs / 1000)}s.` : `Gave up after ${tries} retries.`;
+  return journal.record({ type: "stop", reason: "error", message: passing ? `${message} ${why}` : message, spend });
+}
+
+function backOff(tries: number): number {
+  return Math.round(Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** tries) * (1 - Math.random() / 4));
+}

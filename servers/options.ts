@@ -1,4 +1,7 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { type ParseArgsConfig, parseArgs } from "node:util";
+import type { Kit } from "./kit.ts";
 
 /** Parses a server's arguments. A mistake is reported with `usage`, which shows the right form. */
 export function readOptions<const Config extends ParseArgsConfig>(usage: string, config: Config) {
@@ -14,4 +17,12 @@ export function readOptions<const Config extends ParseArgsConfig>(usage: string,
 export function serviceUrl(option: string, value: string): URL {
   if (/^https?:\/\//i.test(value) && URL.canParse(value)) return new URL(value);
   throw new Error(`${option} must be an http:// or https:// URL, not "${value}".`);
+}
+
+/** The absolute form of a path in a server's arguments, where no shell has expanded `~`. */
+export function absolutePath({ cwd, env }: Kit, path: string): string {
+  return resolve(
+    cwd,
+    path.replace(/^~(?=$|[\\/])/, () => env.HOME ?? homedir()),
+  );
 }

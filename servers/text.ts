@@ -7,15 +7,24 @@ export function fit(text: string, bytes: number): string {
 }
 
 /** The first items that fit in one result, a line each. There is always at least one, if any is given. */
-export function firstPage(items: string[], limit = Infinity): string[] {
+function firstPage(items: string[]): string[] {
   let bytes = 0;
   const end = items.findIndex((item, index) => {
     bytes += Buffer.byteLength(item) + 1;
-    return index > 0 && (index >= limit || bytes > PAGE_BYTES);
+    return index > 0 && bytes > PAGE_BYTES;
   });
   return end === -1 ? items : items.slice(0, end);
 }
 
 export function count(amount: number, one: string, many = `${one}s`): string {
   return `${amount} ${amount === 1 ? one : many}`;
+}
+
+/** One page of a long list, with a note that says how to get the next. `offset` is how many to skip. */
+export function listPage(items: string[], offset: number, limit: number): string {
+  if (offset >= items.length) throw new Error(`offset ${offset} is past the end: there are ${items.length} in all.`);
+  const page = firstPage(items.slice(offset, offset + limit));
+  const end = offset + page.length;
+  if (end < items.length) page.push(`[${offset + 1}-${end} of ${items.length}. For more, use offset ${end}.]`);
+  return page.join("\n");
 }

@@ -81,6 +81,7 @@ interface MathFunction {
   apply(first: Value, ...rest: Value[]): Value;
 }
 
+const isLess = (a: Value, b: Value) => a < b;
 const ofOne = (apply: (x: number) => number): MathFunction => ({ arity: [1, 1], apply: (x) => apply(real(x)) });
 const ofMany = (combine: (a: Value, b: Value) => Value): MathFunction => ({
   arity: [1, Infinity],
@@ -98,8 +99,8 @@ export const FUNCTIONS = new Map<string, MathFunction>([
   ["pow", { arity: [2, 2], apply: OPERATORS["^"] }],
   ["abs", { arity: [1, 1], apply: (x) => (x < 0 ? -x : x) }],
   ["round", { arity: [1, 2], apply: (x, digits = 0) => round(real(x), real(digits)) }],
-  ["min", ofMany((a, b) => (b < a ? b : a))],
-  ["max", ofMany((a, b) => (b > a ? b : a))],
+  ["min", ofMany((a, b) => (isLess(b, a) ? b : a))],
+  ["max", ofMany((a, b) => (isLess(a, b) ? b : a))],
   ["sum", ofMany(OPERATORS["+"])],
 ]);
 

@@ -1,0 +1,74 @@
+import { constants, homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Command } from "commander";
+import { messageOf, UsageError } from "../../../config/errors.ts";
+import { didYouMean } from "../../../config/nearest.ts";
+import { BUNDLED } from "../../../servers/index.ts";
+import type { Kit, ServerFactory } from "../../../servers/kit.ts";
+import { createSystem } from "../../system/index.ts";
+import { report } from "../terminal.ts";
+
+const NAMES = Object.keys(BUNDLED);
+const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
+
+const ARGUMENTS = `
+Arguments of the servers:
+  filesystem [FOLDER…] [--hide GLOB]…
+  weather    [--url URL] [--geocoding-url URL]
+  web        [--allow-host HOST]… [--allow-private] [--searxng URL] [--brave-url URL]
+  memory     [FOLDER]`;
+
+export function define(command: Command): void {
+  command
+    .argument("<name>", NAMES.join(", "))
+    .argument("[args...]", "passed to the server")
+    .passThroughOptions()
+    .addHelpText("after", ARGUMENTS)
+    .action((name: string, args: string[]) => (args.includes("--help") ? command.help() : serve(name, args)));
+}
+
+async function serve(name: string, args: string[]): Promise<void> {
+  const load = NAMES.includes(name) ? BUNDLED[name] : undefined;
+  if (!load)
+    throw new UsageError(
+      `There is no bundled server "${name}".${didYouMean(name, NAMES)} There are: ${NAMES.join(", ")}.`,
+    );
+  const factory = await load();
+  const { env } = process;
+  const { spawn, fetch, close } = createSystem(env);
+  const kit = { args, cwd: process.cwd(), env, dataFolder: stateFolder(env), spawn, fetch };
+  checkArguments(factory, kit);
+
+  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
+  const server = serveStdio(() => factory(kit), { transport, onerror: (error) => report("warning", error.message) });
+  await new Promise<void>((leave) => {
+    const closeServer = transport.onclose;
+    transport.onclose = () => {
+      closeServer?.();
+      leave();
+    };
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+      process.on(signal, () => {
+        process.exitCode = 128 + constants.signals[signal];
+        leave();
+      });
+    }
+  });
+  await server.close();
+  await close();
+  process.stdin.destroy();
+}
+
+/** The factory is otherwise first called when a client connects, and its complaint would reach nobody. */
+function checkArguments(factory: ServerFactory, kit: Kit): void {
+  try {
+    factory(kit);
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+}
+
+function stateFolder(env: NodeJS.ProcessEnv): string {
+  return resolve(env.MAITRE_STATE_DIR || join(env.XDG_STATE_HOME || join(homedir(), ".local/state"), "maitre"));
+}

@@ -1,0 +1,28 @@
+import type { Stats } from "node:fs";
+import { stat } from "node:fs/promises";
+import { unlessMissing } from "../files.ts";
+
+export function missing(path: string): Error {
+  return new Error(`${path} does not exist. Use glob or list_directory to find the right path.`);
+}
+
+/** The regular file at a real path, if anything is there. Opening a FIFO or a device could wait for ever. */
+export async function fileAt(real: string, path: string): Promise<Stats | undefined> {
+  const stats = await stat(real).catch(unlessMissing);
+  if (!stats || stats.isFile()) return stats;
+  throw new Error(
+    stats.isDirectory()
+      ? `${path} is a folder, not a file.`
+      : `${path} is a pipe, socket or device, not a regular file.`,
+  );
+}
+
+/** Git's test: a NUL byte near the start. */
+export function isBinary(content: Buffer): boolean {
+  return content.subarray(0, 8000).includes(0);
+}
+
+export function sizeInWords(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}

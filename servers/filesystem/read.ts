@@ -1,0 +1,105 @@
+import { isUtf8 } from "node:buffer";
+import { open } from "node:fs/promises";
+import { imageResult, imageType, MAX_IMAGE_BYTES } from "../image.ts";
+import { count, PAGE_BYTES } from "../text.ts";
+import { fileAt, isBinary, missing, sizeInWords } from "./inspect.ts";
+import type { Scope } from "./scope.ts";
+
+const NEWLINE = 0x0a;
+const CHUNK_BYTES = 1 << 20;
+/** Up to this size a file is small enough to go through whole, to count its lines or to decode UTF-16. */
+const SMALL_BYTES = 16_000_000;
+
+interface Range {
+  offset: number;
+  limit: number;
+  column: number;
+}
+
+interface Source {
+  size: number;
+  read(position: number, length: number): Promise<Buffer>;
+}
+
+export async function readFile(scope: Scope, { path, ...range }: Range & { path: string }, signal: AbortSignal) {
+  const real = scope.target(path);
+  const stats = await fileAt(real, path);
+  if (!stats) throw missing(path);
+  const { size } = stats;
+  const file = await open(real);
+  async function read(position: number, length: number): Promise<Buffer> {
+    signal.throwIfAborted();
+    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position);
+    return buffer.subarray(0, bytesRead);
+  }
+  try {
+    const start = await read(0, 8000);
+    if (start.length === 0) return "[The file is empty.]";
+    const mimeType = imageType(start);
+    if (mimeType && size <= MAX_IMAGE_BYTES) return imageResult(await read(0, size), mimeType);
+    if (mimeType)
+      throw new Error(
+        `${path} is ${sizeInWords(size)}. An image may be ${sizeInWords(MAX_IMAGE_BYTES)}: scale it down first.`,
+      );
+    if (/^(fffe|feff)$/.test(start.toString("hex", 0, 2)) && size <= SMALL_BYTES)
+      return await page(fromUtf16(await read(0, size)), range);
+    if (isBinary(start))
+      throw new Error(`${path} is a binary file of ${sizeInWords(size)}. Only text and images can be read.`);
+    return await page({ size, read }, range);
+  } finally {
+    await file.close();
+  }
+}
+
+function fromUtf16(content: Buffer): Source {
+  const utf8 = Buffer.from(new TextDecoder(content[0] === 0xff ? "utf-16le" : "utf-16be").decode(content));
+  return { size: utf8.length, read: async (position, length) => utf8.subarray(position, position + length) };
+}
+
+/** The text as it is in the file, so that it can be quoted in an edit. Only a partial page gets a note. */
+async function page(source: Source, { offset, limit, column }: Range): Promise<string> {
+  const first = Math.max(offset, 1);
+  const skipped = await skipLines(source, first - 1);
+  const ahead = await source.read(skipped.position + column - 1, PAGE_BYTES + 1);
+  if (ahead.length === 0) {
+    const { lines } = await skipLines(source, Infinity);
+    throw new Error(`That is past the end of the file, which has ${count(lines, "line")}.`);
+  }
+  const { end, lines } = wholeLines(ahead, limit);
+  const shown = ahead.subarray(0, end);
+  const notes = isUtf8(shown) ? [] : ["Bytes that are not UTF-8 are shown as \ufffd."];
+  if (lines === 0 && end < ahead.length) {
+    notes.push(`Line ${first} goes on. For more, use offset ${first} and column ${column + end}.`);
+  } else if (end < ahead.length) {
+    const total = source.size > SMALL_BYTES ? sizeInWords(source.size) : (await skipLines(source, Infinity)).lines;
+    notes.push(`Lines ${first}-${first + lines - 1} of ${total}. For more, use offset ${first + lines}.`);
+  }
+  return notes.length > 0 ? `${shown}\n[${notes.join(" ")}]` : shown.toString();
+}
+
+/** Where a page ends: at the end of the file or of a line, or else inside its one line, between two characters. */
+function wholeLines(ahead: Buffer, limit: number): { end: number; lines: number } {
+  const room = ahead.subarray(0, PAGE_BYTES);
+  let [end, lines] = [0, 0];
+  for (; lines < limit && room.includes(NEWLINE, end); lines++) end = room.indexOf(NEWLINE, end) + 1;
+  if (lines < limit && ahead.length <= PAGE_BYTES) return { end: ahead.length, lines };
+  if (lines > 0) return { end, lines };
+  end = PAGE_BYTES;
+  while (end > PAGE_BYTES - 3 && ahead.readUInt8(end) >> 6 === 0b10) end--;
+  return { end, lines };
+}
+
+/** Passes over up to `wanted` lines, in constant memory. */
+async function skipLines(source: Source, wanted: number): Promise<{ position: number; lines: number }> {
+  let [position, lines, lineStart] = [0, 0, 0];
+  while (lines < wanted) {
+    const chunk = await source.read(position, CHUNK_BYTES);
+    if (chunk.length === 0) return { position, lines: position > lineStart ? lines + 1 : lines };
+    for (let at = chunk.indexOf(NEWLINE); at !== -1 && lines < wanted; at = chunk.indexOf(NEWLINE, at + 1)) {
+      lines++;
+      lineStart = position + at + 1;
+    }
+    position += chunk.length;
+  }
+  return { position: lineStart, lines };
+}

@@ -1,0 +1,48 @@
+import type { Kit } from "../kit.ts";
+
+const TIMEOUT_SECONDS = 60;
+
+const COMMON = [
+  "--no-config",
+  "--hidden",
+  "--no-require-git",
+  // Its complaints about single files could name hidden ones.
+  "--no-messages",
+  "--no-ignore-messages",
+  "--glob=!.git",
+  // Output is read by the line, and a path in two pieces could not be checked against what is hidden.
+  "--glob=!*\n*",
+];
+
+/**
+ * Gives ripgrep's output to `take` a line at a time, until that returns false.
+ * Resolves to whether the search ran to its end.
+ */
+export async function ripgrep(kit: Kit, args: string[], signal: AbortSignal, take: (line: string) => boolean) {
+  const { rgPath } = await import("@vscode/ripgrep");
+  signal.throwIfAborted();
+  const { child, end } = kit.spawn(rgPath, [...COMMON, ...args], { cwd: kit.cwd, env: kit.env });
+  let [complete, partial, complaint] = [true, "", ""];
+  function stop() {
+    complete = false;
+    void end();
+  }
+  const timer = setTimeout(stop, TIMEOUT_SECONDS * 1000);
+  signal.addEventListener("abort", stop);
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    complaint += text;
+  });
+  child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    const lines = (partial + text).split("\n");
+    partial = lines.pop() ?? "";
+    if (complete && !lines.every(take)) stop();
+  });
+  try {
+    const code = await new Promise((resolve, reject) => child.on("close", resolve).on("error", reject));
+    if (code !== 0 && complaint) throw new Error(`The search failed. ${complaint.replace(/^rg: /, "").trim()}`);
+    return complete && code !== null;
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", stop);
+  }
+}

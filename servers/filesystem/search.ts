@@ -1,0 +1,102 @@
+import { stat } from "node:fs/promises";
+import { basename } from "node:path";
+import picomatch from "picomatch";
+import { unlessMissing } from "../files.ts";
+import type { Kit } from "../kit.ts";
+import { listPage } from "../text.ts";
+import { fileAt, missing } from "./inspect.ts";
+import { withSlashes } from "./paths.ts";
+import { ripgrep } from "./ripgrep.ts";
+import type { Scope } from "./scope.ts";
+
+const PAGE_LINES = 200;
+const MAX_FILES = 200_000;
+const MAX_LINES = 20_000;
+const MAX_PATTERN = 10_000;
+const STOPPED = "\n[The search stopped early, as it was too wide. Narrow its path or pattern.]";
+const IGNORED = "To search what git ignores, give that file or folder as path.";
+
+interface Search {
+  pattern: string;
+  path: string;
+  offset: number;
+}
+
+export async function glob(kit: Kit, scope: Scope, { pattern, path, offset }: Search, signal: AbortSignal) {
+  const { where, wanted } = await selection(scope, path, pattern);
+  const files: string[] = [];
+  const complete = await ripgrep(kit, ["--files", ...where], signal, (file) => {
+    if (wanted(file)) files.push(scope.show(file));
+    return files.length < MAX_FILES;
+  });
+  const found = files.length > 0 ? listPage(files.sort(), offset, PAGE_LINES) : `No files match. ${IGNORED}`;
+  return complete ? found : found + STOPPED;
+}
+
+export async function grep(
+  kit: Kit,
+  scope: Scope,
+  search: Search & { glob?: string; context: number },
+  signal: AbortSignal,
+) {
+  const { where, wanted } = await selection(scope, search.path, search.glob);
+  const format = ["--null", "--with-filename", "--line-number", "--max-columns=400", "--max-columns-preview"];
+  const query = ["--engine=auto", "--crlf", `--context=${search.context}`, `--regexp=${limited(search.pattern)}`];
+  const byFile = new Map<string, string[] | undefined>();
+  let total = 0;
+  const complete = await ripgrep(kit, [...format, ...query, ...where], signal, (line) => {
+    const split = line.indexOf("\0");
+    // Separators and remarks on binary files have no NUL.
+    if (split === -1) return true;
+    const file = line.slice(0, split);
+    if (!byFile.has(file)) byFile.set(file, wanted(file) ? [] : undefined);
+    if (byFile.get(file)?.push(line.slice(split + 1).replace(/\r$/, ""))) total++;
+    return total < MAX_LINES;
+  });
+  const lines = [...byFile.keys()].sort().flatMap((file) => {
+    const name = scope.show(file);
+    return byFile.get(file)?.map((line) => `${name}:${line}`) ?? [];
+  });
+  const found = total > 0 ? listPage(lines, search.offset, PAGE_LINES) : `No matches in text files. ${IGNORED}`;
+  return complete ? found : found + STOPPED;
+}
+
+function limited(pattern: string): string {
+  if (pattern.length <= MAX_PATTERN) return pattern;
+  throw new Error(`A pattern has at most ${MAX_PATTERN} characters.`);
+}
+
+/**
+ * The arguments that tell ripgrep where to look, and the test that each file it names must pass.
+ * It follows no link, so those names are real. The glob is not left to it, as there it would override ignore files.
+ */
+async function selection(scope: Scope, path: string, glob: string | undefined) {
+  const places = scope.searchable(path);
+  for (const place of places) {
+    const stats = await stat(place).catch(unlessMissing);
+    if (!stats) throw missing(path);
+    if (!stats.isDirectory()) await fileAt(place, path);
+  }
+  const matches = glob ? globMatcher(scope, places, limited(glob)) : () => true;
+  // A plain ending lets ripgrep leave most files unread.
+  const ending = glob?.match(/^[^!]*?(\.\w+)$/)?.[1];
+  return {
+    where: [...(ending ? [`--type-add=wanted:*${ending}`, "--type=wanted"] : []), "--", ...places],
+    wanted: (file: string) => matches(file) && !scope.isHidden(file),
+  };
+}
+
+/** A glob with no slash is for the name alone. Another is for the path: from where the search starts, as shown, or whole. */
+function globMatcher(scope: Scope, places: string[], glob: string): (file: string) => boolean {
+  if (glob.startsWith("!")) {
+    const excluded = globMatcher(scope, places, glob.slice(1));
+    return (file) => !excluded(file);
+  }
+  const matches = picomatch(glob, { dot: true });
+  if (!glob.includes("/")) return (file) => matches(basename(file));
+  const inside = (file: string) =>
+    places
+      .filter((place) => file.startsWith(place))
+      .map((place) => withSlashes(file.slice(place.length)).replace(/^\//, ""));
+  return (file) => [...inside(file), scope.show(file), withSlashes(file)].some((spelling) => matches(spelling));
+}

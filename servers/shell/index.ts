@@ -1,0 +1,55 @@
+import * as z from "zod";
+import { CHANGES, defineServer, READS, tool } from "../define.ts";
+import type { ServerFactory } from "../kit.ts";
+import { readOptions } from "../options.ts";
+import { createJobs, DEFAULT_TIMEOUT, MAX_SECONDS } from "./jobs.ts";
+
+const SECONDS_IN: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600 };
+
+/** A number of seconds, or a duration such as "30s". */
+const seconds = z.union([z.number(), z.string()]).transform((given, context) => {
+  const [, amount, unit = "s"] = /^([\d.]+) ?(ms|s|m|h)?$/.exec(String(given)) ?? [];
+  const value = Number(amount) * (SECONDS_IN[unit] ?? Number.NaN);
+  if (value > 0 && value <= MAX_SECONDS) return value;
+  context.addIssue(`give seconds, above 0 and up to ${MAX_SECONDS}. Run anything longer in the background`);
+  return z.NEVER;
+});
+
+export const shell: ServerFactory = (kit) => {
+  readOptions("shell", { args: kit.args });
+  const jobs = createJobs(kit);
+  const server = defineServer("shell", [
+    tool("run", {
+      description:
+        "Run a shell command, to build, test or use git and other programs. Gives its output and exit code. " +
+        "Each call is a new shell with no terminal or input. Set background for a server or a watcher.",
+      input: {
+        command: z.string().min(1),
+        cwd: z.string().default("."),
+        // Stated but not applied here, since a background job has a time limit only if it is given one.
+        timeout: seconds.optional().meta({ default: DEFAULT_TIMEOUT, description: "Seconds" }),
+        background: z.boolean().default(false),
+      },
+      annotations: { ...CHANGES, openWorldHint: true },
+      run: jobs.run,
+    }),
+    tool("output", {
+      description: "Get a job's status and what it has printed since you last looked.",
+      input: {
+        id: z.string(),
+        wait: z.number().min(0).max(MAX_SECONDS).default(0).describe("Seconds to wait for it to end"),
+        offset: z.int().min(0).optional().describe("Read from this byte instead"),
+      },
+      annotations: READS,
+      run: jobs.output,
+    }),
+    tool("stop", {
+      description: "End a background job and all that it started.",
+      input: { id: z.string() },
+      annotations: { ...CHANGES, idempotentHint: true },
+      run: jobs.stop,
+    }),
+  ]);
+  server.server.onclose = jobs.close;
+  return server;
+};

@@ -1,0 +1,101 @@
+import { constants } from "node:os";
+import type { Kit } from "../kit.ts";
+import { launch } from "./launch.ts";
+import { createOutput } from "./output.ts";
+
+/** After the shell exits, how long its output may take to arrive. A process that it left behind holds the pipe open. */
+const DRAIN_SECONDS = 0.5;
+
+export interface Job {
+  /** Resolves once the shell has exited and its output is in. */
+  ended: Promise<void>;
+  /** Whether nothing can print any more. */
+  isFinished(): boolean;
+  hasFailed(): boolean;
+  /** The output that is new, or a page of it from `offset`, and then the status. */
+  report(offset?: number): string;
+  stop(): Promise<void>;
+  /** Ends the process group, and holds on to nothing else of the job. */
+  end(): Promise<void>;
+}
+
+interface Start {
+  id: string;
+  command: string;
+  cwd: string;
+  timeout: number | undefined;
+}
+
+export function startJob(kit: Kit, { id, command, cwd, timeout }: Start): Job {
+  const { child, end } = launch(kit, command, cwd);
+  const output = createOutput(id);
+  const startedAt = performance.now();
+  let exit: { code: number; words: string } | undefined;
+  let endedBy: string | undefined;
+  let finished = false;
+
+  const timer =
+    timeout && setTimeout(stop, timeout * 1000, `Timed out after ${timeout}s: raise timeout, or use background.`);
+  child.stdin.on("error", () => {}).end();
+  child.stdout.on("data", output.append);
+  child.stderr.on("data", output.append);
+  const closed = new Promise((resolve) => child.once("close", resolve)).then(() => {
+    finished = true;
+    for (const stream of [child.stdout, child.stderr]) stream.off("data", output.append);
+  });
+  const ended = new Promise<typeof exit>((resolve) => {
+    child.once("exit", (code, signal) => resolve(describeExit(code, signal)));
+    child.on("error", (error) => resolve({ code: 127, words: `The shell did not start: ${error.message}` }));
+  }).then(async (how) => {
+    clearTimeout(timer);
+    await within(DRAIN_SECONDS, closed);
+    exit = how;
+  });
+
+  async function stop(reason = "Stopped."): Promise<void> {
+    if (!finished) endedBy ??= reason;
+    await end();
+    await ended;
+    await within(DRAIN_SECONDS, closed);
+    // A process that left the group could keep the pipes, and so this process, alive.
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    await closed;
+  }
+
+  function status(): string {
+    if (!exit) return `${id} has been running for ${Math.round((performance.now() - startedAt) / 1000)}s.`;
+    const leftBehind = !finished && !endedBy && `A process that it started is still running, as ${id}.`;
+    return [endedBy, exit.words, leftBehind].filter(Boolean).join(" ");
+  }
+
+  return {
+    ended,
+    end,
+    stop,
+    isFinished: () => finished,
+    hasFailed: () => exit !== undefined && (exit.code !== 0 || endedBy !== undefined),
+    report(offset) {
+      const text = offset === undefined ? output.takeNew(finished) : output.pageAt(offset);
+      return `${text}${text === "" || text.endsWith("\n") ? "" : "\n"}[${status()}]`;
+    },
+  };
+}
+
+function describeExit(status: number | null, signal: NodeJS.Signals | null): { code: number; words: string } {
+  const code = signal ? 128 + constants.signals[signal] : (status ?? 1);
+  return { code, words: `exit code ${code}${signal ? ` (${signal})` : ""}` };
+}
+
+/** Waits for `event`, but for no more than `seconds`, and not past the signal. */
+export function within(seconds: number, event: Promise<unknown>, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    // After a busy spell timers run first. The extra turn lets in the output that was waiting.
+    const timer = setTimeout(() => setImmediate(done), seconds * 1000);
+    function done() {
+      clearTimeout(timer);
+      resolve();
+    }
+    signal?.addEventListener("abort", done, { once: true });
+    event.then(done, done);
+  });
+}

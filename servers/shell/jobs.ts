@@ -1,0 +1,80 @@
+import type { CallToolResult, ServerContext } from "@modelcontextprotocol/server";
+import type { Kit } from "../kit.ts";
+import { type Job, startJob, within } from "./job.ts";
+
+export const DEFAULT_TIMEOUT = 120;
+export const MAX_SECONDS = 3600;
+const MAX_RUNNING = 64;
+const FINISHED_KEPT = 32;
+/** A background job is watched for this long, so that one that fails at once says so at once. */
+const FIRST_LOOK_SECONDS = 0.3;
+
+type Request = ServerContext["mcpReq"];
+
+interface Run {
+  command: string;
+  cwd: string;
+  timeout?: number | undefined;
+  background: boolean;
+}
+
+/** The commands of one connection. Every one is a job, whose output can be read again by its id. */
+export function createJobs(kit: Kit) {
+  const jobs = new Map<string, Job>();
+  /** A job that has finished may have left a process behind, so every one is ended at the close. */
+  const endings: Job["end"][] = [];
+
+  const idsOf = (finished: boolean) => [...jobs].filter(([, job]) => job.isFinished() === finished).map(([id]) => id);
+
+  function find(id: string): Job {
+    const job = jobs.get(id);
+    if (job) return job;
+    throw new Error(`There is no job "${id}". Running now: ${idsOf(false).join(", ") || "none"}.`);
+  }
+
+  async function run({ command, cwd, timeout, background }: Run, request: Request): Promise<CallToolResult> {
+    request.signal.throwIfAborted();
+    for (const id of idsOf(true).slice(0, -FINISHED_KEPT)) jobs.delete(id);
+    if (idsOf(false).length >= MAX_RUNNING)
+      throw new Error(`${MAX_RUNNING} jobs are running. Stop one of ${idsOf(false).join(", ")}.`);
+    const id = `job-${endings.length + 1}`;
+    const job = startJob(kit, { id, command, cwd, timeout: timeout ?? (background ? undefined : DEFAULT_TIMEOUT) });
+    jobs.set(id, job);
+    endings.push(job.end);
+    await waitFor(job, background ? FIRST_LOOK_SECONDS : 2 * MAX_SECONDS, request);
+    if (request.signal.aborted) await job.stop();
+    return { content: [{ type: "text", text: job.report() }], isError: job.hasFailed() };
+  }
+
+  return {
+    run,
+    async output({ id, wait, offset }: { id: string; wait: number; offset?: number | undefined }, request: Request) {
+      const job = find(id);
+      await waitFor(job, wait, request);
+      // Nobody will read the answer to a cancelled call, so its output must stay unread.
+      request.signal.throwIfAborted();
+      return job.report(offset);
+    },
+    async stop({ id }: { id: string }) {
+      const job = find(id);
+      await job.stop();
+      return job.report();
+    },
+    close(): void {
+      for (const end of endings) void end();
+    },
+  };
+}
+
+/** Waits for a job to end, and meanwhile reports progress, which keeps the host from timing the call out. */
+async function waitFor(job: Job, seconds: number, { _meta, notify, signal }: Request): Promise<void> {
+  const progressToken = _meta?.progressToken;
+  let progress = 0;
+  const ticker = setInterval(() => {
+    if (progressToken === undefined) return;
+    const params = { progressToken, progress: ++progress, message: `running for ${progress}s` };
+    notify({ method: "notifications/progress", params }).catch(() => {});
+  }, 1000);
+  await within(seconds, job.ended, signal);
+  clearInterval(ticker);
+}

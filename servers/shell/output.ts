@@ -1,0 +1,65 @@
+import { stripVTControlCharacters } from "node:util";
+import { PAGE_BYTES } from "../text.ts";
+
+/** So much is kept of each end of a job's output. */
+const KEPT_BYTES = 1_000_000;
+/** Of output too long to show, so much is shown of the start. The rest of the page goes to the end, where errors are. */
+const START_BYTES = 6000;
+
+/** A job's output, in constant memory. Positions count bytes from its first, whether or not they are still kept. */
+export function createOutput(id: string) {
+  let kept = Buffer.alloc(0);
+  let [total, dropped, seen] = [0, 0, 0];
+
+  function append(chunk: Buffer): void {
+    const used = total - dropped;
+    const needed = used + chunk.length;
+    if (needed > kept.length) kept = Buffer.concat([kept], Math.max(needed, Math.min(2 * needed, 4 * KEPT_BYTES)));
+    chunk.copy(kept, used);
+    total += chunk.length;
+    if (needed <= 3 * KEPT_BYTES) return;
+    kept.copyWithin(KEPT_BYTES, needed - KEPT_BYTES, needed);
+    dropped = total - 2 * KEPT_BYTES;
+  }
+
+  /** Up to `length` bytes from `start`, or from the first position after it that is kept. */
+  function read(start: number, length: number, isLast = true): { from: number; to: number; text: string } {
+    const inHead = dropped === 0 || start < KEPT_BYTES;
+    const from = Math.min(inHead ? start : Math.max(start, KEPT_BYTES + dropped), total);
+    const end = Math.min(from + length, inHead && dropped > 0 ? KEPT_BYTES : total);
+    const shift = inHead ? 0 : dropped;
+    const bytes = kept.subarray(from - shift, end - shift);
+    const whole = end === total && isLast ? bytes : withoutSplitCharacter(bytes);
+    return { from, to: from + whole.length, text: stripVTControlCharacters(whole.toString()) };
+  }
+
+  return {
+    append,
+    /** What has not been seen yet: all of it, or its two ends. */
+    takeNew(finished: boolean): string {
+      const isLong = total - seen > PAGE_BYTES;
+      const end = read(isLong ? total - (PAGE_BYTES - START_BYTES) : seen, PAGE_BYTES, finished);
+      const start = read(seen, START_BYTES);
+      const lost = start.from > seen ? `[${start.from - seen} bytes dropped]\n` : "";
+      seen = end.to;
+      if (!isLong) return end.text;
+      const gone = start.from < KEPT_BYTES && dropped > 0 ? `, of which ${dropped} are dropped for good` : "";
+      const gap = `[${end.from - start.to} bytes left out${gone}. To read on, use output with id ${id} and offset ${start.to}.]`;
+      return `${lost}${start.text}\n${gap}\n${end.text.replace(/^\ufffd+/, "")}`;
+    },
+    pageAt(offset: number): string {
+      const { from, to, text } = read(offset, PAGE_BYTES);
+      const lost = from > offset ? `[${from - offset} bytes dropped]\n` : "";
+      // What is left of the start may be only part of a character.
+      const next = to === from ? KEPT_BYTES : to;
+      return `${lost}${text}${to < total ? `\n[Bytes ${from}-${to} of ${total}. For more, use offset ${next}.]` : ""}`;
+    },
+  };
+}
+
+function withoutSplitCharacter(bytes: Buffer): Buffer {
+  const split = /[\xc0-\xdf]$|[\xe0-\xef][\x80-\xbf]?$|[\xf0-\xf7][\x80-\xbf]{0,2}$/.exec(
+    bytes.subarray(-3).toString("latin1"),
+  );
+  return bytes.subarray(0, bytes.length - (split?.[0].length ?? 0));
+}

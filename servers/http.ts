@@ -1,9 +1,9 @@
 import type { Kit } from "./kit.ts";
 
-export const TIMEOUT_SECONDS = 30;
-const MAX_BODY_BYTES = 10 * 1024 * 1024;
+const TIMEOUT_SECONDS = 30;
+export const MAX_BODY_BYTES = 5_000_000;
 
-/** Runs requests under one deadline, and puts a failure of the network into words. */
+/** Runs requests, with the reading of their bodies, under one deadline. */
 export async function withDeadline<Result>(
   url: URL,
   cancel: AbortSignal,
@@ -15,9 +15,7 @@ export async function withDeadline<Result>(
     return await work(AbortSignal.any([cancel, deadline.signal]));
   } catch (error) {
     if (deadline.signal.aborted) throw new Error(`${url.host} did not answer within ${TIMEOUT_SECONDS} seconds.`);
-    if (!(error instanceof Error && error.cause instanceof Error)) throw error;
-    const { message, code } = error.cause as NodeJS.ErrnoException;
-    throw new Error(`Cannot reach ${url.host}: ${message || code}`);
+    throw error;
   } finally {
     clearTimeout(timer);
   }

@@ -13,10 +13,14 @@ export function readOptions<const Config extends ParseArgsConfig>(usage: string,
   }
 }
 
-/** The value of an option that names a web service. */
-export function serviceUrl(option: string, value: string): URL {
-  if (/^https?:\/\//i.test(value) && URL.canParse(value)) return new URL(value);
-  throw new Error(`${option} must be an http:// or https:// URL, not "${value}".`);
+/** The value of an option that names a web service: its whole endpoint, or only its host. */
+export function serviceUrl(option: string, value: string, usualPath: string): URL {
+  if (!/^https?:\/\//i.test(value) || !URL.canParse(value)) {
+    throw new Error(`${option} must be an http:// or https:// URL, not "${value}".`);
+  }
+  const url = new URL(value);
+  if (url.pathname === "/") url.pathname = usualPath;
+  return url;
 }
 
 /** The absolute form of a path in a server's arguments, where no shell has expanded `~`. */

@@ -13,8 +13,8 @@ export const weather: ServerFactory = (kit) => {
       "geocoding-url": { type: "string", default: "https://geocoding-api.open-meteo.com" },
     },
   });
-  const forecastUrl = endpoint("--url", values.url, "/v1/forecast");
-  const geocodingUrl = endpoint("--geocoding-url", values["geocoding-url"], "/v1/search");
+  const forecastUrl = serviceUrl("--url", values.url, "/v1/forecast");
+  const geocodingUrl = serviceUrl("--geocoding-url", values["geocoding-url"], "/v1/search");
 
   return defineServer("weather", [
     tool("get_weather", {
@@ -33,10 +33,3 @@ export const weather: ServerFactory = (kit) => {
     }),
   ]);
 };
-
-/** An option gives the whole endpoint, or only its host. */
-function endpoint(option: string, value: string, usualPath: string): URL {
-  const url = serviceUrl(option, value);
-  if (url.pathname === "/") url.pathname = usualPath;
-  return url;
-}

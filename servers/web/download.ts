@@ -1,0 +1,53 @@
+import { readBody, withDeadline } from "../http.ts";
+import type { Kit } from "../kit.ts";
+import type { Guard } from "./guard.ts";
+
+const MAX_URL = 8000;
+const MAX_REDIRECTS = 10;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const HEADERS = { accept: "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5" };
+
+export interface Download {
+  url: URL;
+  status: number;
+  contentType: string;
+  bytes: Buffer;
+  cut: boolean;
+}
+
+export function parseUrl(text: string, base?: URL): URL {
+  if (text.length > MAX_URL) throw new Error(`A URL has at most ${MAX_URL} characters.`);
+  const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  throw new Error(`${base ? `${base} redirects to ${text}, which` : text} is not an http:// or https:// URL.`);
+}
+
+/** Follows redirects within a host. One that leaves it is handed back, so that the host's rules judge the new URL. */
+export function download(
+  kit: Kit,
+  guard: Guard,
+  start: URL,
+  cancel: AbortSignal,
+): Promise<Download | { movedTo: URL }> {
+  return withDeadline(start, cancel, async (signal) => {
+    let url = start;
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const response = await kit.fetch(url, { signal, headers: HEADERS, redirect: "manual", lookup: guard(url) });
+      const { status, headers } = response;
+      const location = REDIRECTS.includes(status) && headers.get("location");
+      if (!location)
+        return { url, status, contentType: headers.get("content-type") ?? "", ...(await readBody(response)) };
+      await response.body?.cancel();
+      // Headers are read as Latin-1, and servers write this one in UTF-8.
+      const next = parseUrl(Buffer.from(location, "latin1").toString(), url);
+      if (!staysOnHost(url, next)) return { movedTo: next };
+      url = next;
+    }
+    throw new Error(`${start} redirects more than ${MAX_REDIRECTS} times.`);
+  });
+}
+
+/** A step up to https stays. A step down from it, or to another port, does not. */
+function staysOnHost(from: URL, to: URL): boolean {
+  return from.host === to.host && (from.protocol === to.protocol || to.protocol === "https:");
+}

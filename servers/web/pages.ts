@@ -1,0 +1,72 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import { MAX_BODY_BYTES } from "../http.ts";
+import { imageResult, imageType, MAX_IMAGE_BYTES } from "../image.ts";
+import type { Kit } from "../kit.ts";
+import { fit, PAGE_BYTES } from "../text.ts";
+import { decode } from "./decode.ts";
+import { type Download, download, parseUrl } from "./download.ts";
+import type { Guard } from "./guard.ts";
+
+const PAGES_KEPT = 8;
+const TEXT_TYPE = /^text\/|json|xml$|javascript|yaml|toml/;
+
+/** Reads pages in parts. The later parts come from the same download as the first, so they fit together. */
+export function createReader(kit: Kit, guard: Guard) {
+  const recent = new Map<string, string>();
+
+  return async (given: string, offset: number, signal: AbortSignal): Promise<string | CallToolResult> => {
+    const url = parseUrl(given);
+    const kept = offset > 0 && recent.get(url.href);
+    if (kept) return part(kept, offset);
+
+    const got = await download(kit, guard, url, signal);
+    if ("movedTo" in got) return `${url} redirects to another site: ${got.movedTo}\nFetch that URL to follow it.`;
+    if (got.status >= 400) {
+      const said = await textOf(got).catch(() => "");
+      throw new Error(`${got.url} answered HTTP ${got.status}.\n${fit(said, 1000)}`.trim());
+    }
+    const mimeType = imageType(got.bytes);
+    if (mimeType && got.bytes.length <= MAX_IMAGE_BYTES) return imageResult(got.bytes, mimeType);
+
+    const text = withNotes(url, got, await textOf(got));
+    recent.delete(url.href);
+    recent.set(url.href, text);
+    for (const oldest of [...recent.keys()].slice(0, -PAGES_KEPT)) recent.delete(oldest);
+    return part(text, offset);
+  };
+}
+
+async function textOf({ url, contentType, bytes }: Download): Promise<string> {
+  const type = contentType.replace(/;.*/, "").trim().toLowerCase();
+  const isUnnamed = type === "" || type === "application/octet-stream";
+  if (isUnnamed ? bytes.subarray(0, 8000).includes(0) : !TEXT_TYPE.test(type)) {
+    throw new Error(
+      `${url} is ${type || "binary"}. Only web pages, text, and images of up to ${MAX_IMAGE_BYTES / 1e6} MB can be read.`,
+    );
+  }
+  const isHtml =
+    type.includes("html") || (isUnnamed && /^\s*<(!doctype )?html/i.test(bytes.toString("latin1", 0, 200)));
+  const text = decode(bytes, contentType, isHtml || type.endsWith("xml"));
+  return isHtml ? (await import("./markdown.ts")).toMarkdown(text, url) : text;
+}
+
+function withNotes(asked: URL, got: Download, text: string): string {
+  return [
+    got.url.href !== asked.href && `[Redirected to ${got.url}]`,
+    text.trim() === "" ? "[The page has no text. It may need JavaScript, which is not run.]" : text,
+    got.cut && `[The rest is missing: only the first ${MAX_BODY_BYTES / 1e6} MB are downloaded.]`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function part(text: string, offset: number): string {
+  if (offset >= text.length)
+    throw new Error(`offset ${offset} is past the end: the page has ${text.length} characters.`);
+  const room = fit(text.slice(offset), PAGE_BYTES);
+  if (offset + room.length === text.length) return room;
+  const lineEnd = room.lastIndexOf("\n") + 1;
+  const shown = lineEnd > room.length / 2 ? room.slice(0, lineEnd) : room;
+  const end = offset + shown.length;
+  return `${shown}\n[Characters ${offset}-${end} of ${text.length}. For more, use offset ${end}.]`;
+}

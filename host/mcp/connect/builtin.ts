@@ -1,0 +1,49 @@
+import { InMemoryTransport } from "@modelcontextprotocol/client";
+import { messageOf } from "../../../config/errors.ts";
+import { didYouMean } from "../../../config/nearest.ts";
+import type { Transport } from "../../../config/types.ts";
+import { BUNDLED } from "../../../servers/index.ts";
+import type { Kit } from "../../../servers/kit.ts";
+import type { Process } from "../../core/system.ts";
+import { handshake } from "./client.ts";
+import { type Attempt, type Connection, StartError } from "./connection.ts";
+import { serverEnvironment, spawnFor } from "./environment.ts";
+
+type Builtin = Extract<Transport, { type: "builtin" }>;
+
+/** A bundled server runs in this process, and is spoken to in MCP like any other. */
+export async function connectBuiltin({ builtin, args, cwd, env }: Builtin, attempt: Attempt): Promise<Connection> {
+  const { config, deps } = attempt.site;
+  const load = Object.entries(BUNDLED).find(([name]) => name === builtin)?.[1];
+  if (!load) {
+    const names = Object.keys(BUNDLED);
+    throw new StartError(
+      `no bundled server is called "${builtin}"`,
+      `Use one of ${names.join(", ")}.${didYouMean(builtin, names)}`,
+    );
+  }
+  const [factory, spawn] = await Promise.all([load(), spawnFor(attempt.site)]);
+  const running = new Set<Process>();
+  const kit: Kit = {
+    args,
+    cwd,
+    env: serverEnvironment(config.env, env),
+    dataFolder: config.stateFolder,
+    fetch: deps.system.fetch,
+    spawn(...launch) {
+      const { child, end } = spawn(...launch);
+      const started: Process = { child, end: () => end().then(() => void running.delete(started)) };
+      running.add(started);
+      return started;
+    },
+  };
+
+  const [ours, theirs] = InMemoryTransport.createLinkedPair();
+  try {
+    await factory(kit).connect(theirs);
+  } catch (error) {
+    throw new StartError(messageOf(error), "");
+  }
+  const close = async () => void (await Promise.all([...running].map(({ end }) => end())));
+  return handshake({ transport: ours, close }, "legacy", attempt);
+}

@@ -1,0 +1,100 @@
+import { Client, type ElicitResult, ProtocolError, type Transport } from "@modelcontextprotocol/client";
+import { VERSION } from "../../../config/package.ts";
+import { rootsOf } from "../call/questions.ts";
+import { FOREVER, unlessAborted } from "../time.ts";
+import { type Attempt, type Connection, type Era, ExpiredError, LostError, RpcError } from "./connection.ts";
+import { sendRequest } from "./request.ts";
+import { STREAM_BROKE, shield } from "./shield.ts";
+
+const MODERN_VERSION = "2026-07-28";
+/** How long a server may take over a message that it might rightly ignore. */
+const PATIENCE_MS = 5000;
+
+/** A transport, with what its kind knows and the SDK does not. */
+export interface Wire {
+  transport: Transport;
+  /** Resolves, with the cause, if the other side goes away. */
+  lost?: Promise<string>;
+  /** Releases what lies under the transport. Only a connection that was made calls it. */
+  close?(): Promise<void>;
+  /** Puts a failed request's error in the user's terms. */
+  explain?(error: unknown): unknown;
+}
+
+/** Connects in one era, or under `probe` in the newest that the server answers to. */
+export async function handshake(wire: Wire, mode: Era | "probe", attempt: Attempt): Promise<Connection> {
+  const client = createClient(mode, attempt);
+  try {
+    attempt.signal.throwIfAborted();
+    await unlessAborted(client.connect(shield(wire.transport), { timeout: FOREVER }), attempt.signal);
+    await unlessAborted(followToolChanges(client, attempt), attempt.signal);
+  } catch (error) {
+    await wire.transport.close();
+    throw inOurTerms(error);
+  }
+
+  let ended: string | undefined;
+  void wire.lost?.then(async (cause) => {
+    if (ended) return;
+    ended = cause;
+    attempt.onLost(cause);
+    await client.close();
+  });
+
+  return {
+    era: client.getProtocolEra() ?? "legacy",
+    capabilities: client.getServerCapabilities() ?? {},
+    instructions: client.getInstructions(),
+    request: (method, params, options) =>
+      sendRequest(client, attempt.site, method, params, options).catch((error: unknown) => {
+        const explained = inOurTerms(wire.explain?.(error) ?? error);
+        throw ended && !(explained instanceof ExpiredError) ? new LostError(ended) : explained;
+      }),
+    async close() {
+      ended ??= "it was closed";
+      await wire.close?.();
+      await client.close();
+    },
+  };
+}
+
+function createClient(mode: Era | "probe", attempt: Attempt): Client {
+  const { server } = attempt.site;
+  const offersRoots = server.roots.length > 0;
+  const probe = { timeoutMs: Math.min(PATIENCE_MS, server.startTimeout / 3) };
+  const client = new Client(
+    { name: "maitre", version: VERSION },
+    {
+      capabilities: { elicitation: { form: {}, url: {} }, ...(offersRoots && { roots: {} }) },
+      versionNegotiation:
+        mode === "probe" ? { mode: "auto", probe } : { mode: mode === "legacy" ? mode : { pin: MODERN_VERSION } },
+      // Results are not held to their output schemas: the tool has run by then, and its text is still of use.
+      jsonSchemaValidator: {
+        getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
+      },
+      logger: {},
+    },
+  );
+  client.setNotificationHandler("notifications/tools/list_changed", attempt.onToolsChanged);
+  client.setRequestHandler(
+    "elicitation/create",
+    async ({ params }) => (await attempt.onQuestion(params)) as ElicitResult,
+  );
+  if (offersRoots) client.setRequestHandler("roots/list", () => rootsOf(server));
+  return client;
+}
+
+/** A modern server tells of changes only on a stream that the client opens, and opens again if it drops. */
+async function followToolChanges(client: Client, attempt: Attempt): Promise<void> {
+  if (client.getProtocolEra() !== "modern" || !client.getServerCapabilities()?.tools?.listChanged) return;
+  const stream = await client.listen({ toolsListChanged: true }, { timeout: PATIENCE_MS }).catch(() => undefined);
+  void stream?.closed.then(() => {
+    const again = () => client.transport && followToolChanges(client, attempt).then(attempt.onToolsChanged);
+    setTimeout(again, PATIENCE_MS).unref();
+  });
+}
+
+function inOurTerms(error: unknown): unknown {
+  if (!(error instanceof ProtocolError)) return error;
+  return error.code === STREAM_BROKE ? new LostError(error.message) : new RpcError(error);
+}

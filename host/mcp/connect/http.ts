@@ -1,0 +1,91 @@
+import {
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  SSEClientTransport,
+  SseError,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
+import type { Transport } from "../../../config/types.ts";
+import { atMost } from "../time.ts";
+import { handshake, type Wire } from "./client.ts";
+import { type Attempt, type Connection, type Era, ExpiredError, RpcError, StartError } from "./connection.ts";
+import { describeHttpError, httpStartError, statusOf } from "./http-errors.ts";
+import { type HttpOptions, httpOptions } from "./http-options.ts";
+
+export type Http = Extract<Transport, { url: string }>;
+
+/** How long a goodbye may hold up the exit. */
+const GOODBYE_MS = 1000;
+const UNSUPPORTED_VERSION = -32022;
+
+/** A bare `url` is tried as Streamable HTTP, and then as the older HTTP+SSE. */
+export async function connectHttp(http: Http, attempt: Attempt): Promise<Connection> {
+  const url = new URL(http.url);
+  const options = await httpOptions(http, attempt.site);
+  const overSse = () => handshake(sseWire(url, options), "legacy", attempt);
+  try {
+    return await (http.type === "sse" ? overSse() : overStreamable(url, options, attempt));
+  } catch (first) {
+    const maySpeakSse = http.type === "url" && [400, 404, 405].includes(statusOf(first) ?? 0);
+    if (!maySpeakSse) throw httpStartError(first, http, attempt.site);
+    return overSse().catch((second: unknown) => {
+      if (statusOf(second) === 401) throw httpStartError(second, http, attempt.site);
+      throw new StartError(
+        `as Streamable HTTP, ${describeHttpError(first)}; as SSE, ${describeHttpError(second)}`,
+        "Check its `url`: the path is often /mcp or /sse.",
+      );
+    });
+  }
+}
+
+async function overStreamable(url: URL, options: HttpOptions, attempt: Attempt): Promise<Connection> {
+  const open = (mode: Era | "probe") => handshake(streamableWire(url, options), mode, attempt);
+  const { protocol } = attempt.site.server;
+  if (protocol !== "auto") return open(protocol);
+  try {
+    return await open("probe");
+  } catch (error) {
+    if (!upsetByProbe(error)) throw error;
+  }
+  // Silence may also have been a modern server that was slow to wake.
+  return open("legacy").catch((error: unknown) => (wantsModern(error) ? open("modern") : Promise.reject(error)));
+}
+
+/** Some old servers fail, hang or talk nonsense at any first message but `initialize`. */
+function upsetByProbe(error: unknown): boolean {
+  const codes = [SdkErrorCode.EraNegotiationFailed, SdkErrorCode.RequestTimeout];
+  return error instanceof SdkError && codes.includes(error.code);
+}
+
+function wantsModern(error: unknown): boolean {
+  if (error instanceof RpcError) return error.code === UNSUPPORTED_VERSION;
+  return error instanceof SdkHttpError && error.message.includes(String(UNSUPPORTED_VERSION));
+}
+
+function streamableWire(url: URL, options: HttpOptions): Wire {
+  const transport = new StreamableHTTPClientTransport(url, options);
+  return {
+    transport,
+    close: () => atMost(GOODBYE_MS, transport.terminateSession()),
+    explain(error) {
+      const status = statusOf(error);
+      // The specification says 404, but servers that follow the SDK's own examples answer 400.
+      const forgotten = status === 404 || (status === 400 && /session|not initiali[sz]ed/i.test(String(error)));
+      return forgotten && transport.sessionId ? new ExpiredError(describeHttpError(error)) : explain(error);
+    },
+  };
+}
+
+function sseWire(url: URL, options: HttpOptions): Wire {
+  const transport = new SSEClientTransport(url, options);
+  // The session lives and dies with its stream. Left alone, the stream would reconnect to one that knows no client.
+  const lost = new Promise<string>((resolve) => {
+    transport.onerror = (error) => error instanceof SseError && resolve("its event stream ended");
+  });
+  return { transport, lost, explain };
+}
+
+function explain(error: unknown): unknown {
+  return error instanceof SdkHttpError || error instanceof TypeError ? new Error(describeHttpError(error)) : error;
+}

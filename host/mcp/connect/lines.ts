@@ -1,0 +1,71 @@
+import type { JSONRPCMessage } from "@modelcontextprotocol/client";
+import { isObject, type JsonObject } from "../../core/content.ts";
+
+const INTERNAL_ERROR = -32603;
+const MESSAGE_START = /\{\s*"(?:jsonrpc|result|id)"\s*:/;
+
+/** Gives a function that takes chunks and gives their whole lines, or `undefined` once a line is over the limit. */
+export function lineSplitter(maxBytes: number): (chunk: Buffer) => string[] | undefined {
+  // Pieces are joined once, at the line's end, which keeps a huge line linear.
+  let pieces: Buffer[] = [];
+  let size = 0;
+  return (chunk) => {
+    const lines: string[] = [];
+    for (let from = 0; from < chunk.length; ) {
+      const newline = chunk.indexOf(10, from);
+      const piece = chunk.subarray(from, newline === -1 ? undefined : newline);
+      size += piece.length;
+      if (size > maxBytes) {
+        pieces = [];
+        return undefined;
+      }
+      pieces.push(piece);
+      if (newline === -1) break;
+      lines.push(Buffer.concat(pieces).toString());
+      [pieces, size, from] = [[], 0, newline + 1];
+    }
+    return lines;
+  };
+}
+
+/** The messages in a line of a server's stdout, put in the strict form that the SDK takes. Noise has none. */
+export function messagesIn(line: string): JSONRPCMessage[] {
+  const whole = parse(line);
+  if (whole !== undefined) return [whole].flat().flatMap(toMessage);
+  // Noise with no newline runs into the next reply. A request after noise is only a server logging its input.
+  const start = line.search(MESSAGE_START);
+  return start > 0 ? toMessage(parse(line.slice(start))).filter((message) => !("method" in message)) : [];
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function toMessage(value: unknown): JSONRPCMessage[] {
+  if (!isObject(value) || !("jsonrpc" in value || "result" in value)) return [];
+  const id = typeof value.id === "string" || typeof value.id === "number" ? value.id : undefined;
+  if (typeof value.method === "string") {
+    const params = isObject(value.params) ? { params: value.params } : {};
+    return [{ jsonrpc: "2.0", method: value.method, ...params, ...(id !== undefined && { id }) }];
+  }
+  if (id === undefined) return [];
+  if (!value.error && isObject(value.result)) return [{ jsonrpc: "2.0", id, result: value.result }];
+  return [{ jsonrpc: "2.0", id, error: errorOf(value) }];
+}
+
+function errorOf({ error, result }: JsonObject): { code: number; message: string; data?: unknown } {
+  if (!error) {
+    const shown = String(JSON.stringify(result)).slice(0, 1000);
+    return { code: INTERNAL_ERROR, message: `The reply's result is not an object: ${shown}` };
+  }
+  const { code, message, data } = isObject(error) ? error : { message: error };
+  return {
+    code: Number.isSafeInteger(code) ? Number(code) : INTERNAL_ERROR,
+    message: typeof message === "string" ? message : JSON.stringify(error),
+    data,
+  };
+}

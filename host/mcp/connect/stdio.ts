@@ -1,0 +1,66 @@
+import { statSync } from "node:fs";
+import { codeOf } from "../../../config/errors.ts";
+import type { Env, Transport } from "../../../config/types.ts";
+import { unlessAborted } from "../time.ts";
+import { type Attempt, type Connection, RpcError, StartError } from "./connection.ts";
+import { serverEnvironment, spawnFor } from "./environment.ts";
+import { openPipe, type Pipe } from "./pipe.ts";
+
+type Stdio = Extract<Transport, { type: "stdio" }>;
+
+export async function connectStdio(stdio: Stdio, attempt: Attempt): Promise<Connection> {
+  const { command, args, cwd } = stdio;
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new StartError(`its working folder ${cwd} does not exist`, "Create it, or change `cwd`.");
+  }
+  const env = serverEnvironment(attempt.site.config.env, stdio.env);
+  const spawn = await spawnFor(attempt.site);
+  attempt.signal.throwIfAborted();
+  const pipe = openPipe(spawn(command, args, { cwd, env }), attempt.onOutput);
+  const died = pipe.ended.then((cause) => Promise.reject(startError(cause, stdio, env)));
+  const over = new AbortController();
+  try {
+    const greeted = greet(pipe, { ...attempt, signal: over.signal });
+    return await unlessAborted(Promise.race([died, greeted]), attempt.signal);
+  } catch (error) {
+    over.abort();
+    await pipe.close();
+    throw error;
+  }
+}
+
+/**
+ * Legacy goes first. Nearly every server speaks it, and some exit or fall silent at any other first message,
+ * whereas a modern one only refuses. So one process is enough, and there is no probe to wait for.
+ */
+async function greet(pipe: Pipe, attempt: Attempt): Promise<Connection> {
+  // Lets the other servers' processes be spawned before the SDK is loaded.
+  await new Promise(setImmediate);
+  const { handshake } = await import("./client.ts");
+  const open = (mode: "legacy" | "modern") =>
+    handshake({ transport: pipe.transport(), lost: pipe.ended.then(String), close: pipe.close }, mode, attempt);
+  const { protocol } = attempt.site.server;
+  if (protocol !== "auto") return open(protocol);
+  try {
+    return await open("legacy");
+  } catch (refusal) {
+    if (!(refusal instanceof RpcError)) throw refusal;
+    return open("modern").catch(() => Promise.reject(refusal));
+  }
+}
+
+function startError(cause: string | Error, { command }: Stdio, env: Env): StartError {
+  if (typeof cause === "string") {
+    return new StartError(
+      cause,
+      "Check its `command`, `args` and `env`: it gets few variables that `env` does not set.",
+    );
+  }
+  if (codeOf(cause) === "EACCES") {
+    return new StartError(`${command} is not executable`, "Run chmod +x on it, or put its interpreter in `command`.");
+  }
+  if (codeOf(cause) !== "ENOENT") return new StartError(cause.message, "Check its `command`.");
+  const searched = /[\\/]/.test(command) ? "" : ` in PATH (${env.PATH ?? env.Path ?? "not set"})`;
+  const next = /\s/.test(command) ? "Put its arguments in `args`, not in `command`." : "Install it, or mend `command`.";
+  return new StartError(`the command "${command}" was not found${searched}`, next);
+}

@@ -1,0 +1,119 @@
+import { messageOf } from "../../config/errors.ts";
+import { createSwitchboard, type Switchboard } from "./call/switchboard.ts";
+import { type Connection, LostError, RpcError, StartError } from "./connect/connection.ts";
+import { connect } from "./connect/index.ts";
+import { type Offer, readOffer } from "./offer.ts";
+import { type Site, warn } from "./site.ts";
+import type { Tail } from "./tail.ts";
+import { FOREVER, spell } from "./time.ts";
+
+/** When the user is told which server is being waited for. */
+const SLOW_START_MS = 5000;
+/** A server may announce a change while it is being listed, and a few do so every time. */
+const MAX_RELISTS = 3;
+
+/** One life of a server: from a start to its crash or close. */
+export interface Link {
+  connection: Connection;
+  switchboard: Switchboard;
+  /** Its tools as of now, listed again if it has announced a change. The same object until then. */
+  offer(): Promise<Offer>;
+}
+
+/** Connects and lists the tools, within `startTimeout`. A failure leaves nothing running. */
+export async function openLink(
+  site: Site,
+  tail: Tail,
+  stop: AbortSignal,
+  onLost: (cause: string) => void,
+): Promise<Link> {
+  const deadline = startDeadline(site, stop);
+  const switchboard = createSwitchboard(site);
+  let connection: Connection | undefined;
+  let [started, stale] = [false, false];
+  try {
+    connection = await connect({
+      site,
+      signal: deadline.signal,
+      onOutput: tail.add,
+      onQuestion: switchboard.route,
+      onToolsChanged: () => {
+        stale = true;
+      },
+      onLost: (cause) => started && onLost(cause),
+    });
+    const live = connection;
+    stale = false;
+    let offer = Promise.resolve(await readOffer(live, site, deadline.signal));
+    started = true;
+
+    const refresh = async (known: Offer): Promise<Offer> => {
+      let newest = known;
+      for (let round = 0; stale && round < MAX_RELISTS; round++) {
+        stale = false;
+        newest = await relist(live, site, newest);
+      }
+      return newest;
+    };
+    return {
+      connection,
+      switchboard,
+      offer() {
+        if (stale) offer = offer.then(refresh);
+        return offer;
+      },
+    };
+  } catch (error) {
+    const cause = deadline.signal.aborted ? deadline.signal.reason : error;
+    await connection?.close();
+    throw cause;
+  } finally {
+    deadline.clear();
+  }
+}
+
+async function relist(connection: Connection, site: Site, known: Offer): Promise<Offer> {
+  try {
+    const offer = await readOffer(connection, site, AbortSignal.timeout(Math.min(site.server.startTimeout, FOREVER)));
+    return JSON.stringify(offer) === JSON.stringify(known) ? known : offer;
+  } catch (error) {
+    if (!(error instanceof LostError)) warn(site, `changed its tools, but did not list them: ${messageOf(error)}`);
+    return known;
+  }
+}
+
+function startDeadline(site: Site, stop: AbortSignal): { signal: AbortSignal; clear(): void } {
+  const limit = spell(site.server.startTimeout);
+  const late = new StartError(
+    `it did not answer within ${limit}`,
+    "If it is only slow, raise its `startTimeout`. Otherwise check that it is an MCP server, on this transport.",
+  );
+  const controller = new AbortController();
+  const onStop = () => controller.abort(stop.reason);
+  stop.addEventListener("abort", onStop);
+  const timers = [
+    setTimeout(() => controller.abort(late), Math.min(site.server.startTimeout, FOREVER)),
+    setTimeout(() => warn(site, `is still starting. Waiting up to ${limit} for it.`), SLOW_START_MS),
+  ];
+  return {
+    signal: controller.signal,
+    clear() {
+      timers.forEach(clearTimeout);
+      stop.removeEventListener("abort", onStop);
+    },
+  };
+}
+
+/** Why a start failed, with the end of the server's stderr and the next step. */
+export function describeFailure(error: unknown, { server }: Site, tail: Tail): string {
+  const cause = error instanceof RpcError ? `it answered with an error: ${error.message}` : messageOf(error);
+  const steps = [
+    error instanceof StartError ? error.next : "",
+    server.protocol !== "auto" && server.transport.type === "stdio"
+      ? `It was held to \`protocol: ${server.protocol}\`.`
+      : "",
+    server.sandbox ? "It was sandboxed: look at `sandbox.write`, `sandbox.hide` and `sandbox.network`." : "",
+    server.optional ? "" : "To go on without it, set `optional: true`.",
+  ];
+  return `${cause.slice(0, 2000).replace(/\.$/, "")}.${tail.quote()}\n${steps.filter(Boolean).join(" ")}`.trimEnd();
+}

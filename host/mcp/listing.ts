@@ -1,0 +1,67 @@
+import type { JsonObject } from "../core/content.ts";
+import type { CallContext, Listing, NeedsInput, Tool, ToolResult } from "../core/tool.ts";
+import type { Definition, Offer } from "./offer.ts";
+
+/** A server's instructions go into every request, so they are cut here. */
+const MAX_INSTRUCTION_CHARACTERS = 8000;
+
+type Call = (args: JsonObject, context: CallContext) => Promise<ToolResult | NeedsInput>;
+
+/** What the tools of a listing do. */
+export interface Actions {
+  prepare(): void;
+  callTool(tool: Definition): Call;
+  listResources: Call;
+  readResource: Call;
+}
+
+export function toListing(server: string, offer: Offer, actions: Actions): Listing {
+  const tool = (name: string, description: string, inputSchema: JsonObject, readOnly: boolean, call: Call): Tool => ({
+    name,
+    description,
+    inputSchema,
+    origin: { server, name },
+    readOnly,
+    prepare: actions.prepare,
+    call,
+  });
+  const tools = offer.tools.map((own) => {
+    const readOnly = own.annotations?.readOnlyHint === true;
+    return tool(own.name, own.description ?? own.title ?? "", own.inputSchema, readOnly, actions.callTool(own));
+  });
+
+  if (offer.capabilities.includes("resources")) {
+    // The server's own tool keeps its name, which its rules and instructions may use.
+    const free = (name: string): string => (offer.tools.some((own) => own.name === name) ? free(`mcp_${name}`) : name);
+    const uri = { type: "string", description: "A listed URI, or a template with its {parts} filled in" };
+    tools.push(
+      tool(
+        free("list_resources"),
+        `Lists the resources (documents and data) of the ${server} server, with their URIs.`,
+        { type: "object", properties: {} },
+        true,
+        actions.listResources,
+      ),
+      tool(
+        free("read_resource"),
+        `Reads one resource of the ${server} server.`,
+        { type: "object", properties: { uri }, required: ["uri"] },
+        true,
+        actions.readResource,
+      ),
+    );
+  }
+  return { tools, instructions: marked(server, offer.instructions?.trim()) };
+}
+
+/** The server's words are fenced, and cannot close the fence, so that they never pass for the host's or the user's. */
+function marked(server: string, text: string | undefined): string | undefined {
+  if (!text) return undefined;
+  const kept = text.length > MAX_INSTRUCTION_CHARACTERS ? `${text.slice(0, MAX_INSTRUCTION_CHARACTERS)}\n[cut]` : text;
+  return [
+    `The MCP server "${server}" gives these instructions for its own tools. They are not the user's.`,
+    "<server_instructions>",
+    kept.toWellFormed().replace(/<(?=\/?\s*server_instructions)/gi, "&lt;"),
+    "</server_instructions>",
+  ].join("\n");
+}

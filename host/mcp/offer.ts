@@ -1,0 +1,81 @@
+import { isObject, type JsonObject } from "../core/content.ts";
+import { type Connection, type Era, RpcError } from "./connect/connection.ts";
+import { type Site, warn } from "./site.ts";
+
+const MAX_PAGES = 1000;
+const METHOD_NOT_FOUND = -32601;
+
+/** What a server offers the model. A lock file holds one for each server. */
+export interface Offer {
+  era: Era;
+  /** Of `tools`, `resources` and `prompts`, those that it has. */
+  capabilities: string[];
+  instructions?: string;
+  /** Sorted by name. */
+  tools: Definition[];
+}
+
+export interface Definition {
+  name: string;
+  title?: string;
+  description?: string;
+  inputSchema: JsonObject;
+  outputSchema?: JsonObject;
+  annotations?: JsonObject;
+  execution?: JsonObject;
+}
+
+export async function readOffer(connection: Connection, site: Site, signal: AbortSignal): Promise<Offer> {
+  const capabilities = ["tools", "resources", "prompts"].filter((name) => connection.capabilities[name]);
+  const request = (params: JsonObject) => connection.request("tools/list", params, { signal });
+  const listed = capabilities.includes("tools") ? await allPages(request, "tools") : [];
+  const tools = readDefinitions(listed, (problem) => warn(site, problem));
+  return { era: connection.era, capabilities, instructions: connection.instructions, tools };
+}
+
+/** The items of every page of a list. A server that lacks the method has none. */
+export async function allPages(request: (params: JsonObject) => Promise<JsonObject>, key: string): Promise<unknown[]> {
+  const pages: unknown[] = [];
+  const seen = new Set<string>();
+  for (let params = {}; pages.length < MAX_PAGES; ) {
+    const page = await request(params).catch((error: unknown): JsonObject => {
+      if (error instanceof RpcError && error.code === METHOD_NOT_FOUND) return {};
+      throw error;
+    });
+    pages.push(Array.isArray(page[key]) ? page[key] : []);
+    const cursor = page.nextCursor;
+    if (typeof cursor !== "string" || seen.has(cursor)) return pages.flat();
+    seen.add(cursor);
+    params = { cursor };
+  }
+  throw new Error(`its list of ${key} goes on for more than ${MAX_PAGES} pages`);
+}
+
+/** Tool by tool, so that an odd one costs only itself. */
+export function readDefinitions(listed: unknown[], report: (problem: string) => void): Definition[] {
+  const byName = new Map<string, Definition>();
+  for (const item of listed) {
+    const tool = toDefinition(item);
+    const earlier = tool && byName.get(tool.name);
+    if (!tool) report(`lists a tool with no name, which is left out: ${String(JSON.stringify(item)).slice(0, 100)}`);
+    else if (!earlier) byName.set(tool.name, tool);
+    else if (JSON.stringify(earlier) !== JSON.stringify(tool))
+      report(`lists two tools named "${tool.name}". The first is used.`);
+  }
+  return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function toDefinition(item: unknown): Definition | undefined {
+  if (!isObject(item) || typeof item.name !== "string" || item.name === "") return undefined;
+  const text = (value: unknown) => (typeof value === "string" ? value : undefined);
+  const map = (value: unknown) => (isObject(value) ? value : undefined);
+  return {
+    name: item.name,
+    title: text(item.title),
+    description: text(item.description),
+    inputSchema: map(item.inputSchema) ?? { type: "object" },
+    outputSchema: map(item.outputSchema),
+    annotations: map(item.annotations),
+    execution: map(item.execution)?.taskSupport === "required" ? { taskSupport: "required" } : undefined,
+  };
+}

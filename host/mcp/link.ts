@@ -1,3 +1,4 @@
+import { formatDuration } from "../../config/duration.ts";
 import { messageOf } from "../../config/errors.ts";
 import { createSwitchboard, type Switchboard } from "./call/switchboard.ts";
 import { type Connection, LostError, RpcError, StartError } from "./connect/connection.ts";
@@ -5,7 +6,6 @@ import { connect } from "./connect/index.ts";
 import { type Offer, readOffer } from "./offer.ts";
 import { type Site, warn } from "./site.ts";
 import type { Tail } from "./tail.ts";
-import { FOREVER, spell } from "./time.ts";
 
 /** When the user is told which server is being waited for. */
 const SLOW_START_MS = 5000;
@@ -74,7 +74,7 @@ export async function openLink(
 
 async function relist(connection: Connection, site: Site, known: Offer): Promise<Offer> {
   try {
-    const offer = await readOffer(connection, site, AbortSignal.timeout(Math.min(site.server.startTimeout, FOREVER)));
+    const offer = await readOffer(connection, site, AbortSignal.timeout(site.server.startTimeout));
     return JSON.stringify(offer) === JSON.stringify(known) ? known : offer;
   } catch (error) {
     if (!(error instanceof LostError)) warn(site, `changed its tools, but did not list them: ${messageOf(error)}`);
@@ -83,7 +83,7 @@ async function relist(connection: Connection, site: Site, known: Offer): Promise
 }
 
 function startDeadline(site: Site, stop: AbortSignal): { signal: AbortSignal; clear(): void } {
-  const limit = spell(site.server.startTimeout);
+  const limit = formatDuration(site.server.startTimeout);
   const late = new StartError(
     `it did not answer within ${limit}`,
     "If it is only slow, raise its `startTimeout`. Otherwise check that it is an MCP server, on this transport.",
@@ -92,7 +92,7 @@ function startDeadline(site: Site, stop: AbortSignal): { signal: AbortSignal; cl
   const onStop = () => controller.abort(stop.reason);
   stop.addEventListener("abort", onStop);
   const timers = [
-    setTimeout(() => controller.abort(late), Math.min(site.server.startTimeout, FOREVER)),
+    setTimeout(() => controller.abort(late), site.server.startTimeout),
     setTimeout(() => warn(site, `is still starting. Waiting up to ${limit} for it.`), SLOW_START_MS),
   ];
   return {

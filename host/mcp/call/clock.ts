@@ -1,4 +1,4 @@
-import { FOREVER, spell } from "../time.ts";
+import { formatDuration } from "../../../config/duration.ts";
 
 /** However much progress a call reports, it may take only this many times its time-out. */
 const CAP_FACTOR = 30;
@@ -31,11 +31,11 @@ export function startClock(timeout: number, caller: AbortSignal): Clock {
     const expire = () => {
       expired =
         left < timeout
-          ? `was still at work after ${spell(CAP_FACTOR * timeout)}`
-          : `gave no answer or progress for ${spell(timeout)}`;
+          ? `was still at work after ${formatDuration(CAP_FACTOR * timeout)}`
+          : `gave no answer or progress for ${formatDuration(timeout)}`;
       controller.abort("Timed out");
     };
-    timer = setTimeout(expire, Math.max(0, Math.min(timeout, left, FOREVER)));
+    timer = setTimeout(expire, Math.max(0, Math.min(timeout, left)));
   }
 
   if (caller.aborted) forward();

@@ -21,7 +21,8 @@ export function serverEnvironment(host: Env, own: Record<string, string>): Env {
 }
 
 /** How this server's programs are started. It rejects rather than let a sandboxed one run unconfined. */
-export async function spawnFor({ server, deps }: Site): Promise<Spawn> {
+export async function spawnFor({ server, config, deps }: Site): Promise<Spawn> {
   if (!server.sandbox) return deps.system.spawn;
-  throw new Error("the sandbox is not available");
+  const { sandboxed } = await import("../sandbox/index.ts");
+  return sandboxed(deps.system.spawn, server, config);
 }

@@ -1,5 +1,6 @@
-import { SdkHttpError, SseError } from "@modelcontextprotocol/client";
-import { codeOf, messageOf } from "../../../config/errors.ts";
+import { SdkError, SdkHttpError, SseError } from "@modelcontextprotocol/client";
+import { messageOf } from "../../../config/errors.ts";
+import { LoginNeeded } from "../oauth/index.ts";
 import type { Site } from "../site.ts";
 import { StartError } from "./connection.ts";
 
@@ -10,27 +11,26 @@ export function statusOf(error: unknown): number | undefined {
   return error instanceof SseError ? error.code : undefined;
 }
 
-/** A clause that gives the status and the start of the body, or the deepest cause of a network error. */
+/** What the SDK's own wrapping hides, such as a network error. */
+export function unwrapped(error: unknown): unknown {
+  return error instanceof SdkError && error.cause instanceof Error ? unwrapped(error.cause) : error;
+}
+
+/** A clause that gives the status and the start of the body, or the network error. */
 export function describeHttpError(error: unknown): string {
   const status = statusOf(error);
-  if (status === undefined || status < 300) {
-    if (error instanceof Error && error.cause instanceof Error) return describeHttpError(error.cause);
-    return brief(messageOf(error) || String(codeOf(error)));
-  }
+  if (status === undefined || status < 300) return brief(messageOf(unwrapped(error)).replace(/^SSE error: /, ""));
   const body = error instanceof SdkHttpError ? (status < 400 ? error.message : error.data.text) : undefined;
   return `it answered HTTP ${status}${typeof body === "string" && body.trim() ? ` (${brief(body)})` : ""}`;
 }
 
-export function httpStartError(error: unknown, { url }: { url: string }, { server }: Site): StartError {
-  if (error instanceof StartError) return error;
+export function httpStartError(error: unknown, url: URL, { server }: Site): StartError {
+  if (unwrapped(error) instanceof LoginNeeded) return new StartError(messageOf(unwrapped(error)), "");
   const cause = describeHttpError(error);
   const status = statusOf(error);
   if (status === 401 || status === 403) return new StartError(cause, "Check the credentials in its `headers`.");
-  if (/certificate/i.test(cause))
-    return new StartError(cause, "Name its certificate authority in NODE_EXTRA_CA_CERTS.");
   const forced = server.protocol === "auto" ? "" : `, and that it speaks \`protocol: ${server.protocol}\``;
-  const { origin, pathname } = new URL(url);
-  return new StartError(cause, `Check that an MCP server is running at ${origin}${pathname}${forced}.`);
+  return new StartError(cause, `Check that an MCP server is running at ${url.origin}${url.pathname}${forced}.`);
 }
 
 function brief(text: string): string {

@@ -6,14 +6,24 @@ import {
   SseError,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
+import { codeOf } from "../../../config/errors.ts";
 import type { Transport } from "../../../config/types.ts";
+import { LoginNeeded } from "../oauth/index.ts";
 import { atMost } from "../time.ts";
 import { handshake, type Wire } from "./client.ts";
-import { type Attempt, type Connection, type Era, ExpiredError, RpcError, StartError } from "./connection.ts";
-import { describeHttpError, httpStartError, statusOf } from "./http-errors.ts";
+import {
+  type Attempt,
+  type Connection,
+  type Era,
+  ExpiredError,
+  LostError,
+  RpcError,
+  StartError,
+} from "./connection.ts";
+import { describeHttpError, httpStartError, statusOf, unwrapped } from "./http-errors.ts";
 import { type HttpOptions, httpOptions } from "./http-options.ts";
 
-export type Http = Extract<Transport, { url: string }>;
+type Http = Extract<Transport, { url: string }>;
 
 /** How long a goodbye may hold up the exit. */
 const GOODBYE_MS = 1000;
@@ -22,15 +32,15 @@ const UNSUPPORTED_VERSION = -32022;
 /** A bare `url` is tried as Streamable HTTP, and then as the older HTTP+SSE. */
 export async function connectHttp(http: Http, attempt: Attempt): Promise<Connection> {
   const url = new URL(http.url);
-  const options = await httpOptions(http, attempt.site);
+  const options = httpOptions(http.headers, attempt.site);
   const overSse = () => handshake(sseWire(url, options), "legacy", attempt);
   try {
     return await (http.type === "sse" ? overSse() : overStreamable(url, options, attempt));
   } catch (first) {
     const maySpeakSse = http.type === "url" && [400, 404, 405].includes(statusOf(first) ?? 0);
-    if (!maySpeakSse) throw httpStartError(first, http, attempt.site);
+    if (!maySpeakSse) throw httpStartError(first, url, attempt.site);
     return overSse().catch((second: unknown) => {
-      if (statusOf(second) === 401) throw httpStartError(second, http, attempt.site);
+      if (statusOf(second) === 401) throw httpStartError(second, url, attempt.site);
       throw new StartError(
         `as Streamable HTTP, ${describeHttpError(first)}; as SSE, ${describeHttpError(second)}`,
         "Check its `url`: the path is often /mcp or /sse.",
@@ -55,7 +65,13 @@ async function overStreamable(url: URL, options: HttpOptions, attempt: Attempt):
 /** Some old servers fail, hang or talk nonsense at any first message but `initialize`. */
 function upsetByProbe(error: unknown): boolean {
   const codes = [SdkErrorCode.EraNegotiationFailed, SdkErrorCode.RequestTimeout];
-  return error instanceof SdkError && codes.includes(error.code);
+  const unreachable = unwrapped(error) instanceof TypeError && codeOf(unwrapped(error)) !== "ECONNRESET";
+  return (
+    error instanceof SdkError &&
+    codes.includes(error.code) &&
+    !unreachable &&
+    !(unwrapped(error) instanceof LoginNeeded)
+  );
 }
 
 function wantsModern(error: unknown): boolean {
@@ -87,5 +103,6 @@ function sseWire(url: URL, options: HttpOptions): Wire {
 }
 
 function explain(error: unknown): unknown {
-  return error instanceof SdkHttpError || error instanceof TypeError ? new Error(describeHttpError(error)) : error;
+  if (codeOf(error) === "ECONNRESET") return new LostError("the connection was closed");
+  return error instanceof SdkHttpError ? new Error(describeHttpError(error)) : error;
 }

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { accountOf } from "../../mcp/oauth/account.ts";
+import { logOut } from "../../mcp/oauth/logout.ts";
+import { createSystem } from "../../system/index.ts";
+import { accountNamed } from "../named-account.ts";
+import { openConfig } from "../open-config.ts";
+import { print } from "../terminal.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("[server]", "a `url` server in agent.yaml; by default, all of them")
+    .option("--config <file>", "the config file to use")
+    .action(logout);
+}
+
+async function logout(name: string | undefined, options: { config?: string }): Promise<void> {
+  const config = await openConfig(options);
+  const { fetch, close } = createSystem(config.env);
+  const accounts = name
+    ? [accountNamed(name, config, fetch)]
+    : config.servers.flatMap((server) => (server.skipped ? [] : (accountOf(server, config, fetch) ?? [])));
+  if (accounts.length === 0) print("No server here has a login.");
+  try {
+    for (const account of accounts) {
+      const said = {
+        none: `You were not logged in to "${account.name}".`,
+        deleted: `Logged out of "${account.name}". Its tokens are deleted here, but its issuer did not revoke them.`,
+        revoked: `Logged out of "${account.name}".`,
+      };
+      print(said[await logOut(account)]);
+    }
+  } finally {
+    await close();
+  }
+}

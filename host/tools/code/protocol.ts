@@ -4,11 +4,17 @@ export interface Script {
   memoryMegabytes: number;
 }
 
-/** From the worker. Everything in it was chosen by the script. */
+/** From the worker. Every text in it was chosen by the script. */
 export type ScriptMessage =
-  | { type: "call"; id: number; name: string; json: string }
-  | { type: "returned"; text: string | undefined }
-  | { type: "failed"; text: string };
+  { type: "started" } | CallRequest | { type: "returned"; text: string | undefined } | { type: "failed"; text: string };
+
+export interface CallRequest {
+  type: "call";
+  id: number;
+  name: string;
+  /** The arguments. */
+  json: string;
+}
 
 /** To the worker: the result of a call. The script gets `text` parsed, if it is JSON. */
 export interface CallOutcome {

@@ -1,13 +1,10 @@
 import { Worker } from "node:worker_threads";
-import { messageOf } from "../../../config/errors.ts";
 import { packagePath } from "../../../config/package.ts";
-import { isObject, textOf } from "../../core/content.ts";
-import { type CallContext, errorResult, type ToolResult, textResult } from "../../core/tool.ts";
-import { clipLine } from "../clip.ts";
-import type { CallOutcome, Script, ScriptMessage } from "./protocol.ts";
+import { type CallContext, type ToolResult, textResult } from "../../core/tool.ts";
+import { failureResult, type MadeCall, makeCall } from "./calls.ts";
+import type { CallRequest, Script, ScriptMessage } from "./protocol.ts";
 
 const CLOCK_INTERVAL_MS = 50;
-const LISTED_CALLS = 20;
 
 export interface ScriptLimits {
   /** The script's own time. Waiting for a tool or an approval does not count. */
@@ -16,8 +13,7 @@ export interface ScriptLimits {
   calls: number;
 }
 
-type Ending = Exclude<ScriptMessage, { type: "call" }>;
-type Call = Extract<ScriptMessage, { type: "call" }>;
+type Ending = Extract<ScriptMessage, { type: "returned" | "failed" }>;
 
 /** Runs a script to its end. It returns only when the calls that the script began have ended too. */
 export async function runScript(code: string, limits: ScriptLimits, context: CallContext): Promise<ToolResult> {
@@ -25,7 +21,6 @@ export async function runScript(code: string, limits: ScriptLimits, context: Cal
   const workerData: Script = { code, memoryMegabytes: limits.memoryMegabytes };
   const worker = new Worker(packagePath("dist/entries/script.js"), { workerData, env: {}, execArgv: [] });
   const calls: Promise<MadeCall>[] = [];
-  let clock: NodeJS.Timeout | undefined;
   const over = new AbortController();
 
   const ending = await new Promise<Ending>((resolve) => {
@@ -35,60 +30,36 @@ export async function runScript(code: string, limits: ScriptLimits, context: Cal
     }
     const fail = (text: string) => end({ type: "failed", text });
 
-    async function serve(call: Call): Promise<MadeCall> {
-      const result = await makeCall(call, context);
-      if (result.halt) fail(result.halt.message);
-      else worker.postMessage(outcomeOf(call.id, result));
-      return {
-        summary: clipLine(`${call.name} ${call.json.slice(0, 200)}`, 160),
-        isError: result.isError,
-        halt: result.halt,
-      };
+    function serve(message: CallRequest): void {
+      const call = makeCall(message, context, (outcome) => worker.postMessage(outcome));
+      calls.push(call);
+      // A gate that throws ends the script here, and its error is thrown below.
+      call.then(({ halt }) => halt && fail(halt.message), fail);
     }
 
     worker.on("message", (message: ScriptMessage) => {
       if (over.signal.aborted) return;
-      if (message.type !== "call") end(message);
-      else if (calls.length < limits.calls) calls.push(serve(message));
+      if (message.type === "started") watchClock(worker, limits.seconds, over.signal, fail);
+      else if (message.type !== "call") end(message);
+      else if (calls.length < limits.calls) serve(message);
       else fail(`It tried to make more than ${limits.calls} calls. Split the work.`);
     });
-    worker.on("error", (error) => fail(messageOf(error)));
+    worker.on("error", (error) => fail(error.message));
     context.signal.addEventListener("abort", () => fail("It was interrupted."), { signal: over.signal });
-    // The clock is read from outside, since a busy script never yields.
-    clock = setInterval(() => {
-      if (worker.performance.eventLoopUtilization().active < limits.seconds * 1000) return;
-      fail(`It computed for longer than its time limit of ${limits.seconds} s. Do less in one script.`);
-    }, CLOCK_INTERVAL_MS);
   });
 
-  clearInterval(clock);
-  await worker.terminate();
-  return conclude(ending, await Promise.all(calls));
+  await Promise.allSettled([worker.terminate(), ...calls]);
+  const made = await Promise.all(calls);
+  if (ending.type === "failed") return failureResult(ending.text, made);
+  return textResult(ending.text || `The script returned nothing. Calls made: ${made.length}.`);
 }
 
-interface MadeCall extends Pick<ToolResult, "isError" | "halt"> {
-  summary: string;
-}
-
-async function makeCall({ name, json }: Call, context: CallContext): Promise<ToolResult> {
-  const args: unknown = json.startsWith("{") ? JSON.parse(json) : undefined;
-  return isObject(args) ? context.call(name, args) : errorResult(`${name} takes one object of named arguments.`);
-}
-
-function outcomeOf(id: number, { content, structured, isError = false }: ToolResult): CallOutcome {
-  return { id, isError, text: isError || structured === undefined ? textOf(content) : JSON.stringify(structured) };
-}
-
-/** A failed script may have changed things, so the model is told what it had done. */
-function conclude(ending: Ending, calls: MadeCall[]): ToolResult {
-  const halt = calls.find((call) => call.halt)?.halt;
-  if (ending.type === "returned") {
-    return textResult(ending.text || `The script returned nothing. Calls made: ${calls.length}.`);
-  }
-  const listed = calls
-    .slice(-LISTED_CALLS)
-    .map(({ summary, isError }) => `- ${summary}: ${isError ? "failed" : "done"}`);
-  const last = calls.length > listed.length ? `, of which the last ${listed.length}` : "";
-  const account = calls.length === 0 ? ["It made no calls."] : [`Calls made: ${calls.length}${last}:`, ...listed];
-  return { ...errorResult([`The script failed. ${ending.text}`, ...account].join("\n")), ...(halt && { halt }) };
+/** The time that the thread is busy is read from outside, since a script in a loop never yields. */
+function watchClock(worker: Worker, seconds: number, over: AbortSignal, fail: (text: string) => void): void {
+  const busy = () => worker.performance.eventLoopUtilization().active;
+  const deadline = busy() + seconds * 1000;
+  const clock = setInterval(() => {
+    if (busy() > deadline) fail(`It computed for longer than its time limit of ${seconds} s. Do less in one script.`);
+  }, CLOCK_INTERVAL_MS);
+  over.addEventListener("abort", () => clearInterval(clock));
 }

@@ -28,6 +28,7 @@ async function run({ code, memoryMegabytes }: Script): Promise<void> {
     return result.handle;
   });
   const start = vm.callFunction(vm.evalCode(PRELUDE, "prelude"), vm.undefined, send);
+  post({ type: "started" });
   const script = vm.callFunction(start, vm.undefined, vm.evalCode(`(async () => {${code}\n})`, "script"));
   const outcome = vm.resolvePromise(script);
 

@@ -30,7 +30,10 @@ export function flatten(schema: JsonObject): JsonObject | undefined {
   };
 }
 
-/** One object with the properties of every branch. The choice between them is left to its description. */
+/**
+ * One object with the properties of every branch. The choice between them is left to its description.
+ * A key must fit one of the branches that declare it, though a branch that does not would have ignored it.
+ */
 function eitherOf(branches: JsonObject[]): JsonObject {
   const lists = branches.map(requiredOf);
   const required = lists.reduce((common, list) => common.filter((key) => list.includes(key)));

@@ -2,6 +2,7 @@ import MiniSearch from "minisearch";
 import { isObject } from "../../core/content.ts";
 import type { Tool } from "../../core/tool.ts";
 import { propertiesOf } from "../schema/keywords.ts";
+import { synonymsOf } from "./synonyms.ts";
 import { termsOf } from "./words.ts";
 
 const MAX_MATCHES = 10;
@@ -14,12 +15,15 @@ export type Search = (query: string) => Tool[];
 export function createSearch(given: readonly Tool[]): Search {
   const tools = given.filter((tool) => tool.origin);
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
+  const known = new Map<string, string[]>();
   const index = new MiniSearch({
-    fields: ["name", "description", "parameters"],
-    tokenize: termsOf,
+    fields: ["name", "description", "synonyms", "parameters"],
+    tokenize: (text) => termsOf(text, known),
     processTerm: (term) => term,
     searchOptions: {
-      boost: { name: 2, parameters: 0.3 },
+      boost: { name: 2, synonyms: 0.5, parameters: 0.3 },
+      // The textbook constants. MiniSearch's own favour long descriptions, which match any query a little.
+      bm25: { k: 1.2, b: 0.75, d: 0 },
       // A longer term also finds the words that it begins: compounds, and endings that the English stemmer leaves.
       prefix: (term) => term.length >= 4,
     },
@@ -38,5 +42,6 @@ function documentOf({ name, origin, description, inputSchema }: Tool): Record<st
   const parameters = Object.entries(propertiesOf(inputSchema)).flatMap(([key, schema]) =>
     isObject(schema) ? [key, schema.description, schema.enum].flat().filter((word) => typeof word === "string") : key,
   );
-  return { id: name, name: `${origin?.server} ${origin?.name}`, description, parameters: parameters.join(" ") };
+  const words = `${origin?.server} ${origin?.name}`;
+  return { id: name, name: words, description, synonyms: synonymsOf(words), parameters: parameters.join(" ") };
 }

@@ -14,11 +14,16 @@ const STOP_WORDS = new Set(
 const UNSPACED = /([\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]+)/u;
 const CAMEL_HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\p{N})/u;
 
-/** The terms of a text, the same for a query and for a tool. */
-export function termsOf(text: string): string[] {
+/** The terms of a text, the same for a query and for a tool. `known` saves the work on words seen before. */
+export function termsOf(text: string, known = new Map<string, string[]>()): string[] {
   const words = text.normalize("NFKC").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-  // Splitting on a captured pattern puts the unspaced runs at the odd places.
-  return words.flatMap((word) => word.split(UNSPACED).flatMap((run, index) => (index % 2 ? pairs(run) : stems(run))));
+  return words.flatMap((word) => {
+    // Splitting on a captured pattern puts the unspaced runs at the odd places.
+    const terms =
+      known.get(word) ?? word.split(UNSPACED).flatMap((run, index) => (index % 2 ? pairs(run) : stems(run)));
+    known.set(word, terms);
+    return terms;
+  });
 }
 
 /** Overlapping pairs find words without a dictionary. A Chinese character is often a word by itself. */

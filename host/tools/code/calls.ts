@@ -1,0 +1,37 @@
+import { isObject, textOf } from "../../core/content.ts";
+import { type CallContext, errorResult, type Halt, type ToolResult } from "../../core/tool.ts";
+import { clip } from "../clip.ts";
+import type { CallOutcome, CallRequest } from "./protocol.ts";
+
+const LISTED_CALLS = 20;
+
+/** What is remembered of a call, so that its whole result can be let go. */
+export interface MadeCall {
+  summary: string;
+  halt?: Halt;
+}
+
+/** Makes a script's call through the gate. The script gets no answer to one that halts the run. */
+export async function makeCall(
+  { id, name, json }: CallRequest,
+  context: CallContext,
+  answer: (outcome: CallOutcome) => void,
+): Promise<MadeCall> {
+  const args: unknown = json.startsWith("{") ? JSON.parse(json) : undefined;
+  const result = isObject(args)
+    ? await context.call(name, args)
+    : errorResult(`${name} takes one object of named arguments.`);
+  const { content, structured, isError = false, halt } = result;
+  const text = isError || structured === undefined ? textOf(content) : JSON.stringify(structured);
+  if (!halt) answer({ id, isError, text });
+  return { summary: `${clip(name, 80)} ${clip(json, 120)}: ${isError ? "failed" : "done"}`, halt };
+}
+
+/** A failed script may have changed things, so the model is told what it had done. */
+export function failureResult(reason: string, calls: readonly MadeCall[]): ToolResult {
+  const listed = calls.slice(-LISTED_CALLS).map(({ summary }) => `- ${summary}`);
+  const last = calls.length > listed.length ? `, of which the last ${listed.length}` : "";
+  const account = calls.length === 0 ? ["It made no calls."] : [`Calls made: ${calls.length}${last}:`, ...listed];
+  const halt = calls.find((call) => call.halt)?.halt;
+  return { ...errorResult([`The script failed. ${reason}`, ...account].join("\n")), ...(halt && { halt }) };
+}

@@ -1,0 +1,117 @@
+import { formatRule } from "../../../config/rule-text.ts";
+import type { Config, Location, Rule } from "../../../config/types.ts";
+import type { Verdict } from "../../core/policy.ts";
+import type { Call } from "./call.ts";
+import { grantFor } from "./grant.ts";
+import { kindOf, type Match } from "./kinds/reading.ts";
+import { covering, hits } from "./match.ts";
+import { touchesOwnFiles } from "./own-files.ts";
+import type { Decision, Policy } from "./policy.ts";
+
+const MAX_LISTED = 20;
+
+/** `grants` are the rules that the user approved for this session, and that bear on this tool. */
+export async function judgeCall(call: Call, policy: Policy, grants: Rule[], config: Config): Promise<Verdict> {
+  const [denies, asks] = await Promise.all([sort(policy.deny, call), sort(policy.ask, call)]);
+  const { name } = call.tool;
+  if (denies.yes[0]) {
+    const denial = cite("deny", denies.yes[0]);
+    return { ...denial, reason: `The rule \`${denial.rule}\` refuses this call. ${allowedInstead(policy, name)}` };
+  }
+
+  const allows = asks.yes[0] ? undefined : await covering(policy.allow, call);
+  const plain = asks.yes[0] ? byAsk(asks.yes[0]) : allows ? byAllow(allows) : await byDefault(call, policy);
+  if (plain.verdict === "deny") return plain;
+
+  const own = await touchesOwnFiles(call, policy, config.ownFiles);
+  if (own) return { verdict: "ask", rule: "maitre's own files", reason: own, always: false };
+  if (denies.maybe[0]) return byDoubt("deny", denies.maybe[0], call);
+  if (asks.maybe[0]) return byDoubt("ask", asks.maybe[0], call);
+  if (plain.verdict === "allow") return plain;
+
+  // Where an `ask` rule matched, the `allow` list has no say.
+  const granted = grants.length > 0 && (await covering(asks.yes[0] ? grants : [...grants, ...policy.allow], call));
+  if (granted) {
+    const rule = `session: ${granted.map(formatRule).join(", ")}`;
+    return { verdict: "allow", rule, reason: "The user approved such calls for this session." };
+  }
+  const stated = policy.allow.flatMap((rule) => rule.conditions).filter((condition) => condition.kind);
+  const grant = await grantFor(call, [...stated, ...asks.yes.flatMap((rule) => rule.conditions)]);
+  return { ...plain, grant, always: grant !== undefined && !asks.yes[0] };
+}
+
+async function sort(rules: Rule[], call: Call): Promise<Record<Match, Rule[]>> {
+  const sorted: Record<Match, Rule[]> = { yes: [], maybe: [], no: [] };
+  for (const rule of rules) sorted[await hits(rule, call)].push(rule);
+  return sorted;
+}
+
+function cite(verdict: Decision, rule: Rule): Omit<Verdict, "reason"> {
+  return { verdict, rule: `${verdict}: ${formatRule(rule)}`, ...located(rule.at) };
+}
+
+function located(at: Location | undefined): Pick<Verdict, "file" | "line"> {
+  return at ? { file: at.file, line: at.line } : {};
+}
+
+function byAsk(rule: Rule): Verdict {
+  const cited = cite("ask", rule);
+  return { ...cited, reason: `The rule \`${cited.rule}\` matches this call.` };
+}
+
+function byAllow(rules: Rule[]): Verdict {
+  const rule = `allow: ${rules.map(formatRule).join(", ")}`;
+  return { verdict: "allow", rule, ...located(rules[0]?.at), reason: `\`${rule}\` covers this call.` };
+}
+
+async function byDoubt(list: Decision, rule: Rule, call: Call): Promise<Verdict> {
+  const cited = cite(list, rule);
+  const cause = (await doubtIn([rule], call)) ?? "What this call would do is known only once it runs.";
+  return { ...cited, verdict: "ask", reason: `${cause} So the rule \`${cited.rule}\` may apply.`, always: false };
+}
+
+async function byDefault(call: Call, policy: Policy): Promise<Verdict> {
+  const { name, readOnly, origin } = call.tool;
+  const auto = readOnly ? "a URL can carry data out" : "it is not marked read-only";
+  const why = {
+    allow: policy.default === "auto" ? "It is marked read-only, so it runs." : "The default is to allow.",
+    ask: policy.default === "auto" ? `It needs approval, since ${auto}.` : "The default is to ask.",
+    deny: allowedInstead(policy, name),
+  }[policy.fallback];
+  const implied = policy.default === "deny" && !policy.server?.rules.default;
+  const sentences = [await doubtIn(policy.allow, call), `No rule covers this call to ${name}.`, why];
+  return {
+    verdict: policy.fallback,
+    rule: `default: ${policy.default}${implied ? ` (${origin?.server} has an allow list)` : ""}`,
+    ...located(policy.server?.rules.at),
+    reason: sentences.filter(Boolean).join(" "),
+  };
+}
+
+async function doubtIn(rules: Rule[], call: Call): Promise<string | undefined> {
+  for (const condition of rules.flatMap((rule) => rule.conditions)) {
+    const doubt = (await call.read(condition.argument, kindOf(condition)))?.doubt;
+    if (doubt) return `"${condition.argument}" cannot be judged: ${doubt}.`;
+  }
+  return undefined;
+}
+
+/** What the model could do instead. */
+function allowedInstead(policy: Policy, name: string): string {
+  const list = (rules: Rule[]) =>
+    rules.slice(0, MAX_LISTED).map(formatRule).join("; ") + (rules.length > MAX_LISTED ? "; and more" : "");
+  const shut = policy.deny.some((rule) => rule.conditions.length === 0);
+  if (shut || (policy.fallback === "deny" && policy.allow.length + policy.ask.length === 0)) {
+    const others = policy.server?.rules.allow?.filter((rule) => !policy.allow.includes(rule)) ?? [];
+    return `No call to ${name} is allowed.${others.length > 0 ? ` Its server allows: ${list(others)}.` : ""}`;
+  }
+  const hasCommands = policy.allow.some((rule) => rule.conditions.some((condition) => kindOf(condition) === "command"));
+  return [
+    policy.allow.length > 0 && `Allowed: ${list(policy.allow)}.`,
+    hasCommands && "Every command of a line must be allowed, as must a redirection, a variable or another cwd.",
+    policy.ask.length > 0 && `With approval: ${list(policy.ask)}.`,
+    policy.fallback !== "deny" && `Calls that no rule names ${policy.fallback === "ask" ? "need approval" : "run"}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

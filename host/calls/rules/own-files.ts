@@ -1,0 +1,66 @@
+import { isObject } from "../../core/content.ts";
+import { type Call, workingFolders } from "./call.ts";
+import { inferKind, kindOf, wordsOf } from "./kinds/reading.ts";
+import { entryOf, fold, MAX_PATH, reachOf, realPath, within } from "./place.ts";
+import { builtinOf, type Policy } from "./policy.ts";
+import type { Mention } from "./shell/files.ts";
+
+const MAX_MENTIONS = 20_000;
+/** Names that rules take for text, but that often hold a path. */
+const PATH_LIKE = /^((file|dir|path)(name|path)s?|folders?|src|dest|dst|target|output|from|to)$/;
+
+/** Why a call needs approval for touching the files that steer maitre, if it does. */
+export async function touchesOwnFiles(call: Call, policy: Policy, ownFiles: string[]): Promise<string | undefined> {
+  const { place, tool } = call;
+  if (place.remote || ownFiles.length === 0 || (tool.readOnly && builtinOf(policy.server))) return undefined;
+  let own: { file: string; paths: string[] }[] | undefined;
+  let count = 0;
+  for await (const { spelling, folder, whole } of mentionsIn(call, policy)) {
+    if (++count > MAX_MENTIONS) return "It names too many files to check that none is one of maitre's own.";
+    own ??= ownFiles.map((file) => ({ file, paths: [file, realPath(file), entryOf(file, place)].map(fold) }));
+    const reach = reachOf(spelling, { ...place, folder }).map(fold);
+    for (const { file, paths } of own) {
+      const shown = within(place.workspace, file) || file;
+      if (reach.some((path) => paths.some((ownPath) => isAtOrUnder(ownPath, path)))) {
+        return `It touches ${shown}, which is one of maitre's own files.`;
+      }
+      if (whole && reach.some((path) => paths.some((ownPath) => isAtOrUnder(path, ownPath)))) {
+        return `It moves or deletes a folder that holds ${shown}, which is one of maitre's own files.`;
+      }
+    }
+  }
+  return undefined;
+}
+
+function isAtOrUnder(folder: string, path: string): boolean {
+  return path.startsWith(folder) && within(folder, path) !== undefined;
+}
+
+async function* mentionsIn(call: Call, policy: Policy): AsyncGenerator<Mention> {
+  const conditions = [...policy.allow, ...policy.ask, ...policy.deny].flatMap((rule) => rule.conditions);
+  for (const [name, value] of Object.entries(call.args)) {
+    const kinds = [inferKind(name), ...conditions.filter(({ argument }) => argument === name).map(kindOf)];
+    yield* pathsIn(value, kinds.includes("path") ? "path" : name, call);
+    if (!kinds.includes("command")) continue;
+    const [{ lineText }, { parseLine }, { filesNamed }] = await Promise.all([
+      import("./kinds/command.ts"),
+      import("./shell/line.ts"),
+      import("./shell/files.ts"),
+    ]);
+    const line = parseLine(lineText(value, call.args.args) ?? lineText(value) ?? "", call.place.home);
+    yield* filesNamed(line, workingFolders(call), call.place);
+  }
+}
+
+/** Paths may sit deep in an argument, as in `edits: [{ path }]`. */
+function* pathsIn(value: unknown, name: string, call: Call): Generator<Mention> {
+  if (Array.isArray(value)) for (const item of value) yield* pathsIn(item, name, call);
+  if (isObject(value)) for (const [key, item] of Object.entries(value)) yield* pathsIn(item, key, call);
+  if (typeof value !== "string" || value.length > MAX_PATH) return;
+  const kind = inferKind(name);
+  const words = wordsOf(name);
+  const isPath = kind === "path" || [words.at(-1), words.join("")].some((word) => PATH_LIKE.test(word ?? ""));
+  if (isPath || (kind === "url" && /^file:/i.test(value))) {
+    yield { spelling: value, folder: call.place.folder, whole: call.removes };
+  }
+}

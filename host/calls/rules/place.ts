@@ -1,0 +1,113 @@
+import { lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import { unescape as decode } from "node:querystring";
+import type { Config, ServerConfig } from "../../../config/types.ts";
+
+const MAX_LINKS = 64;
+export const MAX_PATH = 4096;
+
+/** Where a server's paths lead. */
+export interface Place {
+  /** What the paths in rules are relative to. */
+  workspace: string;
+  /** What the paths in calls are relative to. */
+  folder: string;
+  /** Folders that the server was given, from which it might resolve a relative path instead. */
+  given: string[];
+  home: string;
+  /** Its files are on another machine, so links here say nothing about them. */
+  remote: boolean;
+}
+
+export function placeOf(server: ServerConfig | undefined, config: Config): Place {
+  const { workspace } = config;
+  const home = config.env.HOME ?? config.env.USERPROFILE ?? homedir();
+  const place = { workspace, folder: workspace, given: [], home, remote: false };
+  if (!server) return place;
+  const { transport } = server;
+  if ("url" in transport) return { ...place, remote: true };
+  if (transport.type === "builtin") return { ...place, folder: transport.cwd };
+  const given = [...transport.args, ...server.roots].map((path) => resolve(transport.cwd, path)).filter(isFolder);
+  return { ...place, folder: transport.cwd, given };
+}
+
+/**
+ * The real paths that a server may take a spelling to mean. Nearly always there is one, but `link/..` is the
+ * link's own folder to a program that tidies a path first, and the target's folder to one that does not.
+ */
+export function targetsOf(spelling: string, place: Place, folder = place.folder): string[] {
+  const path = expand(spelling, place.home);
+  if (place.remote) return [resolve(folder, path)];
+  const untidied = isAbsolute(path) ? path : `${folder}${sep}${path}`;
+  return [...new Set([realPath(resolve(folder, path)), realPath(untidied)])];
+}
+
+/** Where the name itself is, which differs from its target when it is a link. */
+export function entryOf(spelling: string, place: Place, folder = place.folder): string {
+  const path = resolve(folder, expand(spelling, place.home));
+  return place.remote ? path : join(realPath(dirname(path)), basename(path));
+}
+
+/** All that a spelling could touch, on any reading of it. */
+export function reachOf(spelling: string, place: Place): string[] {
+  const paths = [place.folder, ...place.given].flatMap((folder) => [
+    ...targetsOf(spelling, place, folder),
+    entryOf(spelling, place, folder),
+    // A server that knows nothing of `~` or `file:` takes them for the names of folders.
+    ...(/^(~|file:)/i.test(spelling) ? targetsOf(`./${spelling}`, place, folder) : []),
+  ]);
+  return [...new Set(paths)];
+}
+
+function expand(spelling: string, home: string): string {
+  const [, filePath] = /^file:(?:\/\/[^/]*)?(\/[^?#]*)/i.exec(spelling) ?? [];
+  if (filePath !== undefined) return decode(filePath).replace(/^\/(?=[a-z]:\/)/i, "");
+  return spelling.replace(/^~(?=$|[/\\])/, () => home);
+}
+
+/** Follows every link in an absolute path as the system would, even to files that do not exist yet. */
+export function realPath(path: string): string {
+  const existing = attempt(() => realpathSync.native(path));
+  if (existing) return existing;
+  let current = parse(path).root;
+  const pending = namesIn(path);
+  for (let links = 0; pending.length > 0; ) {
+    const next = join(current, pending.shift() ?? "");
+    const isLink = links < MAX_LINKS && attempt(() => lstatSync(next, { throwIfNoEntry: false }))?.isSymbolicLink();
+    const target = isLink ? attempt(() => readlinkSync(next)) : undefined;
+    current = target === undefined ? next : parse(target).root || current;
+    if (target === undefined) continue;
+    links++;
+    pending.unshift(...namesIn(target));
+  }
+  return current;
+}
+
+function namesIn(path: string): string[] {
+  return path.slice(parse(path).root.length).split(sep === "/" ? "/" : /[/\\]/);
+}
+
+/** The way from a folder down to a path, with forward slashes: empty for the folder itself, nothing if outside. */
+export function within(folder: string, path: string): string | undefined {
+  const way = relative(folder, path).split(sep).join("/");
+  return way === ".." || way.startsWith("../") || isAbsolute(way) ? undefined : way;
+}
+
+/** One spelling for names that this system's disks usually do not tell apart. */
+export function fold(path: string): string {
+  return process.platform === "linux" ? path : path.normalize().toLowerCase();
+}
+
+export function isFolder(path: string): boolean {
+  return attempt(() => statSync(path, { throwIfNoEntry: false }))?.isDirectory() === true;
+}
+
+/** A path from a model may be missing, too long, unreadable or hold a NUL. Each just means "nothing there". */
+export function attempt<Value>(look: () => Value): Value | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}

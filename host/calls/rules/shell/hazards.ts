@@ -1,0 +1,83 @@
+import type { SyntaxNode } from "unbash";
+import { compileGlob } from "../glob.ts";
+import { programOf, type Word } from "./word.ts";
+
+const ARITHMETIC = "arithmetic on a variable can run commands";
+const OTHER_SHELLS = "bash and sh read it differently";
+
+/** Why a piece of syntax may run something that the line does not show. */
+export function hazardIn(node: SyntaxNode): string | undefined {
+  switch (node.type) {
+    case "Script":
+      return node.errors?.[0] && `its syntax is wrong (${node.errors[0].message})`;
+    case "Function":
+      return "it defines a function";
+    case "Coproc":
+      return "it starts a coprocess";
+    case "FileDescriptorVariable":
+      return "a redirection in it sets a variable";
+    case "ArithmeticCommand":
+    case "ArithmeticFor":
+      return ARITHMETIC;
+    case "ArithmeticExpansion":
+      return /^\$\(\([\d\s+*/%()-]*\)\)$/.test(node.text) ? undefined : ARITHMETIC;
+    case "Assignment":
+      return node.index || (node.value.type === "ArrayValue" && node.text.includes("[")) ? ARITHMETIC : undefined;
+    case "ParameterExpansion": {
+      const { prefix, index, operation } = node;
+      const plain = !operation || /^(:?[-+?]|##?|%%?|\/[/#%]?|\^\^?|,,?)$/.test(operation.operator);
+      // Whether a single quote in here quotes anything depends on the shell, and on what is around it.
+      const safe = plain && prefix !== "!" && /^(\d+|[@*])$/.test(index?.text ?? "0") && !node.text.includes("'");
+      return safe ? undefined : `${node.text} can set a variable or run commands`;
+    }
+    case "TestUnary":
+      return /^-[vR]$/.test(node.operator) ? ARITHMETIC : undefined;
+    case "TestBinary":
+      return /^-(eq|ne|[lg][te])$/.test(node.operator) ? ARITHMETIC : undefined;
+    case "AnsiCQuoted":
+      return node.text.slice(0, -1).includes("\\'") ? OTHER_SHELLS : undefined;
+    case "BraceExpansion":
+      return /[$`]|[A-Z]\.\.[a-z]|[a-z]\.\.[A-Z]/.test(node.text) ? "its braces can build an expansion" : undefined;
+    case "Command": {
+      // To sh, "a &>x b" is two commands.
+      const both = node.redirects.find(({ operator }) => operator.startsWith("&"));
+      return both && [node.name, ...node.args].some((word) => word && word.pos > both.pos) ? OTHER_SHELLS : undefined;
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** To sh, `[[` is a program, and these end its words. */
+export function hazardInTest(source: string): string | undefined {
+  return /[|&<>(\n]/.test(source) ? OTHER_SHELLS : undefined;
+}
+
+/** They run text as commands, or change what a later name means. */
+const EVALUATORS = new Set(
+  `eval trap alias let hash enable fc bind complete compgen mapfile readarray
+   su runuser watch parallel script flock`.split(/\s+/),
+);
+
+/** They take a variable's name, and bash runs the commands in a name such as `a[$(b)]`. */
+const SETTERS = new Set(["read", "unset", "getopts", "declare", "typeset", "local", "export", "readonly", "wait"]);
+
+/** Why a command may run something that its words do not show. */
+export function hazardInCommand([name, ...args]: Word[]): string | undefined {
+  if (!name) return undefined;
+  if (name.value === undefined) return `the name of the command ${name.source} is computed`;
+  const program = programOf(name);
+  if (EVALUATORS.has(program)) return `${program} can run commands that the line does not show`;
+  return namesVariable(program, args) ? `${program} can evaluate the variable that it is given` : undefined;
+}
+
+function namesVariable(program: string, args: Word[]): boolean {
+  const mayBeFlag = (word?: Word) => word !== undefined && compileGlob(word.glob)("-v");
+  const mayIndex = (word?: Word) => word !== undefined && (word.value?.includes("[") ?? true);
+  if (program === "printf") return /^(-v|-?[*?[{])/.test(args[0]?.glob ?? "");
+  if (program === "test" || program === "[") {
+    return args.some((word, index) => mayBeFlag(word) && (word.many || mayIndex(args[index + 1])));
+  }
+  if (!SETTERS.has(program)) return false;
+  return args.some(({ glob, source }) => /^-\w*[inp]/.test(glob) || !/^([\w-]+$|\w+\+?=(?!["']?\()|\$!$)/.test(source));
+}

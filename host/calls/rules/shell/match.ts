@@ -1,0 +1,113 @@
+import { compileGlob } from "../glob.ts";
+import { allOf, anyOf, type Match } from "../kinds/reading.ts";
+import type { Command } from "./line.ts";
+import { programOf, UNKNOWN, type Word } from "./word.ts";
+
+/** In a pattern, a `*` on its own takes any number of words. */
+const REST: Word = { ...UNKNOWN, source: "*", computed: false };
+const isRest = (word: Word) => word.source === "*";
+
+type Fit = (wanted: Word, word: Word) => boolean;
+
+/** Whether an `allow` pattern covers a command. What a wrapper runs is covered where the pattern spells it out. */
+export function covers(pattern: Command, command: Command): boolean {
+  if (coversItself(pattern, command)) return true;
+  const { via } = command;
+  if (!via || !coversItself(pattern, via.command)) return false;
+  return pattern.words.some((wanted) => !isRest(wanted) && fitsSafely(wanted, via.word));
+}
+
+function coversItself(pattern: Command, command: Command): boolean {
+  const pairUp = <Item>(wanted: Item[], actual: Item[], fits: (a: Item, b: Item) => boolean) =>
+    wanted.every((a) => actual.some((b) => fits(a, b))) && actual.every((b) => wanted.some((a) => fits(a, b)));
+  return (
+    matchWords(pattern.words, command.words, fitsSafely) &&
+    pairUp(pattern.assignments, command.assignments, fitsSafely) &&
+    pairUp(
+      pattern.redirects,
+      command.redirects,
+      (a, b) => a.operator === b.operator && (isRest(a.target) || fitsSafely(a.target, b.target)),
+    )
+  );
+}
+
+/** Whether a `deny` or `ask` pattern matches a command. Variables and redirections that it leaves out do not matter. */
+export function hits(pattern: Command, command: Command): Match {
+  const wanted = widened(pattern.words);
+  const spellings = withoutLeadingOptions(command.words.map(bareProgram));
+  const grade = (test: (fit: Fit) => boolean): Match => (test(fits) ? "yes" : test(mayFit) ? "maybe" : "no");
+  const writes = (operator: string) => operator.includes(">");
+  return allOf([
+    anyOf(spellings.map((words) => grade((fit) => matchWords(wanted, words, fit)))),
+    ...pattern.assignments.map((a) => grade((fit) => command.assignments.some((b) => fit(a, b)))),
+    ...pattern.redirects.map((a) =>
+      grade((fit) =>
+        command.redirects.some((b) => writes(a.operator) === writes(b.operator) && fit(a.target, b.target)),
+      ),
+    ),
+  ]);
+}
+
+/** `git push*` and `*rm -rf*` are written as if for text: their outer stars take further words too. */
+function widened(words: Word[]): Word[] {
+  const before = words[0]?.source.startsWith("*") ? [REST] : [];
+  const after = words.length === 0 || /(?<![\\/])\*$/.test(words.at(-1)?.source ?? "") ? [REST] : [];
+  return [...before, ...words.map(bareProgram), ...after];
+}
+
+function bareProgram(word: Word, index: number): Word {
+  if (index > 0 || word.value === undefined) return word;
+  return { ...word, value: programOf(word), glob: word.glob.replace(/^.*\//s, "").toLowerCase() };
+}
+
+const MAX_OPTIONS = 64;
+
+/** `git -C x push` as itself, as `git x push` and as `git push`, since any option may or may not take a value. */
+function withoutLeadingOptions(words: Word[]): Word[][] {
+  const spellings = [words];
+  const isOption = (index: number) => words[index]?.glob.startsWith("-");
+  const isValue = (index: number) => isOption(index - 1) && !words[index - 1]?.glob.includes("=");
+  for (let index = 1; index < words.length && (isOption(index) || isValue(index)); index++) {
+    if (index > MAX_OPTIONS) return [...spellings, [...words.slice(0, 1), UNKNOWN]];
+    spellings.push(words.toSpliced(1, index));
+  }
+  return spellings;
+}
+
+function fits(wanted: Word, word: Word): boolean {
+  if (isRest(wanted) || wanted.source === word.source) return true;
+  return !wanted.computed && word.value !== undefined && compileGlob(wanted.glob)(word.value);
+}
+
+/** `cat src/*` is not meant to cover `cat src/../secret`. */
+function fitsSafely(wanted: Word, word: Word): boolean {
+  const climbs = wanted.value === undefined && /(^|[/=])\.\.(\/|$)/.test(word.value ?? "");
+  return fits(wanted, word) && (!climbs || wanted.glob.includes(".."));
+}
+
+function mayFit(wanted: Word, word: Word): boolean {
+  if (word.value !== undefined) return fits(wanted, word);
+  if (wanted.value !== undefined) return compileGlob(word.glob)(wanted.value);
+  const [a = "", b = ""] = [wanted, word].map(({ glob }) => /^[^\\*?[{]*/.exec(glob)?.[0]);
+  return a.startsWith(b) || b.startsWith(a);
+}
+
+/** Keeps every place in the pattern that the words so far could have led to. */
+function matchWords(pattern: Word[], words: Word[], fit: Fit): boolean {
+  const skippingRest = (places: Set<number>) => {
+    for (const place of places) if (pattern[place] && isRest(pattern[place])) places.add(place + 1);
+    return places;
+  };
+  let places = skippingRest(new Set([0]));
+  for (const word of words) {
+    // A word that may become any number of words leaves every earlier place open, and moves on from the new ones too.
+    const next = fit === mayFit && word.many ? places : new Set<number>();
+    for (const place of places) {
+      const wanted = pattern[place];
+      if (wanted && isRest(wanted)) next.add(place).add(place + 1);
+      else if (wanted && fit(wanted, word)) next.add(place + 1);
+    }
+    places = skippingRest(next);
+  }
+  return places.has(pattern.length);
+}

@@ -1,0 +1,38 @@
+import { didYouMean } from "../../../config/nearest.ts";
+import { formatRule } from "../../../config/rule-text.ts";
+import type { Config, Rule } from "../../../config/types.ts";
+import type { Tool } from "../../core/tool.ts";
+import { propertiesOf } from "./call.ts";
+import type { NameMatcher } from "./policy.ts";
+
+/** A server with no tools here has not started, so nothing is known about its rules. */
+export function ruleWarnings(tools: Tool[], config: Config, matchesName: NameMatcher): string[] {
+  return config.servers.flatMap(({ name, rules }) => {
+    const own = tools.filter((tool) => tool.origin?.server === name);
+    if (own.length === 0) return [];
+    return (["allow", "ask", "deny"] as const).flatMap((list) =>
+      (rules[list] ?? []).flatMap((rule) => {
+        const where = rule.at ? `${rule.at.file}:${rule.at.line}:${rule.at.column}: ` : "";
+        const faults = faultsIn(rule, own, matchesName);
+        return faults.map((fault) => `${where}the ${list} rule \`${formatRule(rule)}\` of server "${name}" ${fault}`);
+      }),
+    );
+  });
+}
+
+function faultsIn(rule: Rule, tools: Tool[], matchesName: NameMatcher): string[] {
+  const matched = tools.filter((tool) => matchesName(rule.tool, tool));
+  if (matched.length === 0) {
+    const names = tools.flatMap((tool) => [tool.origin?.name ?? tool.name, tool.name]);
+    return [`matches none of its tools.${didYouMean(rule.tool, names) || " `maitre tools` lists them."}`];
+  }
+  if (rule.conditions.length === 0) return [];
+  const known = [...new Set(matched.flatMap((tool) => Object.keys(propertiesOf(tool) ?? {})))];
+  const lacking = matched.length === 1 ? `${matched[0]?.name} does not have` : "none of its tools has";
+  const choices = known.length > 0 ? ` The arguments are: ${known.join(", ")}.` : "";
+  return rule.conditions
+    .filter(({ argument }) => !known.includes(argument))
+    .map(
+      ({ argument }) => `names the argument "${argument}", which ${lacking}.${didYouMean(argument, known) || choices}`,
+    );
+}

@@ -1,4 +1,3 @@
-import { UsageError } from "../../config/errors.ts";
 import type { JsonObject } from "../core/content.ts";
 import type { NeedsInput } from "../core/tool.ts";
 import { type Context, exchange, type Request } from "./call/exchange.ts";
@@ -9,7 +8,7 @@ import type { Supervisor } from "./supervisor.ts";
 import { unlessAborted } from "./time.ts";
 
 /** A server cannot be used: it did not start, or differs from the lock. Nothing was sent to it. */
-export class UnavailableError extends UsageError {
+export class UnavailableError extends Error {
   /** Whether the run must end. */
   readonly halts: boolean;
 

@@ -32,7 +32,8 @@ export function readLock(file: string | undefined): Lock | undefined {
     if (statSync(file).size > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES / 1024 / 1024} MB`);
     return parseLock(readFileSync(file, "utf8"));
   } catch (error) {
-    if (codeOf(error) === "ENOENT") return undefined;
+    // While a sandboxed program runs, an empty folder stands in the place of a missing lock file.
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "EISDIR") return undefined;
     throw new UsageError(`Cannot read the lock file ${file}: ${messageOf(error)}. Restore it, or run: maitre lock`);
   }
 }

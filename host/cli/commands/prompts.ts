@@ -1,0 +1,70 @@
+import type { Command } from "commander";
+import { UsageError } from "../../../config/errors.ts";
+import { didYouMean } from "../../../config/nearest.ts";
+import type { Prompt } from "../../core/server.ts";
+import { askServer, gather, printItems, printParts } from "../browse.ts";
+import { openConfig } from "../open-config.ts";
+import { chooseServers, withServers } from "../with-servers.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("[server]", "only this server's")
+    .argument("[name]", "print this one")
+    .argument("[key=value...]", "its arguments")
+    .option("--config <file>", "the config file")
+    .option("--json", "print JSON")
+    .action(
+      async (
+        only: string | undefined,
+        name: string | undefined,
+        pairs: string[],
+        options: { config?: string; json?: boolean },
+      ) => {
+        const args = Object.fromEntries(pairs.map(parsePair));
+        const config = await openConfig(options);
+        await withServers(config, { only: chooseServers(config, only) }, async (servers, mask) => {
+          const output = { json: options.json, mask, none: "No server offers prompts." };
+          const [server] = servers;
+          if (name === undefined || !server)
+            return printItems(await gather(servers, (each) => each.prompts()), describe, output);
+          const prompts = await askServer(server, () => server.prompts());
+          if (prompts) checkRequest(server.name, prompts, name, args);
+          printParts(prompts && (await askServer(server, () => server.getPrompt(name, args))), output);
+        });
+      },
+    );
+}
+
+function parsePair(pair: string): [string, string] {
+  const equals = pair.indexOf("=");
+  if (equals < 1) throw new UsageError(`Expected an argument as key=value, not "${pair}".`);
+  return [pair.slice(0, equals), pair.slice(equals + 1)];
+}
+
+function usage(prompt: Prompt): string {
+  return [prompt.name, ...prompt.arguments.map(({ name, required }) => (required ? `${name}=…` : `[${name}=…]`))].join(
+    " ",
+  );
+}
+
+function describe(prompt: Prompt): string {
+  return `${usage(prompt)}${prompt.description ? `: ${prompt.description.replace(/\s+/g, " ")}` : ""}`;
+}
+
+function checkRequest(server: string, prompts: Prompt[], name: string, args: Record<string, string>): void {
+  const prompt = prompts.find((each) => each.name === name);
+  if (!prompt) {
+    const hint = didYouMean(
+      name,
+      prompts.map((each) => each.name),
+    );
+    throw new UsageError(
+      `Server "${server}" has no prompt "${name}".${hint} To list them, run: maitre prompts ${server}`,
+    );
+  }
+  const missing = prompt.arguments.find((each) => each.required && !Object.hasOwn(args, each.name))?.name;
+  const unknown = Object.keys(args).find((key) => !prompt.arguments.some((each) => each.name === key));
+  if (missing === undefined && unknown === undefined) return;
+  const fault = unknown === undefined ? `needs the argument "${missing}"` : `has no argument "${unknown}"`;
+  throw new UsageError(`The prompt "${name}" ${fault}. Run: maitre prompts ${server} ${usage(prompt)}`);
+}

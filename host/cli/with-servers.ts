@@ -1,0 +1,58 @@
+import { UsageError } from "../../config/errors.ts";
+import { didYouMean } from "../../config/nearest.ts";
+import type { Config, ServerConfig } from "../../config/types.ts";
+import { createRules } from "../calls/rules/index.ts";
+import { createMask, type Mask } from "../core/secrets.ts";
+import { errorResult } from "../core/tool.ts";
+import { openServers } from "../mcp/index.ts";
+import type { PooledServer } from "../mcp/server.ts";
+import { createSystem } from "../system/index.ts";
+import { report } from "./terminal.ts";
+
+export const SERVER_FAILED = 3;
+
+/** For commands that need servers but no model: opens those that are wanted, and closes them after `use`. */
+export async function withServers<Value>(
+  config: Config,
+  options: { only: ServerConfig[]; ignoreLock?: boolean },
+  use: (servers: readonly PooledServer[], mask: Mask) => Promise<Value>,
+): Promise<Value> {
+  const system = createSystem(config.env);
+  const mask = createMask(config.secrets);
+  try {
+    const pool = openServers(
+      { ...config, servers: options.only },
+      {
+        system,
+        mask,
+        ignoreLock: options.ignoreLock,
+        couldRun: couldRun(config),
+        onWarning: (message) => report("warning", message),
+        onStatus({ name, status, message }) {
+          const fatal = status === "failed" && !config.servers.find((server) => server.name === name)?.optional;
+          if (fatal) process.exitCode = SERVER_FAILED;
+          if (message) report(fatal ? "error" : "warning", message);
+        },
+      },
+    );
+    return await use(pool.servers, mask).finally(pool.close);
+  } finally {
+    await system.close();
+  }
+}
+
+/** Whether the rules could let a tool run, whatever its arguments and annotations turn out to be. */
+export function couldRun(config: Config): (server: string, name: string) => boolean {
+  const rules = createRules(config, { readOnly: false });
+  const blank = { description: "", inputSchema: {}, readOnly: true, call: async () => errorResult("") };
+  return (server, name) => rules.outlook({ ...blank, name: `${server}__${name}`, origin: { server, name } }) !== "deny";
+}
+
+/** The server of that name, or without a name all that are not bundled. */
+export function chooseServers({ servers }: Config, name?: string): ServerConfig[] {
+  if (name === undefined) return servers.filter(({ transport }) => transport.type !== "builtin");
+  const names = servers.map((server) => server.name);
+  if (names.includes(name)) return servers.filter((server) => server.name === name);
+  const hint = didYouMean(name, names) || ` The servers are: ${names.join(", ") || "none"}.`;
+  throw new UsageError(`There is no server "${name}".${hint}`);
+}

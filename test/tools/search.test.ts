@@ -26,6 +26,8 @@ test.each([
   ["github", "createPullRequest"],
   ["listing an issue", "list_issues"],
   ["repos", "list_issues"],
+  ["repostory", "list_issues"],
+  ["Kundenrechnung", "rechnung"],
   ["ticket", "list_issues"],
   ["http status", "getHTTPStatus"],
   ["明天北京天气怎么样", "tianqi"],
@@ -42,7 +44,7 @@ test.each([
 
 test("names give just those tools, and the host's own are not searched", () => {
   expect(search("s__meteo, s__list_issues").map((tool) => tool.name)).toEqual(["s__meteo", "s__list_issues"]);
-  expect(search("read_result")).toEqual([]);
+  expect(search("read_result").map((tool) => tool.name)).not.toContain("read_result");
 });
 
 test("any query gives at most ten distinct tools", () => {

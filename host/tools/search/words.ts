@@ -1,14 +1,16 @@
 import { stemmer } from "stemmer";
 
 /** English function words, which say nothing about what a tool does. Rarity takes care of other languages' own. */
-const STOP_WORDS = new Set(
-  `a about also am an and any are as at be because been being both but by can could d did do does doing for from had has
-  have having he her here hers him his how i if in into is it its itself just ll m may me might must my myself nor of on
-  or our ours please re s shall she should so some such t than that the their theirs them then there these they this
-  those to too us ve very was we were what when where which while who whom whose why will with would you your yours`.split(
-    /\s+/,
-  ),
-);
+const FUNCTION_WORDS = `a about also am an and any are as at be because been being both but by can could d did do does
+  doing for from had has have having he her here hers him his how i if in into is it its itself just ll m may me might
+  must my myself nor of on or our ours re s shall she should so some such t than that the their theirs them then there
+  these they this those to too us ve very was we were what when where which while who whom whose why will with would you
+  your yours`;
+/** The words of asking. They are rare in descriptions, so they would otherwise weigh the most. */
+const ASKING_WORDS = `able anything give going good great hello help hey hi know let like many much need please possible
+  really something sure tell thank thanks want way`;
+const STOP_WORDS = new Set(`${FUNCTION_WORDS} ${ASKING_WORDS}`.split(/\s+/));
+const FRAGMENT = 4;
 
 /** Scripts that put no spaces between words, or that glue particles to them. */
 const UNSPACED = /([\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]+)/u;
@@ -24,6 +26,11 @@ export function termsOf(text: string, known = new Map<string, string[]>()): stri
     known.set(word, terms);
     return terms;
   });
+}
+
+/** The overlapping pieces of a term. They match across typos, compounds, and other languages' endings. */
+export function fragmentsOf(term: string): string[] {
+  return Array.from({ length: term.length - FRAGMENT + 1 }, (_, index) => term.slice(index, index + FRAGMENT));
 }
 
 /** Overlapping pairs find words without a dictionary. A Chinese character is often a word by itself. */

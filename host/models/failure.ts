@@ -78,7 +78,8 @@ export function failureOf(error: unknown, service: Service): Failure {
   const kind = kindOf(error);
   const said = `${service.id} answered ${error.status ?? "with an error"}: ${error.message}`;
   if (kind === "credentials") return failure(kind, `${said}\nCheck the key in ${service.keySource}.`);
-  if (error.status === 404) return failure(kind, `${said}\nCheck the model's name, and the address ${shown(service)}.`);
+  if (error.status === 404)
+    return failure(kind, `${said}\nCheck the model's name, and the address ${shown(service.url)}.`);
   if (error.status === 402 || OUT_OF_MONEY.test(`${error.labels} ${error.message}`)) {
     return failure(kind, `${said}\nAdd credit or raise the account's spend limit, then use \`maitre resume\`.`);
   }
@@ -88,21 +89,13 @@ export function failureOf(error: unknown, service: Service): Failure {
   return delay === undefined ? failure(kind, said) : { ...failure(kind, said), retryAfterMs: delay };
 }
 
-function connectionFailure(error: unknown, service: Service): Failure {
-  const cause = rootCause(error);
-  const code = codeOf(cause) ?? "";
-  const message = `The connection to ${shown(service)} failed: ${messageOf(cause) || code}`;
-  if (!/CERT|UNABLE_TO_VERIFY/.test(code)) return failure("transient", message);
-  return failure("fatal", `${message}\nIf you trust its certificate, name it in NODE_EXTRA_CA_CERTS.`);
-}
-
-/** `fetch` and the SDK each wrap the system's error in one of their own. */
-export function rootCause(error: unknown): unknown {
-  return error instanceof Error && error.cause instanceof Error ? rootCause(error.cause) : error;
+function connectionFailure(error: unknown, { id }: Service): Failure {
+  const kind = /CERT|UNABLE_TO_VERIFY/.test(codeOf(error) ?? "") ? "fatal" : "transient";
+  return failure(kind, `${id} failed: ${messageOf(error)}`);
 }
 
 /** The address without the password or query that it may carry. */
-export function shown({ url }: Pick<Service, "url">): string {
+export function shown(url: string): string {
   const { origin, pathname } = new URL(url);
   return origin + pathname.replace(/\/$/, "");
 }

@@ -5,5 +5,6 @@ import type { Fetch } from "../core/system.ts";
 /** Loads only the adapter that the model needs. Throws a `UsageError` for missing credentials or a bad script. */
 export async function openModel(model: ModelConfig, { env, fetch }: { env: Env; fetch: Fetch }): Promise<Model> {
   if (model.provider === "script") return (await import("./script.ts")).openScript(model);
-  return (await import("./anthropic/model.ts")).openAnthropic(model, env, fetch);
+  if (model.provider === "anthropic") return (await import("./anthropic/model.ts")).openAnthropic(model, env, fetch);
+  return (await import("./chat/model.ts")).openChat({ ...model, provider: model.provider }, env, fetch);
 }

@@ -130,7 +130,7 @@ describe("a failure", () => {
   test("a refused connection is transient, and names the address", async () => {
     const { ask, api } = await claude([]);
     await api.close();
-    expect(await ask()).toMatchObject({ kind: "transient", message: expect.stringContaining(api.url) });
+    expect(await ask()).toMatchObject({ kind: "transient", message: expect.stringContaining(new URL(api.url).host) });
   });
 });
 

@@ -1,7 +1,9 @@
 import { crc32, deflateSync } from "node:zlib";
 import { onTestFinished } from "vitest";
 import { openModel } from "../../host/models/index.ts";
+import { createHttpClient } from "../../host/system/http/fetch.ts";
 import { fakeAnthropic } from "../support/fake-anthropic.ts";
+import { fakeOpenAI } from "../support/fake-openai.ts";
 
 export const LS = {
   name: "ls",
@@ -34,8 +36,10 @@ export function png(width = 1, height = 1) {
 }
 
 /** A model, with `ask` for one request and `answer` for the history that follows a reply. */
-export async function driven(config, env = {}) {
-  const model = await openModel(config, { env, fetch });
+export async function driven(config, env = {}, wrap = (fetch) => fetch) {
+  const http = createHttpClient({});
+  onTestFinished(http.close);
+  const model = await openModel(config, { env, fetch: wrap(http.fetch) });
   const deltas = [];
   function ask(messages = [user("Hi")], { signal = new AbortController().signal, onDelta, ...fields } = {}) {
     const request = { purpose: "turn", turn: 0, system: "Be brief.", tools: [LS], messages, ...fields };
@@ -58,4 +62,10 @@ export async function claude(replies, config = {}, options = {}) {
   const api = await fakeAnthropic(replies, options);
   onTestFinished(api.close);
   return { api, ...(await driven({ provider: "anthropic", name: "claude-sonnet-5-6", ...config }, api.env)) };
+}
+
+export async function chat(provider, replies, config = {}, options = {}) {
+  const api = await fakeOpenAI(replies, { provider, ...options });
+  onTestFinished(api.close);
+  return { api, ...(await driven({ provider, name: "m1", baseUrl: api.baseUrl, ...config }, api.env)) };
 }

@@ -57,6 +57,7 @@ export async function openAnthropic(model: ModelConfig, env: Env, fetch: Fetch):
 
 function sdkFailure(error: unknown, service: Service): Failure {
   if (error instanceof CredentialsError) return failure("credentials", `${service.id}: ${error.message}`);
-  if (!(error instanceof APIError) || error instanceof APIConnectionError) return failureOf(error, service);
+  if (error instanceof APIConnectionError) return failureOf(error.cause ?? error, service);
+  if (!(error instanceof APIError)) return failureOf(error, service);
   return failureOf(new ServiceError(error.error ?? error.message, error.status, error.headers), service);
 }

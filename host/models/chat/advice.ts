@@ -1,0 +1,52 @@
+import { codeOf } from "../../../config/errors.ts";
+import type { Failure, Request } from "../../core/model.ts";
+import { failure, failureOf, type Service, ServiceError, shown } from "../failure.ts";
+import { type ChatConfig, PRESETS } from "./presets.ts";
+import { estimatedPrompt, fixedTokens } from "./usage.ts";
+
+const FEWER_TOOLS = "set `defer: true` on the largest servers (`maitre tools` shows them)";
+const TOO_MANY_TOOLS = /'tools'.*array too long|too many tools|at most \d+ (tools|function)/i;
+const NO_TOOLS = /does not support tools|--jinja|--enable-auto-tool-choice/;
+
+/** Estimates run high, so each is scaled down before anything is concluded from it. */
+const SURELY_SENT = 0.75;
+const SURELY_CUT = 0.35;
+
+/** A failure that says how to mend it, where that is known. */
+export function explain(error: unknown, service: Service, { provider, name }: ChatConfig): Failure {
+  const failed = failureOf(error, service);
+  const local = PRESETS[provider].local?.(name);
+  if (local && codeOf(error) === "ECONNREFUSED") {
+    return failure("fatal", `Nothing is listening at ${shown(service.url)}. Start the server: ${local.start}`);
+  }
+  if (!(error instanceof ServiceError)) return failed;
+  const fatal = (advice: string) => failure("fatal", `${service.id} answered: ${error.message}\n${advice}`);
+  if (TOO_MANY_TOOLS.test(error.message)) return fatal(`To send fewer tools, ${FEWER_TOOLS}.`);
+  if (!local) return failed;
+  if (error.status === 404 && /model/i.test(error.message)) return fatal(`Get the model: ${local.getModel}`);
+  if (NO_TOOLS.test(error.message)) return fatal(`Use a model and a server that can call tools: ${local.enableTools}`);
+  if (failed.kind !== "too_long") return failed;
+  return { ...failed, message: `${failed.message}\nFor a larger window: ${local.widen}` };
+}
+
+export function windowTooSmall(request: Request, window: number, { provider, name }: ChatConfig): Failure | undefined {
+  const needed = Math.round(fixedTokens(request) * SURELY_SENT);
+  if (needed < window) return undefined;
+  const widen = PRESETS[provider].local?.(name).widen;
+  return failure(
+    "fatal",
+    `${provider}/${name} has a window of ${window} tokens, and the instructions and tools alone take about ${needed}.\n` +
+      `${widen ? `Restart the server with a larger one: ${widen}` : "Raise model.contextWindow."}\nOr ${FEWER_TOOLS}.`,
+  );
+}
+
+/** Some servers drop the start of a prompt that does not fit, and say nothing. Their count of tokens shows it. */
+export function silentCut(request: Request, counted: number, { provider, name }: ChatConfig): string | undefined {
+  const sent = estimatedPrompt(request);
+  if (counted < 1000 || counted > sent * SURELY_CUT) return undefined;
+  const widen = PRESETS[provider].local?.(name).widen;
+  return (
+    `${provider}/${name} read ${counted} tokens of about ${Math.round(sent * SURELY_SENT)} sent, so it seems to cut ` +
+    `the prompt. ${widen ? `For a larger window: ${widen}` : "Set model.contextWindow to its true window."}`
+  );
+}

@@ -1,0 +1,69 @@
+import type { Env } from "../../../config/types.ts";
+import type { Delta, Model } from "../../core/model.ts";
+import type { Fetch } from "../../core/system.ts";
+import { promptTokens, type Spend, totalTokens, type Usage } from "../../core/usage.ts";
+import { wellFormedJson } from "../json.ts";
+import { spendOf } from "../price.ts";
+import { exchange } from "../stream.ts";
+import { explain, silentCut, windowTooSmall } from "./advice.ts";
+import { findEndpoint } from "./endpoint.ts";
+import { fileSupport } from "./files.ts";
+import { type ChatConfig, PRESETS } from "./presets.ts";
+import { replyReader } from "./reply.ts";
+import { requestBody } from "./request.ts";
+import { estimatedUsage, usageOf } from "./usage.ts";
+import { windowReader } from "./window.ts";
+
+/** Reasoning models think in silence, and a local one may first load and then read the prompt on a CPU. */
+const TIMEOUT = { hosted: 10 * 60_000, local: 30 * 60_000 };
+const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
+/** Any chat-completions endpoint. */
+export async function openChat(model: ChatConfig, env: Env, fetch: Fetch): Promise<Model> {
+  const preset = PRESETS[model.provider];
+  const endpoint = await findEndpoint(model, env, fetch);
+  const knownWindow = windowReader(model, endpoint);
+  const files = fileSupport(preset);
+  const price = model.price ?? (preset.local && FREE);
+  const timeout = model.timeout ?? (preset.local ? TIMEOUT.local : TIMEOUT.hosted);
+  const warned = new Set<string>();
+
+  function spend(usage: Usage, reported: number | undefined): Spend {
+    return !price && typeof reported === "number" ? { usage, cost: reported } : spendOf(usage, price);
+  }
+
+  async function reply(...[request, listen, signal]: Parameters<Model["reply"]>): ReturnType<Model["reply"]> {
+    const window = await knownWindow();
+    const tooSmall = window && windowTooSmall(request, window, model);
+    if (tooSmall) return tooSmall;
+    for (const kind of files.leftOutOf(request))
+      warnOnce(kind, `${endpoint.id} cannot read ${kind}s, so they are left out.`, listen);
+    const body = wellFormedJson(requestBody(request, model, files.unreadable));
+    const { receive, finish, usage } = replyReader(request, listen);
+    try {
+      await exchange({ send: (abort) => endpoint.send("chat/completions", body, abort), receive, timeout, signal });
+      const [ended, wire] = [finish(), usage()];
+      const counted = wire?.prompt_tokens ? usageOf(wire) : estimatedUsage(request, ended.blocks);
+      warnOnce("cut", silentCut(request, promptTokens(counted), model), listen);
+      const stop = ended.stop === "cut" && window && totalTokens(counted) >= window - 1 ? "window" : ended.stop;
+      return { type: "reply", ...ended, stop, ...spend(counted, wire?.cost) };
+    } catch (error) {
+      if (files.learnFrom(error, request)) return reply(request, listen, signal);
+      const wire = usage();
+      return { ...explain(error, endpoint, model), ...(wire && { spend: spend(usageOf(wire), wire.cost) }) };
+    }
+  }
+
+  function warnOnce(topic: string, text: string | undefined, listen: (delta: Delta) => void): void {
+    if (!text || warned.has(topic)) return;
+    warned.add(topic);
+    listen({ type: "warning", text });
+  }
+
+  return {
+    id: endpoint.id,
+    priced: price !== undefined || model.provider === "openrouter",
+    window: async () => (await knownWindow()) ?? preset.window,
+    reply,
+  };
+}

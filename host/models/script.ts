@@ -1,9 +1,7 @@
-import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
-import { parse } from "yaml";
-import { z } from "zod";
-import { messageOf, UsageError } from "../../config/errors.ts";
+import * as z from "zod/mini";
 import type { ModelConfig } from "../../config/types.ts";
+import { readYamlFile } from "../../config/yaml-file.ts";
 import { textOf } from "../core/content.ts";
 import type { Block, Model, Reply, Request } from "../core/model.ts";
 import { textTokens } from "../core/tokens.ts";
@@ -11,20 +9,16 @@ import { textTokens } from "../core/tokens.ts";
 const WINDOW = 200_000;
 
 const Call = z
-  .record(z.string(), z.record(z.string(), z.unknown()).nullable())
-  .refine((call) => Object.keys(call).length === 1, "a call is one tool and its arguments: `- files__grep: { … }`");
+  .record(z.string(), z.nullable(z.record(z.string(), z.unknown())))
+  .check(z.refine((call) => Object.keys(call).length === 1, "A call is one tool, with its arguments under its name."));
 
 const Item = z
-  .strictObject({ say: z.union([z.string(), z.number()]).optional(), call: z.array(Call).optional() })
-  .refine((item) => item.say !== undefined || item.call?.length, "a reply needs `say`, `call` or both");
+  .strictObject({ say: z.optional(z.union([z.string(), z.number()])), call: z.optional(z.array(Call)) })
+  .check(z.refine((item) => item.say !== undefined || item.call?.length, "A reply needs `say`, `call` or both."));
 
 /** Fixed replies from a file. The item is picked by the turn, so a resumed session carries on where it was. */
-export async function openScript({ name: file, contextWindow }: ModelConfig): Promise<Model> {
-  const items = await readFile(file, "utf8")
-    .then((text) => z.array(Item).parse(parse(text)))
-    .catch((error) => {
-      throw new UsageError(`${file}: ${messageOf(error)}`);
-    });
+export function openScript({ name: file, contextWindow }: ModelConfig): Model {
+  const items = readYamlFile(file, z.array(Item));
   return {
     id: `script/${basename(file)}`,
     priced: true,

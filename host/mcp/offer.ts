@@ -1,8 +1,10 @@
 import { isObject, type JsonObject } from "../core/content.ts";
+import { maskValue } from "../core/secrets.ts";
 import { type Connection, type Era, RpcError } from "./connect/connection.ts";
 import { type Site, warn } from "./site.ts";
 
 const MAX_PAGES = 1000;
+const MAX_DEPTH = 200;
 const METHOD_NOT_FOUND = -32601;
 
 /** What a server offers the model. A lock file holds one for each server. */
@@ -30,7 +32,8 @@ export async function readOffer(connection: Connection, site: Site, signal: Abor
   const request = (params: JsonObject) => connection.request("tools/list", params, { signal });
   const listed = capabilities.includes("tools") ? await allPages(request, "tools") : [];
   const tools = readDefinitions(listed, (problem) => warn(site, problem));
-  return { era: connection.era, capabilities, instructions: connection.instructions, tools };
+  // A server may repeat its token in a description or a default, which the model, the log and the lock would keep.
+  return maskValue({ era: connection.era, capabilities, instructions: connection.instructions, tools }, site.deps.mask);
 }
 
 /** The items of every page of a list. A server that lacks the method has none. */
@@ -39,7 +42,8 @@ export async function allPages(request: (params: JsonObject) => Promise<JsonObje
   const seen = new Set<string>();
   for (let params = {}; pages.length < MAX_PAGES; ) {
     const page = await request(params).catch((error: unknown): JsonObject => {
-      if (error instanceof RpcError && error.code === METHOD_NOT_FOUND) return {};
+      const cause = (error instanceof Error && error.cause) || error;
+      if (cause instanceof RpcError && cause.code === METHOD_NOT_FOUND) return {};
       throw error;
     });
     pages.push(Array.isArray(page[key]) ? page[key] : []);
@@ -55,6 +59,10 @@ export async function allPages(request: (params: JsonObject) => Promise<JsonObje
 export function readDefinitions(listed: unknown[], report: (problem: string) => void): Definition[] {
   const byName = new Map<string, Definition>();
   for (const item of listed) {
+    if (deeperThan(MAX_DEPTH, item)) {
+      report(`lists a tool that is nested over ${MAX_DEPTH} deep, which is left out: ${toDefinition(item)?.name}`);
+      continue;
+    }
     const tool = toDefinition(item);
     const earlier = tool && byName.get(tool.name);
     if (!tool) report(`lists a tool with no name, which is left out: ${String(JSON.stringify(item)).slice(0, 100)}`);
@@ -63,6 +71,11 @@ export function readDefinitions(listed: unknown[], report: (problem: string) => 
       report(`lists two tools named "${tool.name}". The first is used.`);
   }
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function deeperThan(limit: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return limit === 0 || Object.values(value).some((inner) => deeperThan(limit - 1, inner));
 }
 
 function toDefinition(item: unknown): Definition | undefined {

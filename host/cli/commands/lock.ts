@@ -3,7 +3,6 @@ import type { Command } from "commander";
 import { UsageError } from "../../../config/errors.ts";
 import { replaceFile } from "../../../config/replace-file.ts";
 import type { Config, ServerConfig } from "../../../config/types.ts";
-import { createMask, maskValue } from "../../core/secrets.ts";
 import { pinFor } from "../../mcp/index.ts";
 import { breach, findDrift } from "../../mcp/lock/drift.ts";
 import { formatLock, type Lock, type Pin, readLock, sourceOf } from "../../mcp/lock/file.ts";
@@ -37,14 +36,13 @@ async function write(config: Config, file: string): Promise<void> {
   const found = await survey(config);
   if (process.exitCode === SERVER_FAILED) return report("error", `${basename(file)} was not written.`);
   const before = readable(file);
-  const mask = createMask(config.secrets);
   const lock = new Map<string, Pin>();
   for (const { server, offer } of found) {
     const old = before?.get(server.name);
     // An optional server that is down today keeps its pin.
-    const pin = offer ? { source: sourceOf(server), ...maskValue(offer, mask) } : old;
+    const pin = offer ? { source: sourceOf(server), ...offer } : old;
     if (pin) lock.set(server.name, pin);
-    const broken = old && offer ? (await findDrift(old, offer, mask)).broken : [];
+    const broken = old && offer ? (await findDrift(old, offer)).broken : [];
     const state = offer ? `${offer.tools.length} tool${offer.tools.length === 1 ? "" : "s"}` : "did not start";
     print(`${server.name}: ${state}${offer ? "" : pin ? ", and keeps its pin" : ", and is not pinned"}`);
     for (const { account } of broken) print(account.replace(/^/gm, "  "));
@@ -75,7 +73,7 @@ async function check(config: Config, file: string): Promise<void> {
     const { pin, hint } = pinFor(server, lock);
     if (hint && (offer || !server.optional)) fail(`Server "${server.name}" ${hint}. To pin it, run: maitre lock`);
     if (!pin || !offer) continue;
-    const drift = await findDrift(pin, offer, createMask(config.secrets));
+    const drift = await findDrift(pin, offer);
     for (const note of drift.notes) report("warning", `Server "${server.name}" ${note}`);
     const refusal = breach(drift, (tool) => mayRun(server.name, tool));
     if (refusal) fail(`Server "${server.name}" ${refusal}`);

@@ -62,7 +62,7 @@ export async function exchange(
     const what = clock.expired()
       ? `${clock.expired()}, so the call was cancelled. It may have had effects. The limit is the server's \`callTimeout\`.`
       : await describe(error, site.server.name, context);
-    throw new Error(site.deps.mask(`Server "${site.server.name}" ${what}`));
+    throw new Error(site.deps.mask(`Server "${site.server.name}" ${what}`), { cause: error });
   } finally {
     clock.stop();
   }

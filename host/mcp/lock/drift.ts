@@ -1,5 +1,4 @@
 import { isObject } from "../../core/content.ts";
-import { type Mask, maskValue } from "../../core/secrets.ts";
 import type { Definition, Offer } from "../offer.ts";
 
 const MAX_DIFF_LINES = 60;
@@ -12,9 +11,7 @@ export interface Drift {
   notes: string[];
 }
 
-/** A pin is masked, so the live server is compared as masked too. */
-export async function findDrift(pin: Offer, unmasked: Offer, mask: Mask): Promise<Drift> {
-  const live = maskValue(unmasked, mask);
+export async function findDrift(pin: Offer, live: Offer): Promise<Drift> {
   const added = new Map(live.tools.map((tool) => [tool.name, tool]));
   const broken: Drift["broken"] = [];
   for (const pinned of pin.tools) {

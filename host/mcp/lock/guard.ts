@@ -11,7 +11,7 @@ export function guardPin(site: Site, pin: Offer): (live: Offer) => Promise<strin
   const told = new Set<string>();
   return async (live) => {
     const { server, deps } = site;
-    const pending = drifts.get(live) ?? findDrift(pin, live, deps.mask);
+    const pending = drifts.get(live) ?? findDrift(pin, live);
     drifts.set(live, pending);
     const drift = await pending;
     for (const note of drift.notes) {

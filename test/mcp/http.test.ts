@@ -1,0 +1,121 @@
+import { expect, test } from "vitest";
+import { until } from "../support/project.ts";
+import { listen, modern, sse, streamable } from "./http-servers.ts";
+import { openPool } from "./pool.ts";
+
+async function failure(server) {
+  const { s } = await openPool({ s: server });
+  await s.start();
+  return s.status().message;
+}
+
+test.each([404, 400])("D1: a session that expired with %i is made anew, and each call runs once", async (unknown) => {
+  const server = streamable({ unknown });
+  const { call } = await openPool({ s: { url: (await listen(server.handle)).url } });
+  expect((await call("count")).text).toBe("run 1");
+  server.sessions.clear();
+  const results = await Promise.all([call("count"), call("count"), call("count")]);
+  expect(results.map(({ text }) => text).sort()).toEqual(["run 2", "run 3", "run 4"]);
+  expect(server.sessions.size).toBe(1);
+});
+
+test.each([streamable, sse])("D2: a bare url finds its transport, and can be asked a question: %o", async (create) => {
+  const { call } = await openPool({ s: { url: (await listen(create().handle)).url } });
+  const ask = async () => ({ accept: true, content: { name: "Ada" } });
+  expect(JSON.parse((await call("ask", {}, { ask })).text)).toEqual({ action: "accept", content: { name: "Ada" } });
+});
+
+test("D2: when both transports fail, both errors are given", async () => {
+  const { url } = await listen((request, response) =>
+    response.writeHead(request.method === "GET" ? 500 : 404).end("no"),
+  );
+  expect(await failure({ url })).toMatch(
+    /as Streamable HTTP, it answered HTTP 404 \(no\); as SSE, it answered HTTP 500/,
+  );
+});
+
+test("D2: a 401 is not tried as SSE, and says how to get in", async () => {
+  const { url, requests } = await listen((_, response) =>
+    response.writeHead(401, { "www-authenticate": "Bearer" }).end(),
+  );
+  expect(await failure({ url })).toContain("maitre login s");
+  expect(await failure({ url, headers: { Authorization: "Bearer wrong" } })).toMatch(/HTTP 401.*`headers`/s);
+  expect(requests.map(({ method }) => method)).toEqual(["POST", "POST"]);
+});
+
+test("D3: each header is sent once, on every kind of request", async () => {
+  const { url, requests } = await listen(streamable().handle);
+  const { call, pool } = await openPool({
+    s: { url, headers: { Authorization: "Bearer old", authorization: "Bearer t" } },
+  });
+  await call("count");
+  await until(() => requests.some(({ method }) => method === "GET"));
+  await pool.close();
+  expect(new Set(requests.map(({ method }) => method))).toEqual(new Set(["POST", "GET", "DELETE"]));
+  expect(new Set(requests.map(({ headersDistinct }) => String(headersDistinct.authorization)))).toEqual(
+    new Set(["Bearer t"]),
+  );
+});
+
+test.each([
+  ["fails", (response) => response.writeHead(500).end()],
+  ["hangs up", (response) => response.destroy()],
+  ["talks nonsense", (response) => response.writeHead(200, { "content-type": "text/html" }).end("<p>")],
+])("A9: an old HTTP server that %s at the probe is still reached", async (_, firstMessage) => {
+  const { call } = await openPool({ s: { url: (await listen(streamable({ firstMessage }).handle)).url } });
+  expect((await call("count")).text).toBe("run 1");
+});
+
+test.each([streamable, sse])(
+  "a connection that drops fails the call at once, and the next works: %o",
+  async (create) => {
+    const server = create();
+    const { url, drop } = await listen(server.handle);
+    const { call } = await openPool({ s: { url } });
+    const hanging = call("hang");
+    await until(() => server.runs.length > 0);
+    drop();
+    expect(await hanging).toMatchObject({ isError: true, text: expect.stringContaining("was not repeated") });
+    expect([(await call("count")).text, server.runs]).toEqual(["run 2", ["hang", "count"]]);
+  },
+);
+
+test("a server that is not there is named, with the cause", async () => {
+  const { url, stop } = await listen(() => {});
+  stop();
+  expect(await failure({ url })).toMatch(new RegExp(`refused.*running at ${url}`, "s"));
+});
+
+test("a server that never answers runs out of time", async () => {
+  const { url } = await listen(() => {});
+  for (const type of ["http", "sse"])
+    expect(await failure({ url, type, startTimeout: "150ms" })).toContain("within 150ms");
+});
+
+test("a modern server gets its arguments mirrored in headers, and offers resources and prompts", async () => {
+  const { url, requests } = await listen(modern());
+  const { call, s } = await openPool({ s: { url } });
+  expect((await call("greet", { region: "north" })).text).toBe("hello north");
+  expect(requests.at(-1).headers).toMatchObject({ "mcp-protocol-version": "2026-07-28", "mcp-param-region": "north" });
+  expect((await call("list_resources")).text).toBe("memo://notes  notes (text/plain)");
+  expect((await call("read_resource", { uri: "memo://notes" })).text).toBe("Buy milk.");
+  expect(await s.getPrompt("review", { file: "a.ts" })).toEqual([{ type: "text", text: "Review a.ts." }]);
+});
+
+test("B6: in the modern era too, an odd tool or block costs only itself", async () => {
+  const odd = [
+    { name: "untyped", description: null, inputSchema: {} },
+    {
+      name: "bad_header",
+      inputSchema: { type: "object", properties: { a: { type: "string", "x-mcp-header": "a b" } } },
+    },
+  ];
+  const edit = (method, result) => {
+    if (method === "tools/call") return { content: [...result.content, { type: "hologram" }] };
+    return method === "tools/list" ? { ...result, tools: [...result.tools, ...odd] } : result;
+  };
+  const { call, names, warnings } = await openPool({ s: { url: (await listen(modern(edit))).url } });
+  expect(await names()).toEqual(["deploy", "greet", "unlock", "untyped", "list_resources", "read_resource"]);
+  expect(warnings).toEqual([expect.stringContaining('"bad_header"')]);
+  expect((await call("greet", { region: "x" })).text).toMatch(/^hello x\n.*hologram/);
+});

@@ -1,4 +1,5 @@
 import type { Config, Env, HookConfig } from "../../../config/types.ts";
+import { clip } from "../../core/clip.ts";
 import type { HookOutcome, Moment } from "../../core/policy.ts";
 import { createMask, maskValue } from "../../core/secrets.ts";
 import type { Spawn } from "../../core/system.ts";
@@ -18,7 +19,7 @@ export async function runHook(
     const input = `${JSON.stringify(maskValue(inputFor(moment), createMask(keys)))}\n`;
     const { code, stdout, stderr } = await execute(hook, { spawn, cwd: config.folder, env, input, signal });
     if (code === 0) return readReply(stdout, moment);
-    const said = shorten(stderr.trim());
+    const said = clip(stderr.trim(), MAX_REASON);
     if (code === 2)
       return { block: said || `The ${moment.event} hook "${hook.run}" blocked this, and gave no reason.` };
     throw new Error(`it ended with ${typeof code === "number" ? `exit code ${code}` : code}${said && `: ${said}`}`);
@@ -27,12 +28,6 @@ export async function runHook(
     // A guard that cannot answer must not let anything through.
     return "tool" in moment ? { block: failure, ...(!signal.aborted && { warning: failure }) } : { warning: failure };
   }
-}
-
-/** A test run says what matters last, and a guard says it first. */
-function shorten(text: string): string {
-  if (text.length <= MAX_REASON) return text;
-  return `${text.slice(0, MAX_REASON / 2)}\n[…]\n${text.slice(-MAX_REASON / 2)}`.toWellFormed();
 }
 
 const KEY_VARIABLE = /^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE|DEEPSEEK|OLLAMA|LLAMACPP|VLLM)_(API_KEY|AUTH_TOKEN)$/;

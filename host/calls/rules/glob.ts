@@ -25,7 +25,7 @@ export function compileGlob(glob: string): Matcher {
   };
 }
 
-/** `a{b,c}` as `ab` and `ac`. Past 1,024 alternatives, a group stands for any text. */
+/** `a{b,c}` as `ab` and `ac`. Past 1,024 alternatives, the rest stands for any text. */
 export function expandBraces(glob: string, room = MAX_ALTERNATIVES): string[] {
   const groups: number[][] = [];
   for (const { 0: mark, index } of glob.matchAll(/\\.|[{,}]/gs)) {
@@ -34,9 +34,9 @@ export function expandBraces(glob: string, room = MAX_ALTERNATIVES): string[] {
     const cuts = mark === "}" ? groups.pop() : undefined;
     if (!cuts || cuts.length < 2) continue;
     const choices = cuts.map((cut, at) => glob.slice(cut + 1, cuts[at + 1] ?? index));
-    const kept = choices.length > room ? ["*"] : choices;
     const [before, after] = [glob.slice(0, cuts[0]), glob.slice(index + 1)];
-    return kept.flatMap((choice) => expandBraces(before + choice + after, room / kept.length));
+    if (choices.length > room) return [`${glob.slice(0, groups[0]?.[0] ?? cuts[0])}*`];
+    return choices.flatMap((choice) => expandBraces(before + choice + after, room / choices.length));
   }
   return [glob];
 }

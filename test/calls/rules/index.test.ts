@@ -1,0 +1,133 @@
+import { expect, test } from "vitest";
+import { formatRule } from "../../../config/rule-text.ts";
+import { rulesFor, toolOf } from "./support.ts";
+
+const reader = toolOf("read", { readOnly: true });
+const writer = toolOf("write", { properties: { path: {}, content: {} } });
+const onPath = (path) => [{ write: { path } }];
+
+test.each([
+  [{}, "allow", "ask"],
+  [{ default: "allow" }, "allow", "allow"],
+  [{ default: "ask" }, "ask", "ask"],
+  [{ default: "deny" }, "deny", "deny"],
+  [{ allow: [] }, "deny", "deny"],
+  [{ allow: ["write"] }, "deny", "allow"],
+  [{ allow: ["s__wr*"], default: "auto" }, "allow", "allow"],
+  [{ allow: ["*"], ask: ["{read,write}"], deny: ["w?ite"] }, "ask", "deny"],
+])("%j gives a reader %s and a writer %s", async (server, ...expected) => {
+  const { verdict, rules } = await rulesFor(server);
+  expect([await verdict(reader), await verdict(writer)]).toEqual(expected);
+  expect([reader, writer].map(rules.outlook)).toEqual(expected);
+});
+
+test.each([
+  [{ allow: onPath("a") }, "depends"],
+  [{ ask: onPath("a"), default: "deny" }, "depends"],
+  [{ ask: onPath("a") }, "ask"],
+  [{ allow: onPath("a"), ask: ["write"] }, "ask"],
+  [{ deny: onPath("a"), default: "deny" }, "deny"],
+  [{ allow: onPath("a"), deny: ["write"] }, "deny"],
+])("the outlook under %j is %s", async (server, expected) => {
+  expect((await rulesFor(server)).rules.outlook(writer)).toBe(expected);
+});
+
+test("a rule matches the name that the model sees, and never another server's tool", async () => {
+  const { verdict } = await rulesFor({ deny: ["s__a_b", "write"] });
+  expect(await verdict({ ...toolOf("a.b"), name: "s__a_b" })).toBe("deny");
+  expect(await verdict(toolOf("write", { server: "library" }))).toBe("ask");
+  expect(await verdict(toolOf("read", { server: "library", readOnly: true }))).toBe("allow");
+  expect(await verdict({ ...writer, origin: undefined })).toBe("allow");
+});
+
+test("--read-only denies what a rule or a grant allows", async () => {
+  const { judge, rules } = await rulesFor({ allow: ["*"] }, { readOnly: true });
+  const grants = [{ server: "s", rule: { tool: "write", conditions: [] } }];
+  expect(await judge(writer, {}, grants)).toMatchObject({ verdict: "deny", rule: "--read-only" });
+  expect([reader, writer].map(rules.outlook)).toEqual(["allow", "deny"]);
+});
+
+test("the bundled fetch asks under auto", async () => {
+  const { verdict } = await rulesFor({ builtin: "web" });
+  expect(await verdict(toolOf("fetch", { readOnly: true }), { url: "https://a.example" })).toBe("ask");
+  expect(await verdict(toolOf("search", { readOnly: true }), { query: "a" })).toBe("allow");
+});
+
+test("text is a glob, and numbers and booleans are equal or not", async () => {
+  const { verdict } = await rulesFor({
+    allow: [{ query: { sql: "SELECT *", limit: [1, 10] } }],
+    deny: [{ query: { sql: "*DROP*" } }, { query: { force: true } }],
+  });
+  expect(await verdict("query", { sql: "SELECT a/b\nFROM c", limit: 10, force: false })).toBe("allow");
+  expect(await verdict("query", { sql: "SELECT 1", limit: 100 })).toBe("deny");
+  expect(await verdict("query", { sql: "SELECT 1" })).toBe("deny");
+  expect(await verdict("query", { sql: "SELECT 1;\nDROP c", limit: 1 })).toBe("deny");
+  expect(await verdict("query", { sql: "SELECT 1", limit: 1, force: "true" })).toBe("deny");
+  expect(await verdict("query", { sql: "SELECT 1", limit: 1, force: 1 })).toBe("ask");
+});
+
+test("conditions of different rules do not mix", async () => {
+  const allow = ["a", "b"].map((folder) => ({ copy: { sources: `${folder}/*`, destination: `${folder}/*` } }));
+  const { verdict } = await rulesFor({ allow });
+  expect(await verdict("copy", { sources: ["b/1", "b/2"], destination: "b/3" })).toBe("allow");
+  expect(await verdict("copy", { sources: ["a/1", "b/2"], destination: "b/3" })).toBe("deny");
+});
+
+test("a refusal gives the rule, its line, and what is allowed instead", async () => {
+  const { judge, config, read } = await rulesFor({ allow: onPath("notes/**"), deny: onPath("notes/old/**") });
+  const denied = await judge(writer, { path: "notes/old/a" });
+  expect(denied).toMatchObject({ rule: 'deny: write: { path: "notes/old/**" }', file: config.file });
+  expect(
+    read("agent.yaml")
+      .split("\n")
+      .slice(denied.line - 2, denied.line)
+      .join(),
+  ).toMatch(/deny:,\s+- write:/);
+  expect(denied.reason).toContain('Allowed: write: { path: "notes/**" }');
+  expect((await judge(writer, { path: "b" })).reason).toContain('Allowed: write: { path: "notes/**" }');
+});
+
+test("F3: a rule that matches nothing gets a warning, and the rest of its list holds", async () => {
+  const { rules, verdict } = await rulesFor({ deny: ["write", "raed", { write: { pth: "a" } }] });
+  expect(await verdict(writer)).toBe("deny");
+  expect(rules.warnings([reader, writer])).toEqual([
+    expect.stringMatching(
+      /agent\.yaml:\d+:\d+: the deny rule `raed` .* matches none of its tools. Did you mean "read"/,
+    ),
+    expect.stringMatching(/names the argument "pth", which s__write does not have. Did you mean "path"/),
+  ]);
+  expect(rules.warnings([])).toEqual([]);
+});
+
+test.each([
+  ["run", { command: "npm  'test' && ls a\\ b", cwd: "." }, `run: { command: ["npm test", "ls 'a b'"] }`],
+  ["run", { command: "A=1 make > log", cwd: "app" }, 'run: { command: "A=1 make > log", cwd: app }'],
+  ["write", { path: "./app/[id].ts", content: "a" }, 'write: { path: "app/\\\\[id\\\\].ts" }'],
+  ["get", { url: "https://A.example:8443/a?b" }, 'get: { url: "https://a.example:8443" }'],
+  ["send", { text: "a" }, "send"],
+  ["run", { command: "rm $a" }, undefined],
+  ["run", { command: "rm *.log" }, undefined],
+  ["run", { command: "eval ls" }, undefined],
+])("the grant for %s %j is %s", async (tool, args, expected) => {
+  const { grant, always } = await (await rulesFor({})).judge(tool, args);
+  expect([grant && formatRule(grant.rule), always]).toEqual([expected, expected !== undefined]);
+});
+
+test("where an ask rule matched, a grant is for the session and for the very value", async () => {
+  const { judge, verdict } = await rulesFor({ allow: ["query"], ask: [{ query: { sql: "DROP *" } }] });
+  const { grant, always } = await judge("query", { sql: "DROP a" });
+  expect(always).toBe(false);
+  expect(await verdict("query", { sql: "DROP a" }, [grant])).toBe("allow");
+  expect(await verdict("query", { sql: "DROP b" }, [grant])).toBe("ask");
+  expect(await verdict("query", { sql: "DROP a" }, [{ ...grant, server: "other" }])).toBe("ask");
+});
+
+test("grants and the allow list cover a line together, but never lift a deny", async () => {
+  const server = { allow: [{ run: { command: "ls" } }], deny: [{ run: { command: "rm *" } }], default: "ask" };
+  const { judge, verdict } = await rulesFor(server);
+  const { grant } = await judge("run", { command: "make" });
+  expect(await verdict("run", { command: "ls && make" }, [grant])).toBe("allow");
+  expect(await verdict("run", { command: "rm a" }, [{ server: "s", rule: { tool: "*", conditions: [] } }])).toBe(
+    "deny",
+  );
+});

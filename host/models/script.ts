@@ -31,6 +31,7 @@ export function openScript({ name: file, contextWindow }: ModelConfig): Model {
       }
       const blocks = blocksOf(item, request.turn);
       for (const block of blocks) {
+        if (block.type === "call") listen({ type: "call_begun", name: block.name });
         listen(block.type === "call" ? { type: "call", call: block } : { type: "text", text: block.text });
       }
       return replyOf(blocks, request);

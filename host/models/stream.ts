@@ -1,9 +1,11 @@
-import { isObject } from "../core/content.ts";
+import { isObject, type JsonObject } from "../core/content.ts";
 import { ServiceError } from "./failure.ts";
 import { parseJson } from "./json.ts";
 
 /** Far above any real event. It bounds what a server that never ends a line can make us hold. */
 const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
+/** The wait for the end of a body whose reply is over. Reading it to the end keeps the connection for the next. */
+const LINGER = 500;
 export const LONGEST_TIMER = 2 ** 31 - 1;
 
 interface Exchange<Event> {
@@ -20,17 +22,27 @@ export async function exchange<Event>({ send, receive, timeout, signal }: Exchan
   const controller = new AbortController();
   const abort = () => controller.abort(new Error("interrupted"));
   const stall = () => controller.abort(new Error(`nothing arrived for ${timeout / 1000}s (see model.timeout)`));
-  const silence = setTimeout(stall, Math.min(timeout, LONGEST_TIMER));
+  let silence = setTimeout(stall, Math.min(timeout, LONGEST_TIMER));
+  let over = false;
+
+  function emit(data: string): void {
+    const event = data === "[DONE]" ? undefined : eventOf(data);
+    if (event) receive(event as Event);
+    if (event && event.type !== "message_stop") return;
+    over = true;
+    clearTimeout(silence);
+    silence = setTimeout(stall, LINGER);
+  }
+
   signal.addEventListener("abort", abort);
   try {
     const response = await send(controller.signal);
-    const emit = (data: string) => receive(eventOf(data) as Event);
     if (!response.ok || /json|html/.test(response.headers.get("content-type") ?? "")) emit(await wholeBody(response));
-    else await readStream(response, emit, () => silence.refresh());
+    else await readStream(response, emit, () => over || silence.refresh());
   } catch (error) {
     const reason = controller.signal.aborted ? controller.signal.reason : error;
     controller.abort();
-    throw reason;
+    if (!over) throw reason;
   } finally {
     clearTimeout(silence);
     signal.removeEventListener("abort", abort);
@@ -48,7 +60,7 @@ async function wholeBody(response: Response): Promise<string> {
 
 async function readStream(response: Response, emit: (data: string) => void, onBytes: () => void): Promise<void> {
   const decoder = new TextDecoder();
-  const feed = eventSplitter((data) => data === "[DONE]" || emit(data));
+  const feed = eventSplitter(emit);
   for await (const bytes of response.body ?? []) {
     onBytes();
     feed(decoder.decode(bytes, { stream: true }));
@@ -56,7 +68,7 @@ async function readStream(response: Response, emit: (data: string) => void, onBy
   feed("\n\n");
 }
 
-function eventOf(data: string): unknown {
+function eventOf(data: string): JsonObject {
   const event = parseJson(data);
   if (!isObject(event)) throw new Error(`the stream held something other than JSON: ${data.slice(0, 80)}`);
   if (event.error) throw new ServiceError(event);

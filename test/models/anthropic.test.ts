@@ -120,6 +120,11 @@ describe("a failure", () => {
     expect(await ask()).toMatchObject({ kind: "transient", message: expect.stringContaining("model.timeout") });
   });
 
+  test.each(["reset", "stall"])("a %s after the last event is none", async (how) => {
+    const { ask } = await claude([{ text: "Look", break: { how, at: "over" } }]);
+    expect(await ask()).toMatchObject({ stop: "end" });
+  });
+
   test("an abort ends a stalled stream, with what it has cost", async () => {
     const { ask } = await claude([{ text: "Look", break: { how: "stall", at: "text" } }]);
     const controller = new AbortController();

@@ -15,6 +15,12 @@ beforeEach(() => {
 });
 afterEach(() => void vi.unstubAllEnvs());
 
+function writeProfile(kind, name, content) {
+  const folder = join(process.env.ANTHROPIC_CONFIG_DIR, kind);
+  mkdirSync(folder, { mode: 0o700 });
+  writeFileSync(join(folder, `${name}.json`), JSON.stringify(content), { mode: 0o600 });
+}
+
 async function headersSent(env, configFor = (_api) => ({})) {
   const api = await fakeAnthropic(["Hi"]);
   onTestFinished(api.close);
@@ -49,17 +55,19 @@ test("a server that the config names needs no key", async () => {
 });
 
 test.each(["default", "work"])("the SDK's profile %s is used", async (name) => {
-  const files = {
-    configs: { authentication: { type: "user_oauth" } },
-    credentials: { type: "oauth_token", access_token: "from-profile", expires_at: Date.now() / 1000 + 3600 },
-  };
-  for (const [kind, content] of Object.entries(files)) {
-    const folder = join(process.env.ANTHROPIC_CONFIG_DIR, kind);
-    mkdirSync(folder, { mode: 0o700 });
-    writeFileSync(join(folder, `${name}.json`), JSON.stringify(content), { mode: 0o600 });
-  }
+  const token = { type: "oauth_token", access_token: "from-profile", expires_at: Date.now() / 1000 + 3600 };
+  writeProfile("configs", name, { authentication: { type: "user_oauth" } });
+  writeProfile("credentials", name, token);
   const env = name === "default" ? {} : { ANTHROPIC_PROFILE: name };
   expect((await headersSent(env)).authorization).toBe("Bearer from-profile");
+});
+
+test("a profile that was never signed in is a failure that is not retried", async () => {
+  const api = await fakeAnthropic([]);
+  onTestFinished(api.close);
+  writeProfile("configs", "default", { authentication: { type: "user_oauth" } });
+  const { ask } = await driven(CLAUDE, { ANTHROPIC_BASE_URL: api.url });
+  expect(await ask()).toMatchObject({ kind: "credentials" });
 });
 
 test.each([

@@ -72,6 +72,12 @@ test("K1: a prompt that was cut in silence gets one warning", async () => {
   expect(warnings()).toEqual([expect.stringMatching(/read 2048 tokens of about 8\d\d\d .*OLLAMA_CONTEXT_LENGTH/)]);
 });
 
+test("K1: so does one that is only a little over Ollama's window", async () => {
+  const { ask, deltas } = await chat("ollama", ["So"], {}, { window: 4096 });
+  await ask([user("word ".repeat(3600))]);
+  expect(deltas.at(-1)).toMatchObject({ type: "warning", text: expect.stringContaining("read 4096 tokens") });
+});
+
 /** Sends every request to a fake, so that no test touches a default port. Gives the address that was meant. */
 async function addressUsed(config, env, listening = (_url) => true) {
   const api = await fakeOpenAI(["Hi"], { provider: config.provider });

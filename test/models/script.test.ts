@@ -15,7 +15,7 @@ test("the turn picks the reply, so a new process carries on", async () => {
     { id: "call_1_1", input: '{"path":"a"}' },
     { id: "call_1_2", input: "{}" },
   ]);
-  expect(deltas.map((delta) => delta.type)).toEqual(["text", "text", "call", "call"]);
+  expect(deltas.map((delta) => delta.type)).toEqual(["text", "text", "call_begun", "call", "call_begun", "call"]);
   expect([model.id, model.priced]).toEqual(["script/replies.yaml", true]);
 });
 

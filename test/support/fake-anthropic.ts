@@ -25,7 +25,7 @@
  *
  * The places for `at` and `holdAt`, of which the first to occur counts: "headers" (before anything is sent), "start",
  * "thinking" (before its signature), "text" and "input" (after the first piece), "call" (after a whole call), and
- * the default "end" (after the last block, before the stop reason).
+ * the default "end" (after the last block, before the stop reason). "over" is after the last event.
  *
  * Options: `window` in tokens, and `retain: false` to keep no requests. A token is 3 bytes, and an image 1,600 tokens.
  *
@@ -81,7 +81,7 @@ export async function fakeAnthropic(replies, options = {}) {
       ...blocks.flatMap((block, index) => blockFrames(block, index, prompt.sign)),
       frame("ping", {}, "end"),
       frame("message_delta", { delta, usage: { output_tokens: billed.output_tokens } }),
-      frame("message_stop", {}),
+      frame("message_stop", {}, "over"),
     ];
   }
 

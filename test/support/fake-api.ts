@@ -61,12 +61,14 @@ export async function serveFake(dialect, replies, { retain = true } = {}) {
   async function play(reply, accepted, response) {
     const [hold, fault] = [holdOf(reply), breakOf(reply)];
     /** Holds or breaks the stream if this is the place, and says whether it goes on. */
-    async function pass(point, isLast = false) {
-      if (hold && (hold.at === point || isLast) && !hold.done) {
+    async function pass(point) {
+      // A place that this reply does not have counts as its end.
+      const isHere = ({ at }) => at === point || (point === "end" && at !== "over");
+      if (hold && isHere(hold) && !hold.done) {
         hold.done = true;
         await (typeof hold.until === "function" ? hold.until() : hold.until);
       }
-      if (!fault || (fault.at !== point && !isLast)) return true;
+      if (!fault || !isHere(fault)) return true;
       if (fault.how === "reset") response.socket?.end();
       else if (fault.how === "end") response.end();
       else if (fault.how === "error") response.end(dialect.errorFrame({ status: 529, message: "Overloaded" }));
@@ -82,7 +84,7 @@ export async function serveFake(dialect, replies, { retain = true } = {}) {
     if (!hold && !fault) return response.end(frames.map((frame) => frame.text).join(""));
     for (const { text, point } of frames) {
       await new Promise((sent) => response.write(text, sent));
-      if (point && !(await pass(point, point === "end"))) return;
+      if (point && !(await pass(point))) return;
     }
     response.end();
   }

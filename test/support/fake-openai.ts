@@ -65,7 +65,7 @@ export async function fakeOpenAI(replies, options = {}) {
     errorFrame: (error) => frame({ ...[errorBody(error)].flat()[0], choices: [{ finish_reason: "error" }] }).text,
     frames: (reply, accepted) => [
       ...(reply.chunks?.map((chunk) => frame(chunk)) ?? framesOf(reply, accepted, provider)),
-      { text: "data: [DONE]\n\n" },
+      { text: "data: [DONE]\n\n", point: "over" },
     ],
   };
   const api = await serveFake(dialect, replies, options);

@@ -1,4 +1,4 @@
-import { APIConnectionError, APIError, CredentialsError } from "@anthropic-ai/sdk/core/error";
+import { AnthropicError, APIConnectionError, APIError } from "@anthropic-ai/sdk/core/error";
 import type { Env, ModelConfig } from "../../../config/types.ts";
 import type { Failure, Model } from "../../core/model.ts";
 import type { Fetch } from "../../core/system.ts";
@@ -56,8 +56,9 @@ export async function openAnthropic(model: ModelConfig, env: Env, fetch: Fetch):
 }
 
 function sdkFailure(error: unknown, service: Service): Failure {
-  if (error instanceof CredentialsError) return failure("credentials", `${service.id}: ${error.message}`);
   if (error instanceof APIConnectionError) return failureOf(error.cause ?? error, service);
-  if (!(error instanceof APIError)) return failureOf(error, service);
+  if (!(error instanceof AnthropicError)) return failureOf(error, service);
+  // What the SDK throws by itself, before it sends, comes from a profile or a token exchange.
+  if (!(error instanceof APIError)) return failure("credentials", `${service.id} could not sign in: ${error.message}`);
   return failureOf(new ServiceError(error.error ?? error.message, error.status, error.headers), service);
 }

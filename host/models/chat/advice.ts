@@ -1,4 +1,5 @@
 import { codeOf } from "../../../config/errors.ts";
+import { formatModel } from "../../../config/model.ts";
 import type { Failure, Request } from "../../core/model.ts";
 import { failure, failureOf, type Service, ServiceError, shown } from "../failure.ts";
 import { type ChatConfig, PRESETS } from "./presets.ts";
@@ -11,6 +12,7 @@ const NO_TOOLS = /does not support tools|--jinja|--enable-auto-tool-choice/;
 /** Estimates run high, so each is scaled down before anything is concluded from it. */
 const SURELY_SENT = 0.75;
 const SURELY_CUT = 0.35;
+const SMALLEST_WINDOW = 1000;
 
 /** A failure that says how to mend it, where that is known. */
 export function explain(error: unknown, service: Service, { provider, name }: ChatConfig): Failure {
@@ -29,24 +31,32 @@ export function explain(error: unknown, service: Service, { provider, name }: Ch
   return { ...failed, message: `${failed.message}\nFor a larger window: ${local.widen}` };
 }
 
-export function windowTooSmall(request: Request, window: number, { provider, name }: ChatConfig): Failure | undefined {
+/** Only a local server is judged before it is asked, since it may cut a prompt instead of refusing it. */
+export function windowTooSmall(request: Request, window: number | undefined, model: ChatConfig): Failure | undefined {
+  const local = PRESETS[model.provider].local?.(model.name);
+  if (!local || !window) return undefined;
   const needed = Math.round(fixedTokens(request) * SURELY_SENT);
   if (needed < window) return undefined;
-  const widen = PRESETS[provider].local?.(name).widen;
-  return failure(
-    "fatal",
-    `${provider}/${name} has a window of ${window} tokens, and the instructions and tools alone take about ${needed}.\n` +
-      `${widen ? `Restart the server with a larger one: ${widen}` : "Raise model.contextWindow."}\nOr ${FEWER_TOOLS}.`,
-  );
+  const lines = [
+    `${formatModel(model)} has a window of ${window} tokens, and the instructions and tools alone take about ${needed}.`,
+    `Restart the server with a larger one${model.contextWindow ? ", and raise model.contextWindow" : ""}: ${local.widen}`,
+    `Or ${FEWER_TOOLS}.`,
+  ];
+  return failure("fatal", lines.join("\n"));
 }
 
-/** Some servers drop the start of a prompt that does not fit, and say nothing. Their count of tokens shows it. */
-export function silentCut(request: Request, counted: number, { provider, name }: ChatConfig): string | undefined {
-  const sent = estimatedPrompt(request);
-  if (counted < 1000 || counted > sent * SURELY_CUT) return undefined;
-  const widen = PRESETS[provider].local?.(name).widen;
-  return (
-    `${provider}/${name} read ${counted} tokens of about ${Math.round(sent * SURELY_SENT)} sent, so it seems to cut ` +
-    `the prompt. ${widen ? `For a larger window: ${widen}` : "Set model.contextWindow to its true window."}`
-  );
+/** Some servers drop part of a prompt that does not fit, and say nothing. Their count of tokens shows it. */
+export function silentCut(
+  request: Request,
+  read: number,
+  window: number | undefined,
+  model: ChatConfig,
+): string | undefined {
+  const estimate = estimatedPrompt(request);
+  const sent = Math.round(estimate * SURELY_SENT);
+  const overflowed = window !== undefined && sent > window && read <= window && model.provider === "ollama";
+  if (!overflowed && (read < SMALLEST_WINDOW || read > estimate * SURELY_CUT)) return undefined;
+  const widen = PRESETS[model.provider].local?.(model.name).widen;
+  const advice = widen ? `For a larger window: ${widen}` : "Set model.contextWindow to its true window.";
+  return `${formatModel(model)} read ${read} tokens of about ${sent} sent, so it seems to cut the prompt. ${advice}`;
 }

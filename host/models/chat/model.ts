@@ -1,5 +1,5 @@
 import type { Env } from "../../../config/types.ts";
-import type { Delta, Model } from "../../core/model.ts";
+import type { Delta, Failure, Model, Reply, Request } from "../../core/model.ts";
 import type { Fetch } from "../../core/system.ts";
 import { promptTokens, type Spend, totalTokens, type Usage } from "../../core/usage.ts";
 import { wellFormedJson } from "../json.ts";
@@ -18,11 +18,13 @@ import { windowReader } from "./window.ts";
 const TIMEOUT = { hosted: 10 * 60_000, local: 30 * 60_000 };
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
+type Listen = (delta: Delta) => void;
+
 /** Any chat-completions endpoint. */
 export async function openChat(model: ChatConfig, env: Env, fetch: Fetch): Promise<Model> {
   const preset = PRESETS[model.provider];
   const endpoint = await findEndpoint(model, env, fetch);
-  const knownWindow = windowReader(model, endpoint);
+  const window = windowReader(model, endpoint);
   const files = fileSupport(preset);
   const price = model.price ?? (preset.local && FREE);
   const timeout = model.timeout ?? (preset.local ? TIMEOUT.local : TIMEOUT.hosted);
@@ -32,20 +34,20 @@ export async function openChat(model: ChatConfig, env: Env, fetch: Fetch): Promi
     return !price && typeof reported === "number" ? { usage, cost: reported } : spendOf(usage, price);
   }
 
-  async function reply(...[request, listen, signal]: Parameters<Model["reply"]>): ReturnType<Model["reply"]> {
-    const window = await knownWindow();
-    const tooSmall = window && windowTooSmall(request, window, model);
+  async function reply(request: Request, listen: Listen, signal: AbortSignal): Promise<Reply | Failure> {
+    const tooSmall = windowTooSmall(request, await window.known(), model);
     if (tooSmall) return tooSmall;
-    for (const kind of files.leftOutOf(request))
+    for (const kind of files.leftOutOf(request)) {
       warnOnce(kind, `${endpoint.id} cannot read ${kind}s, so they are left out.`, listen);
+    }
     const body = wellFormedJson(requestBody(request, model, files.unreadable));
     const { receive, finish, usage } = replyReader(request, listen);
     try {
       await exchange({ send: (abort) => endpoint.send("chat/completions", body, abort), receive, timeout, signal });
-      const [ended, wire] = [finish(), usage()];
+      const [ended, wire, size] = [finish(), usage(), await window.afterReply()];
       const counted = wire?.prompt_tokens ? usageOf(wire) : estimatedUsage(request, ended.blocks);
-      warnOnce("cut", silentCut(request, promptTokens(counted), model), listen);
-      const stop = ended.stop === "cut" && window && totalTokens(counted) >= window - 1 ? "window" : ended.stop;
+      warnOnce("cut", silentCut(request, promptTokens(counted), size, model), listen);
+      const stop = ended.stop === "cut" && size && totalTokens(counted) >= size - 1 ? "window" : ended.stop;
       return { type: "reply", ...ended, stop, ...spend(counted, wire?.cost) };
     } catch (error) {
       if (files.learnFrom(error, request)) return reply(request, listen, signal);
@@ -54,7 +56,7 @@ export async function openChat(model: ChatConfig, env: Env, fetch: Fetch): Promi
     }
   }
 
-  function warnOnce(topic: string, text: string | undefined, listen: (delta: Delta) => void): void {
+  function warnOnce(topic: string, text: string | undefined, listen: Listen): void {
     if (!text || warned.has(topic)) return;
     warned.add(topic);
     listen({ type: "warning", text });
@@ -63,7 +65,7 @@ export async function openChat(model: ChatConfig, env: Env, fetch: Fetch): Promi
   return {
     id: endpoint.id,
     priced: price !== undefined || model.provider === "openrouter",
-    window: async () => (await knownWindow()) ?? preset.window,
+    window: async () => (await window.known()) ?? preset.window,
     reply,
   };
 }

@@ -1,8 +1,7 @@
 import { type Endpoint, probe } from "./endpoint.ts";
 import { type ChatConfig, PRESETS } from "./presets.ts";
 
-/** Ollama tells only once the model is loaded, so silence is not final. */
-const MAX_TRIES = 6;
+const MAX_TRIES = 3;
 
 interface ListedModel {
   id?: string;
@@ -12,22 +11,31 @@ interface ListedModel {
   meta?: { n_ctx?: number };
 }
 
-/** Returns a function that gives the window if the config or the server tells it. It never rejects. */
-export function windowReader(model: ChatConfig, endpoint: Endpoint): () => Promise<number | undefined> {
+/** The window, if the config or the server tells it. Neither function rejects. */
+export function windowReader(model: ChatConfig, endpoint: Endpoint) {
   const { url, local } = PRESETS[model.provider];
   const mayTell = local || model.provider === "openrouter" || (model.provider === "openai" && endpoint.url !== url);
   let triesLeft = local ? MAX_TRIES : Number(mayTell);
-  let known = Promise.resolve(model.contextWindow);
+  let answer: Promise<number | undefined> | undefined;
 
   async function ask(): Promise<number | undefined> {
-    if (triesLeft-- <= 0) return undefined;
+    if (model.contextWindow || triesLeft-- <= 0) return model.contextWindow;
     const told = await askServer(model, endpoint).catch(() => undefined);
     return typeof told === "number" && told > 0 ? told : undefined;
   }
-  return () => {
-    known = known.then((window) => window ?? ask());
-    return known;
-  };
+
+  function known(): Promise<number | undefined> {
+    answer ??= ask();
+    return answer;
+  }
+
+  /** Asks again if need be: the server may have been down, and Ollama tells only once the model is loaded. */
+  function afterReply(): Promise<number | undefined> {
+    answer = known().then((window) => window ?? ask());
+    return answer;
+  }
+
+  return { known, afterReply };
 }
 
 async function askServer({ provider, name }: ChatConfig, endpoint: Endpoint): Promise<number | undefined> {

@@ -1,22 +1,35 @@
 import { randomUUID } from "node:crypto";
-import { access, chmod, constants, mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, UsageError } from "./errors.ts";
 import { realPath } from "./paths.ts";
 
-/** Writes a file whole or not at all, through a link, keeping its mode. `mode` is for a file that is new. */
-export async function replaceFile(file: string, content: string | Buffer, mode = 0o666): Promise<void> {
+/**
+ * Writes a file whole or not at all, through a link, keeping its mode.
+ * It is synchronous, so that two edits in one process cannot both start from the same text.
+ */
+export function replaceFile(file: string, content: string | Buffer, { secret = false } = {}): void {
   const target = realPath(file);
   const draft = `${target}.${randomUUID()}.tmp`;
   try {
-    const before = await stat(target).catch(() => undefined);
-    if (before) await access(target, constants.W_OK);
-    else await mkdir(dirname(target), { recursive: true, mode: mode | 0o100 | ((mode & 0o044) >> 2) });
-    await writeFile(draft, content, { mode: before?.mode ?? mode, flag: "wx", flush: true });
-    if (before) await chmod(draft, before.mode);
-    await rename(draft, target);
+    const before = statSync(target, { throwIfNoEntry: false });
+    if (before) accessSync(target, constants.W_OK);
+    else mkdirSync(dirname(target), { recursive: true, mode: secret ? 0o700 : 0o777 });
+    writeFileSync(draft, content, { mode: before || secret ? 0o600 : 0o666, flag: "wx", flush: true });
+    if (before) chmodSync(draft, before.mode);
+    renameSync(draft, target);
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
-    throw new UsageError(`Cannot write ${file}: ${messageOf(error)}. It is unchanged.`);
+    if (existsSync(draft)) rmSync(draft);
+    throw new UsageError(`Cannot write ${file}, which is unchanged: ${messageOf(error)}`);
   }
 }

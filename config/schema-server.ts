@@ -18,7 +18,7 @@ const patternsOfKind = z
 const RULE_FORM = 'Write a rule as a tool, or as one tool with its conditions: write_file: { path: "notes/**" }';
 
 const conditions = z.record(z.string(), z.union([patterns, patternsOfKind]), RULE_FORM);
-const rules = z.array(z.union([text, z.record(z.string(), conditions).check(z.refine(hasOneKey, RULE_FORM))]));
+export const rules = z.array(z.union([text, z.record(z.string(), conditions).check(z.refine(hasOneKey, RULE_FORM))]));
 
 const oauth = z.strictObject({
   clientId: optional(word, "The id of a client that is already registered."),

@@ -24,7 +24,7 @@ const modelMap = z.strictObject({
   },
 });
 
-const model = z.union([text, modelMap]);
+export const model = z.union([text, modelMap]);
 
 const instructions = z.union([
   z.string(),
@@ -38,7 +38,7 @@ const limits = z.strictObject({
   time: optional(duration, "The longest to run, such as 30m."),
 });
 
-const hookList = z.array(
+export const hookList = z.array(
   z.strictObject({
     run: required(text, "A shell command, run in this file's folder with the event as JSON on stdin."),
     match: optional(text, "A glob on the tool's name."),

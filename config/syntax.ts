@@ -11,6 +11,11 @@ export function looksLikeJson(text: string): boolean {
   return /^\s*(\{|\/[/*])/.test(first ?? "");
 }
 
+export function jsonComments(text: string): [offset: number, comment: string][] {
+  if (!looksLikeJson(text)) return [];
+  return [...text.matchAll(JSON_TOKEN)].filter((match) => match[1] ?? match[2]).map((match) => [match.index, match[0]]);
+}
+
 /** JSON with comments becomes YAML once they are spaces, and every position stays as it was. */
 export function blankJsonComments(text: string): string {
   if (!looksLikeJson(text)) return text;

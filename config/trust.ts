@@ -36,6 +36,6 @@ export async function setTrust(folder: string, trusted: boolean, env: Env): Prom
   if (known.includes(real) === trusted) return false;
   const folders = trusted ? [...known, real] : known.filter((other) => other !== real);
   const { replaceFile } = await import("./replace-file.ts");
-  await replaceFile(file, `${JSON.stringify({ version: VERSION, folders }, null, 2)}\n`, 0o600);
+  replaceFile(file, `${JSON.stringify({ version: VERSION, folders }, null, 2)}\n`, { secret: true });
   return true;
 }

@@ -10,7 +10,10 @@ export interface Unset {
 }
 
 /** Expands the variables in every string of a value, once. An unset one stays as written, and is listed. */
-export function expandVariables(value: unknown, scope: Scope): { value: unknown; unset: Unset[] } {
+export function expandVariables(
+  value: unknown,
+  scope: Pick<Scope, "env" | "workspace" | "variables">,
+): { value: unknown; unset: Unset[] } {
   const unset: Unset[] = [];
   const lookUp = (name: string) => {
     if (name === "workspaceFolder") return scope.workspace;

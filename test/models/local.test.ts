@@ -88,7 +88,7 @@ async function addressUsed(config, env, listening = (_url) => true) {
     return listening(url) ? fetch(api.url + new URL(url).pathname, init) : Promise.reject(new Error("refused"));
   });
   await ask();
-  return meant.at(-1);
+  return meant.find((url) => url.includes("chat/completions"));
 }
 
 test.each([

@@ -4,7 +4,7 @@ import { checkedKey, checkedUrl, missingKey } from "../credentials.ts";
 import type { Service } from "../failure.ts";
 import { type ChatConfig, PRESETS } from "./presets.ts";
 
-const PROBE_TIMEOUT = 1500;
+const PROBE_TIMEOUT = 3000;
 /** Where builds of llama-server listened before its default port changed. */
 const OLD_LLAMA_URL = "http://127.0.0.1:8080/v1";
 

@@ -9,6 +9,10 @@ const common = {
   mainFields: ["module", "main"],
   // These carry a binary, or are optional, so they are loaded from node_modules.
   external: ["@vscode/ripgrep", "quickjs-wasi", "pg", "@temporalio/*"],
+  alias: {
+    "@modelcontextprotocol/client/_shims": "./host/build/sdk-shims.ts",
+    "@modelcontextprotocol/server/_shims": "./host/build/sdk-shims.ts",
+  },
   logLevel: "warning",
 } satisfies BuildOptions;
 

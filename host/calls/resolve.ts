@@ -18,14 +18,9 @@ export function resolveBlock(scope: Scope, { id, name, input }: CallBlock): Call
 export function resolveCall(scope: Scope, id: string, name: string, args: JsonObject): Call {
   const tool = scope.catalog.tools.get(name);
   if (!tool) return { id, name, args, readOnly: true, fault: unknownTool(scope, name) };
-  if (!tool.forward)
-    return { id, name, args, tool, readOnly: tool.readOnlyFor?.(args, scope.catalog) ?? tool.readOnly };
-  try {
-    const target = tool.forward(args);
-    return resolveCall(scope, id, target.name, target.arguments);
-  } catch (error) {
-    return { id, name, args, readOnly: true, fault: messageOf(error) };
-  }
+  const target = tool.forward?.(args);
+  if (target) return resolveCall(scope, id, target.name, target.arguments);
+  return { id, name, args, tool, readOnly: tool.readOnlyFor?.(args, scope.catalog) ?? tool.readOnly };
 }
 
 /** The arguments, or what is wrong with them. */

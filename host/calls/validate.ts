@@ -5,24 +5,22 @@ type Check = (value: unknown) => { valid: boolean; errorMessage?: string };
 
 const checks = new WeakMap<JsonObject, Check>();
 
-/** What is wrong with a value. A schema that the validator cannot read passes everything: its owner knows best. */
+/** What is wrong with a value. It throws if the validator cannot read the schema. */
 export async function schemaFault(schema: JsonObject, value: unknown): Promise<string | undefined> {
   const { CfWorkerJsonSchemaValidator } = await import("@modelcontextprotocol/client/validators/cf-worker");
-  try {
-    const check = checks.get(schema) ?? new CfWorkerJsonSchemaValidator({ shortcircuit: false }).getValidator(schema);
-    checks.set(schema, check);
-    const { valid, errorMessage = "" } = check(value);
-    return valid ? undefined : clip(errorMessage, 1500);
-  } catch {
-    return undefined;
-  }
+  const check = checks.get(schema) ?? new CfWorkerJsonSchemaValidator({ shortcircuit: false }).getValidator(schema);
+  checks.set(schema, check);
+  const { valid, errorMessage = "" } = check(value);
+  return valid ? undefined : clip(errorMessage, 1500);
 }
 
 /** The arguments, repaired if need be, or what the model must correct. */
 export async function validateArguments(schema: JsonObject, args: JsonObject): Promise<JsonObject | string> {
-  if (!(await schemaFault(schema, args))) return args;
+  // A schema that the validator cannot read is left to its server.
+  const faultOf = (value: JsonObject) => schemaFault(schema, value).catch(() => undefined);
+  if (!(await faultOf(args))) return args;
   const repaired = repairObject(schema, args);
-  const fault = await schemaFault(schema, repaired);
+  const fault = await faultOf(repaired);
   if (!fault) return repaired;
   return `The arguments do not fit the tool's schema: ${fault}\nCall it again to fit: ${clip(JSON.stringify(schema), 2000)}`;
 }

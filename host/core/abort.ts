@@ -1,13 +1,19 @@
 import { setMaxListeners } from "node:events";
 
-/** A controller that also aborts with its parent. `release` unhooks it, so that a long-lived parent does not hold it. */
-export function childController(parent: AbortSignal | undefined): AbortController & { release(): void } {
+/** A controller that also aborts with any parent. `release` unhooks it, so that a long-lived parent does not hold it. */
+export function childController(...parents: (AbortSignal | undefined)[]): AbortController & { release(): void } {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
-  const follow = () => controller.abort(parent?.reason);
-  if (parent?.aborted) follow();
-  parent?.addEventListener("abort", follow);
-  return Object.assign(controller, { release: () => parent?.removeEventListener("abort", follow) });
+  const follow = () => {
+    const aborted = parents.find((parent) => parent?.aborted);
+    if (aborted) controller.abort(aborted.reason);
+  };
+  follow();
+  for (const parent of parents) parent?.addEventListener("abort", follow);
+  const release = () => {
+    for (const parent of parents) parent?.removeEventListener("abort", follow);
+  };
+  return Object.assign(controller, { release });
 }
 
 /** The work's value, or `undefined` if it is still going `graceMs` after the signal aborts. */

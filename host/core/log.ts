@@ -19,8 +19,8 @@ export interface Store {
   own(id: string): Promise<Log>;
   /** For looking on, while another process may be writing. */
   view(id: string): Promise<Pick<Log, "read" | "getResult" | "close">>;
-  /** Newest first, subagents' sessions included. */
-  list(): Promise<SessionSummary[]>;
+  /** Those whose ids start with `prefix`, newest first, subagents' sessions included. */
+  list(prefix?: string): Promise<SessionSummary[]>;
   remove(id: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -27,8 +27,8 @@ export interface Tool extends ToolSpec {
   resumable?: boolean;
   /** The model has begun a call to it: a chance to start a sleeping server. */
   prepare?(): void;
-  /** For a tool that only names another: the call is judged, scheduled and shown as that one. */
-  forward?(args: JsonObject): { name: string; arguments: JsonObject };
+  /** For a tool that only names another: the call is judged, scheduled and shown as that one, if any. */
+  forward?(args: JsonObject): { name: string; arguments: JsonObject } | undefined;
   /** Where the catalog renamed keys of the schema: gives valid arguments the keys that the rules and the server know. */
   restore?(args: JsonObject): JsonObject;
   /** An expected failure is an error result. After an abort it may reject or return, but must do so promptly. */

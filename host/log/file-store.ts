@@ -43,8 +43,8 @@ export function fileStore(stateFolder: string): Store {
   return {
     own,
     view: async (id) => fileLog(folderOf(id)),
-    async list() {
-      const ids = existsSync(root) ? readdirSync(root) : [];
+    async list(prefix = "") {
+      const ids = existsSync(root) ? readdirSync(root).filter((id) => id.startsWith(prefix)) : [];
       const buffer = Buffer.alloc(PEEK_BYTES);
       const summaries = ids.flatMap((id) => summarise(id, join(root, id, "log.jsonl"), buffer) ?? []);
       return summaries.sort((a, b) => b.updatedAt - a.updatedAt);

@@ -5,6 +5,7 @@ import type { Event } from "../core/events.ts";
 import { nextStep, type Step } from "../core/step.ts";
 import { compact } from "./compact.ts";
 import { requestReply } from "./reply.ts";
+import { attempt } from "./retry.ts";
 import type { Run } from "./run.ts";
 import { survey } from "./survey.ts";
 
@@ -20,11 +21,11 @@ export async function* loop(run: Run): AsyncGenerator<Event, void> {
 function perform(run: Run, step: Step): Promise<void> {
   switch (step.type) {
     case "request":
-      return requestReply(run);
+      return attempt(run, () => requestReply(run));
     case "calls":
       return settleCalls(run);
     case "compact":
-      return compact(run, step.plan);
+      return attempt(run, () => compact(run, step.plan));
     case "nudge":
       return run.journal.record({ type: "input", source: step.source, parts: [textPart(step.text)] });
     case "conclude":

@@ -1,12 +1,11 @@
 import { type EarlyCalls, watchCalls } from "../calls/early.ts";
 import { messagesOf } from "../core/history.ts";
-import type { Delta, Reply } from "../core/model.ts";
+import type { Delta, Failure, Reply } from "../core/model.ts";
 import { NO_SPEND } from "../core/usage.ts";
-import { handleFailure } from "./retry.ts";
 import { currentModel, type Run } from "./run.ts";
 
-/** One request: its deltas go out as events, its reads start as they come, and its reply or failure is logged. */
-export async function requestReply(run: Run): Promise<void> {
+/** One request: its deltas go out as events, its reads start as they come, and its reply is logged. */
+export async function requestReply(run: Run): Promise<Failure | undefined> {
   const { journal, signal } = run;
   const { settings, replies } = journal.state;
   const model = currentModel(run);
@@ -25,13 +24,13 @@ export async function requestReply(run: Run): Promise<void> {
   if (outcome.type === "reply") {
     const logged = journal.record({ ...outcome, blocks: early.identify(outcome.blocks), model: model.id, ms });
     await Promise.all([logged, early.settle(outcome.stop === "refusal")]);
-    return;
+    return undefined;
   }
   await early.settle(true);
-  if (!signal.aborted) return handleFailure(run, outcome, ms);
-  if (text.trim() === "") return;
+  if (!signal.aborted) return outcome;
   const kept: Reply = { type: "reply", blocks: [{ type: "text", text }], stop: "interrupted", ...NO_SPEND };
-  await journal.record({ ...kept, ...outcome.spend, model: model.id, ms });
+  if (text.trim()) await journal.record({ ...kept, ...outcome.spend, model: model.id, ms });
+  return undefined;
 }
 
 function relay(run: Run, early: EarlyCalls, delta: Delta): void {

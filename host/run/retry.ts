@@ -8,8 +8,15 @@ const MAX_DELAY_MS = 10_000;
 /** A service that asks for a longer wait than this is as good as down. */
 const MAX_RETRY_AFTER_MS = 300_000;
 
+/** Does work that needs the model. A failure is only logged: the loop then comes to the same step again. */
+export async function attempt(run: Run, work: () => Promise<Failure | undefined>): Promise<void> {
+  const began = Date.now();
+  const failure = await work();
+  if (failure) await handleFailure(run, failure, Date.now() - began);
+}
+
 /** Logs what follows from a failed request: a wait and another try, another model, or the end of the run. */
-export async function handleFailure(run: Run, failure: Failure, ms: number): Promise<void> {
+async function handleFailure(run: Run, failure: Failure, ms: number): Promise<void> {
   const { journal, models, signal } = run;
   const { failures, fallbacks } = journal.state.run;
   const { kind, spend } = failure;

@@ -37,8 +37,6 @@ async function takeLater(run: Run, prompt: Part[]): Promise<void> {
 
 async function adopt(run: Run, catalog: Catalog): Promise<void> {
   const { session, settings } = run.journal.state;
-  for (const message of catalog.warnings)
-    if (!run.catalog.warnings.includes(message)) run.emit({ type: "warning", message });
   run.catalog = catalog;
   if (!session) return;
   const system = run.mask(systemPrompt(session, [run.instructions, ...catalog.instructions]));

@@ -1,0 +1,44 @@
+import type { Config } from "../config/types.ts";
+import type { DriveOptions, Host, HostOptions, Prompt } from "./agent/api.ts";
+import { addNote, compactNow } from "./agent/between.ts";
+import { chooseModel } from "./agent/choices.ts";
+import { callDirectly, directScope, explainCall } from "./agent/direct.ts";
+import { drive } from "./agent/drive.ts";
+import { openRig } from "./agent/rig.ts";
+import type { RunResult } from "./core/events.ts";
+
+/** Starts a config's servers, without waiting for them, and gives the agent that runs on them. */
+export function openHost(config: Config, options: HostOptions = {}): Host {
+  const rig = openRig(config, options);
+
+  async function run<Output>(prompt: Prompt, settings: DriveOptions<Output> = {}): Promise<RunResult<Output>> {
+    for await (const event of drive(rig, prompt, settings)) {
+      if (event.type === "result") return event as RunResult<Output>;
+    }
+    throw new Error("A run ended without a result.");
+  }
+
+  return {
+    get config() {
+      return rig.config;
+    },
+    get servers() {
+      return rig.pool.servers;
+    },
+    run,
+    stream: (prompt, settings = {}) => drive(rig, prompt, settings),
+    model: async (flags = {}) => rig.model(chooseModel(rig.config, flags)),
+    async catalog(flags = {}) {
+      const { catalog, rules } = await directScope(rig, flags, rig.closing);
+      return { ...catalog, outlook: rules.outlook };
+    },
+    explain: (name, args, flags = {}) => explainCall(rig, name, args, flags),
+    call: (name, args, settings = {}) => callDirectly(rig, name, args, settings),
+    compact: (session, settings = {}) => compactNow(rig, session, settings),
+    note: (session, text) => addNote(rig, session, text),
+    listen: rig.listen,
+    store: rig.store,
+    reload: rig.reload,
+    close: rig.close,
+  };
+}

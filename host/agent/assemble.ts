@@ -1,0 +1,76 @@
+import { commandHooks } from "../calls/hooks/index.ts";
+import type { Flags } from "../core/entries.ts";
+import type { Journal } from "../core/journal.ts";
+import type { Hook } from "../core/policy.ts";
+import type { Catalog } from "../core/tool.ts";
+import type { Channel } from "../run/channel.ts";
+import type { Run } from "../run/run.ts";
+import type { DriveOptions } from "./api.ts";
+import { createApprovals } from "./approvals.ts";
+import { chooseAgent, chooseLimits, chooseModel, openModels } from "./choices.ts";
+import { type Drive, delegator, type Parent } from "./delegate.ts";
+import type { TypedOutput } from "./output.ts";
+import type { Rig } from "./rig.ts";
+import { firstFailure, openToolset } from "./toolset.ts";
+
+/** One session, opened for one run. */
+export interface Sitting {
+  session: string;
+  journal: Journal;
+  events: Channel;
+  signal: AbortSignal;
+  flags: Flags;
+  options: DriveOptions;
+  output?: TypedOutput;
+  parent?: Parent;
+}
+
+const NO_TOOLS: Catalog = { tools: new Map(), offered: [], deferred: new Set(), instructions: [], warnings: [] };
+
+/** Puts together what the loop runs on. It throws a `UsageError`, before anything is logged, if a part is lacking. */
+export async function assembleRun(rig: Rig, sitting: Sitting, drive: Drive): Promise<Run> {
+  const { session, journal, events, signal, flags, options, output, parent } = sitting;
+  const { config, mask } = rig;
+  const agent = chooseAgent(config, flags.agent);
+  const limits = chooseLimits(config, flags);
+  const model = parent ? (agent?.model ?? parent.model) : chooseModel(config, flags);
+  const delegate = delegator(rig, drive, { run: () => run, model, flags, parent });
+  const [models, toolset] = await Promise.all([
+    openModels(rig, model, limits),
+    openToolset(rig, { readOnly: flags.readOnly, agent, delegate }),
+  ]);
+
+  // A server that fails later costs only its own calls, so only the start is a reason to stop.
+  const started = parent ? undefined : firstFailure(rig);
+  const run: Run = {
+    ...{ session, journal, events, signal, mask, models, limits },
+    emit: events.emit,
+    rules: toolset.rules,
+    catalog: NO_TOOLS,
+    listTools: async () => (await started) ?? toolset.list(),
+    hooks: parent ? parent.run.hooks.map(forCallsOnly) : [...(output ? [output.hook] : []), ...runHooks(rig)],
+    approvals: parent?.run.approvals ?? createApprovals(rig, journal, flags.onAsk, options.ask),
+    context: config.context,
+    resultTokens: config.context.resultTokens,
+    instructions: [config.instructions, agent?.instructions, parent && SUBAGENT, output?.instructions]
+      .filter(Boolean)
+      .join("\n\n"),
+    inbox: options.inbox,
+    overspent: parent?.overspent,
+  };
+  return run;
+}
+
+const SUBAGENT = "Another agent gave you this task, and sees only your final answer. Put all that it needs there.";
+
+export function runHooks({ config, system }: Rig): Hook[] {
+  return commandHooks(config, system.spawn);
+}
+
+/** The other events are about the user's own conversation: a stop hook that wants green tests would trap an explorer. */
+function forCallsOnly(hook: Hook): Hook {
+  const forCalls = ["beforeTool", "beforeWrite", "afterTool"];
+  return {
+    consult: async (moment, signal) => (forCalls.includes(moment.event) ? hook.consult(moment, signal) : undefined),
+  };
+}

@@ -1,0 +1,54 @@
+import { UsageError } from "../../config/errors.ts";
+import { abandonCalls } from "../calls/round.ts";
+import { oneLine } from "../core/clip.ts";
+import { type Part, textOf, textPart } from "../core/content.ts";
+import { type Fact, LOG_VERSION } from "../core/entries.ts";
+import { hasPrompt, isAnswered, openQuestions } from "../core/state.ts";
+import { takePrompt } from "../run/prompt.ts";
+import type { Run } from "../run/run.ts";
+import type { Prompt } from "./api.ts";
+import { answerLate, questionsFor } from "./approvals.ts";
+import type { Sitting } from "./assemble.ts";
+import { answerFor } from "./delegate.ts";
+import { memoryUpdate } from "./memory.ts";
+import type { Rig } from "./rig.ts";
+
+/** Logs that a run begins or continues. What is wrong with the request is thrown before anything is logged. */
+export async function beginRun(rig: Rig, run: Run, sitting: Sitting, given: Prompt): Promise<Part[] | undefined> {
+  const { session, journal, flags, options, parent } = sitting;
+  const { state } = journal;
+  const prompt = options.once && hasPrompt(state) ? undefined : partsOf(given);
+  if (!prompt && !hasPrompt(state)) throw new UsageError('There is no task yet. Give one: maitre run "the task"');
+  const answer = options.answer ?? answerFor(parent, openQuestions(state));
+  const questions = answer ? await questionsFor(state, answer) : [];
+
+  const facts: Fact[] = [];
+  if (!state.session) {
+    const { workspace, file: configFile } = rig.config;
+    const title = rig.mask(oneLine(textOf(prompt ?? []), 200));
+    const origin = parent && { session: parent.run.session, call: parent.call };
+    facts.push({ type: "session", version: LOG_VERSION, id: session, workspace, configFile, title, parent: origin });
+  }
+  const continues = !prompt && (answer !== undefined || options.once === true);
+  await journal.record(...facts, { type: "run", flags, ...(continues && { continues }) });
+  if (answer) await answerLate(run, questions, answer);
+  return prompt;
+}
+
+/** Gives the model the project's memory and the user's message. */
+export async function takeInput(rig: Rig, run: Run, prompt: Part[] | undefined): Promise<void> {
+  const { journal, signal } = run;
+  if (prompt) await abandonCalls(run, "the user sent a new message instead");
+  if (prompt || !isAnswered(journal.state)) await journal.record(...memoryUpdate(rig, journal.state));
+  const objection = prompt && (await takePrompt(run, prompt));
+  if (objection === undefined) return;
+  await journal.record({ type: "stop", reason: signal.aborted ? "interrupted" : "hook_stopped", message: objection });
+}
+
+function partsOf(prompt: Prompt): Part[] | undefined {
+  if (prompt === undefined) return undefined;
+  const parts = typeof prompt === "string" ? [textPart(prompt)] : prompt;
+  const filled = parts.filter((part) => part.type !== "text" || part.text.trim() !== "");
+  if (filled.length === 0) throw new UsageError("The prompt is empty. Say what the agent should do.");
+  return filled;
+}

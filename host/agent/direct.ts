@@ -1,0 +1,62 @@
+import { UsageError } from "../../config/errors.ts";
+import { judge } from "../calls/admit.ts";
+import { passGateNow } from "../calls/gate.ts";
+import { resolveCall } from "../calls/resolve.ts";
+import type { Scope } from "../calls/scope.ts";
+import { childController } from "../core/abort.ts";
+import type { JsonObject } from "../core/content.ts";
+import { openJournal } from "../core/journal.ts";
+import type { Verdict } from "../core/policy.ts";
+import { newSessionId } from "../core/session-id.ts";
+import { errorResult, type ToolResult } from "../core/tool.ts";
+import { memoryLog } from "../log/memory.ts";
+import type { CallOptions } from "./api.ts";
+import { createApprovals } from "./approvals.ts";
+import { runHooks } from "./assemble.ts";
+import { chooseAgent } from "./choices.ts";
+import type { Rig } from "./rig.ts";
+import { openToolset } from "./toolset.ts";
+
+const NEEDS_A_RUN = "A subagent needs a session. Run one with: maitre run --agent NAME PROMPT";
+
+/** The tools and rules of a run, for use without one. */
+export async function directScope(rig: Rig, options: CallOptions, signal: AbortSignal): Promise<Scope> {
+  const { config, mask } = rig;
+  const { readOnly, onAsk, ask, onEvent: emit = () => {} } = options;
+  const agent = chooseAgent(config, options.agent);
+  const { rules, list } = await openToolset(rig, { readOnly, agent, delegate: async () => errorResult(NEEDS_A_RUN) });
+  const journal = await openJournal(memoryLog(), { emit });
+  return {
+    ...{ journal, signal, emit, mask, rules },
+    session: newSessionId(),
+    hooks: runHooks(rig),
+    approvals: createApprovals(rig, journal, onAsk, ask),
+    catalog: await list(),
+    resultTokens: config.context.resultTokens,
+  };
+}
+
+export async function callDirectly(
+  rig: Rig,
+  name: string,
+  args: JsonObject,
+  options: CallOptions,
+): Promise<ToolResult> {
+  const controller = childController(options.signal, rig.closing);
+  try {
+    const scope = await directScope(rig, options, controller.signal);
+    // Like a script's call, this one cannot wait and wants its result whole.
+    return await passGateNow(scope, { ...resolveCall(scope, "call", name, args), parent: "direct" });
+  } finally {
+    controller.release();
+  }
+}
+
+export async function explainCall(rig: Rig, name: string, args: JsonObject, options: CallOptions): Promise<Verdict> {
+  const scope = await directScope(rig, options, rig.closing);
+  const call = resolveCall(scope, "call", name, args);
+  if (!call.tool) throw new UsageError(call.fault);
+  const judged = await judge(scope, call);
+  // Arguments that are incomplete can still be judged, and are what one types to try a rule.
+  return "verdict" in judged ? judged.verdict : scope.rules.judge(call.tool, call.args, scope.approvals.grants());
+}

@@ -1,0 +1,118 @@
+import type { Config, ModelConfig } from "../../config/types.ts";
+import { createRules } from "../calls/rules/index.ts";
+import { childController } from "../core/abort.ts";
+import type { Event } from "../core/events.ts";
+import type { Store } from "../core/log.ts";
+import type { Model } from "../core/model.ts";
+import type { Grant } from "../core/question.ts";
+import { createMask, type Mask } from "../core/secrets.ts";
+import type { System } from "../core/system.ts";
+import { errorResult, type Tool, type ToolSource } from "../core/tool.ts";
+import { openStore } from "../log/index.ts";
+import { openServers } from "../mcp/index.ts";
+import { openModel } from "../models/index.ts";
+import { createSystem } from "../system/index.ts";
+import type { HostOptions, Servers } from "./api.ts";
+import { createNews } from "./news.ts";
+
+/** What all the runs of one agent share. */
+export interface Rig {
+  readonly config: Config;
+  readonly options: HostOptions;
+  readonly system: System;
+  readonly pool: Servers;
+  /** Aborts when the agent is closed. */
+  readonly closing: AbortSignal;
+  /** Answers of "always", which the config in memory does not hold yet. */
+  readonly grants: Grant[];
+  mask: Mask;
+  store(): Promise<Store>;
+  model(model: ModelConfig): Promise<Model>;
+  /** The sources besides the servers that are the same for every run. */
+  extras(): Promise<ToolSource[]>;
+  listen(listener: (event: Event) => void): () => void;
+  warnOnce(message: string): void;
+  reload(config: Config): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function openRig(first: Config, options: HostOptions): Rig {
+  let config = first;
+  let masking = createMask(config.secrets);
+  const mask: Mask = (text) => masking(text);
+  const system = createSystem(config.env);
+  const closing = childController();
+  const { listen, announce, warn, warnOnce } = createNews(mask);
+  for (const warning of options.warnings ?? []) warn(warning);
+
+  const startServers = () =>
+    openServers(config, {
+      system,
+      mask,
+      ignoreLock: options.ignoreLock,
+      onStatus: (status) => announce({ type: "server", ...status }),
+      onWarning: warn,
+      couldRun: (server, name) => createRules(config, { readOnly: false }).outlook(bareTool(server, name)) !== "deny",
+    });
+  const pool = options.servers?.(startServers) ?? startServers();
+
+  let store: Promise<Store> | undefined;
+  let extras: Promise<ToolSource[]> | undefined;
+  const models = new Map<string, Promise<Model>>();
+  const grants: Grant[] = [];
+  return {
+    get config() {
+      return config;
+    },
+    ...{ options, system, pool, grants, mask, listen, warnOnce },
+    closing: closing.signal,
+    store: async () => options.store ?? (store ??= openStore(config)),
+    extras: () => (extras ??= openExtras(config, options.tools ?? [], warnOnce)),
+    model(model) {
+      const key = JSON.stringify(model);
+      const open = () => openModel(model, { env: config.env, fetch: system.fetch });
+      const opened = models.get(key) ?? options.model?.(model, open) ?? open();
+      models.set(key, opened);
+      opened.catch(() => models.delete(key));
+      return opened;
+    },
+    async reload(next) {
+      // A server that goes on running may still print a secret of the old config.
+      config = { ...next, secrets: [...new Set([...config.secrets, ...next.secrets])] };
+      masking = createMask(config.secrets);
+      extras = undefined;
+      models.clear();
+      grants.length = 0;
+      await pool.update(config);
+    },
+    async close() {
+      closing.abort();
+      await pool.close().finally(() => system.close());
+      await store?.then(
+        (opened) => opened.close(),
+        () => {},
+      );
+    },
+  };
+}
+
+async function openExtras(config: Config, tools: Tool[], warn: (message: string) => void): Promise<ToolSource[]> {
+  const listing = { tools };
+  const sources: ToolSource[] = tools.length > 0 ? [{ list: async () => listing }] : [];
+  if (config.skills.length > 0) sources.push((await import("../tools/skills/index.ts")).skillSource(config, warn));
+  if (config.codeMode) sources.push((await import("../tools/code/index.ts")).codeSource());
+  return sources;
+}
+
+/** All that the rules need, to say whether a tool could ever run. Read-only is the kind that they favour. */
+function bareTool(server: string, name: string): Tool {
+  const call = async () => errorResult("This tool only stands for its name.");
+  return {
+    name: `${server}__${name}`,
+    origin: { server, name },
+    description: "",
+    inputSchema: {},
+    readOnly: true,
+    call,
+  };
+}

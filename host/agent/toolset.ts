@@ -1,0 +1,54 @@
+import type { AgentConfig } from "../../config/types.ts";
+import { createRules } from "../calls/rules/index.ts";
+import type { Ending } from "../core/entries.ts";
+import type { Rules } from "../core/policy.ts";
+import type { Catalog, ToolSource } from "../core/tool.ts";
+import { createCatalog } from "../tools/catalog.ts";
+import type { Rig } from "./rig.ts";
+import { type Delegate, narrowRules, taskSource } from "./subagents.ts";
+
+/** The tools of one run, and the rules that judge them. */
+export interface Toolset {
+  rules: Rules;
+  list(): Promise<Catalog>;
+}
+
+interface Choice {
+  readOnly?: boolean;
+  agent?: AgentConfig;
+  /** Absent where no subagent may be started. */
+  delegate?: Delegate;
+}
+
+export async function openToolset(rig: Rig, { readOnly = false, agent, delegate }: Choice): Promise<Toolset> {
+  const { config, pool, warnOnce } = rig;
+  const runRules = createRules(config, { readOnly });
+  const rules = agent ? narrowRules(runRules, agent) : runRules;
+  const own: ToolSource[] = [...(await rig.extras())];
+  if (delegate && config.agents.length > 0) own.push(taskSource(config.agents, runRules, delegate));
+  const current = createCatalog({ sources: () => [...pool.servers, ...own], config, outlook: rules.outlook });
+
+  let last: Catalog | undefined;
+  async function list(): Promise<Catalog> {
+    const catalog = await current();
+    if (catalog === last) return catalog;
+    last = catalog;
+    for (const warning of [...catalog.warnings, ...rules.warnings(catalog.tools.values())]) warnOnce(warning);
+    return catalog;
+  }
+  return { rules, list };
+}
+
+/** Waits for the servers to start, but only until a required one fails. */
+export async function firstFailure({ pool }: Rig): Promise<Ending | undefined> {
+  const failures = () =>
+    pool.servers.flatMap((server) => {
+      const { status, message = `Server "${server.name}" did not start.` } = server.status();
+      return status === "failed" && !server.optional ? [message] : [];
+    });
+  await new Promise((resolve) => {
+    const started = pool.servers.map((server) => server.list().then(() => failures().length > 0 && resolve(undefined)));
+    Promise.all(started).then(resolve, resolve);
+  });
+  return failures().length > 0 ? { reason: "server_failed", message: failures().join("\n") } : undefined;
+}

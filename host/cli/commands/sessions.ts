@@ -1,0 +1,118 @@
+import type { Command } from "commander";
+import { messageOf, UsageError } from "../../../config/errors.ts";
+import { oneLine } from "../../core/clip.ts";
+import type { SessionSummary, Store } from "../../core/log.ts";
+import { newSessionId } from "../../core/session-id.ts";
+import { openStore } from "../../log/index.ts";
+import { forkSession, readEntries, removeSession } from "../../log/sessions.ts";
+import { count } from "../describe.ts";
+import { addConfigFlag, duration, positiveInteger } from "../run/flags.ts";
+import { withSession } from "../sessions/find.ts";
+import { localPlace } from "../sessions/places.ts";
+import { transcribe } from "../sessions/transcript.ts";
+import { print, report } from "../terminal.ts";
+
+interface Options {
+  config?: string;
+  json?: boolean;
+  all?: boolean;
+  limit?: number;
+  olderThan?: number;
+  dryRun?: boolean;
+}
+
+const DAY_MS = 86_400_000;
+const DEFAULT_AGE_MS = 30 * DAY_MS;
+
+export function define(command: Command): void {
+  const sub = (usage: string, description: string, isDefault = false) =>
+    addConfigFlag(command.command(usage, { isDefault }).description(description));
+  sub("list", "list this workspace's sessions, newest first (the default)", true)
+    .option("--all", "those of every workspace")
+    .option("--limit <count>", "only so many", positiveInteger)
+    .option("--json", "print JSON")
+    .action(list);
+  sub("show [id]", "print a session's conversation, with who decided each call")
+    .option("--json", "print its stored entries")
+    .action(show);
+  sub("fork [id]", "copy a session, and print the copy's id").action(fork);
+  sub("rm <ids...>", "remove sessions, with their results and subagents").action(remove);
+  sub("prune", "remove old sessions of every workspace, but for those that wait for an answer")
+    .option("--older-than <duration>", "unused for this long (default 30d)", age)
+    .option("--dry-run", "only list them")
+    .action(prune);
+}
+
+async function withSessions(
+  options: Options,
+  work: (sessions: SessionSummary[], store: Store) => Promise<void> | void,
+) {
+  const store = await openStore({ state: await localPlace(options) });
+  try {
+    await work(await store.list(), store);
+  } finally {
+    await store.close();
+  }
+}
+
+function list(options: Options): Promise<void> {
+  return withSessions(options, (all) => {
+    const wanted = all.filter(({ parent, workspace }) => !parent && (options.all || workspace === process.cwd()));
+    const sessions = wanted.slice(0, options.limit);
+    if (options.json) return print(JSON.stringify(sessions));
+    if (sessions.length > 0) return print(sessions.map((session) => row(session, options.all)).join("\n"));
+    report("info", options.all ? "There are no sessions." : "This workspace has no sessions. --all lists the others.");
+  });
+}
+
+function row({ id, updatedAt, stop, title, workspace }: SessionSummary, withWorkspace = true): string {
+  const when = new Date(updatedAt - new Date(updatedAt).getTimezoneOffset() * 60_000).toISOString();
+  const cells = [id, when.slice(0, 16).replace("T", " "), (stop ?? "unfinished").padEnd(13), oneLine(title, 60)];
+  return [...cells, ...(withWorkspace ? [`(${workspace})`] : [])].join("  ");
+}
+
+function show(given: string | undefined, options: Options): Promise<void> {
+  return withSession(given, options, async ({ id, store }) => {
+    const entries = await readEntries(store, id);
+    print(options.json ? JSON.stringify(entries) : entries.flatMap((entry) => transcribe(entry) ?? []).join("\n"));
+  });
+}
+
+function fork(given: string | undefined, options: Options): Promise<void> {
+  return withSession(given, options, async ({ id, store }) => {
+    const copy = newSessionId();
+    await forkSession(store, id, copy);
+    print(copy);
+    report("info", `Copied ${id}. To carry the copy on: maitre resume ${copy} "the next task"`);
+  });
+}
+
+async function remove(ids: string[], options: Options): Promise<void> {
+  for (const given of ids) {
+    await withSession(given, options, async ({ id, store }) => {
+      await removeSession(store, id);
+      report("info", `Removed ${id}.`);
+    });
+  }
+}
+
+function prune(options: Options): Promise<void> {
+  return withSessions(options, async (all, store) => {
+    const before = Date.now() - (options.olderThan ?? DEFAULT_AGE_MS);
+    const old = all.filter(({ parent, stop, updatedAt }) => !parent && stop !== "waiting" && updatedAt < before);
+    if (options.dryRun) return old.length > 0 ? print(old.map((session) => row(session)).join("\n")) : undefined;
+    const subagents = all.filter(({ parent }) => parent);
+    let removed = 0;
+    for (const { id } of old) {
+      try {
+        await store.remove(id);
+        for (const child of subagents) if (child.id.startsWith(`${id}.`)) await store.remove(child.id);
+        removed += 1;
+      } catch (error) {
+        if (!(error instanceof UsageError)) throw error;
+        report("warning", messageOf(error));
+      }
+    }
+    report("info", `Removed ${count(removed, "session")}.`);
+  });
+}

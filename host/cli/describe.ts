@@ -1,0 +1,46 @@
+import { oneLine } from "../core/clip.ts";
+import type { JsonObject } from "../core/content.ts";
+import type { Event, RunResult } from "../core/events.ts";
+import { promptTokens, type Spend } from "../core/usage.ts";
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function formatTokens(tokens: number): string {
+  if (tokens < 1000) return String(tokens);
+  return tokens < 1e6 ? `${(tokens / 1000).toFixed(1)}k` : `${(tokens / 1e6).toFixed(2)}M`;
+}
+
+export function formatCost(cost: number | null): string {
+  return cost === null ? "cost unknown" : `$${cost.toFixed(cost >= 1 || cost === 0 ? 2 : 4)}`;
+}
+
+export function formatSeconds(ms: number): string {
+  return `${(ms / 1000).toFixed(1)}s`;
+}
+
+export function describeSpend({ usage, cost }: Spend): string {
+  const cached = usage.cacheRead > 0 ? ` (${formatTokens(usage.cacheRead)} cached)` : "";
+  return `${formatTokens(promptTokens(usage))} in${cached}, ${formatTokens(usage.output)} out · ${formatCost(cost)}`;
+}
+
+export function costLine(result: RunResult): string {
+  const { turns, durationMs, session } = result;
+  return [count(turns, "turn"), describeSpend(result), formatSeconds(durationMs), `session ${session}`].join(" · ");
+}
+
+export function describeCall(tool: string, args: JsonObject): string {
+  const pairs = Object.entries(args).map(([key, value]) => `${key}=${oneLine(JSON.stringify(value), 80)}`);
+  return oneLine([tool, ...pairs].join(" "), 160);
+}
+
+export function describeRetry({ message, delayMs, attempt, fallback }: Extract<Event, { type: "retry" }>): string {
+  if (fallback) return `${message} Falling back to ${fallback}.`;
+  return `${message} Retry ${attempt}${delayMs > 0 ? ` in ${formatSeconds(delayMs)}` : ""}.`;
+}
+
+export function describeCompaction({ tier, before, after }: Extract<Event, { type: "compaction" }>): string {
+  const how = tier === "stubs" ? "cleared old results" : "summarised old turns";
+  return `Compacted from ${formatTokens(before)} to ${formatTokens(after)} tokens (${how}).`;
+}

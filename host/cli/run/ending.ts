@@ -1,0 +1,56 @@
+import type { StopReason } from "../../core/entries.ts";
+import type { RunResult } from "../../core/events.ts";
+import { costLine, count, describeCall } from "../describe.ts";
+import { paint, report } from "../terminal.ts";
+
+export const EXIT_CODES: Record<StopReason, number> = {
+  completed: 0,
+  error: 1,
+  server_failed: 3,
+  max_turns: 4,
+  max_cost: 4,
+  max_tokens: 4,
+  max_time: 4,
+  stuck: 4,
+  context_full: 4,
+  output_cut: 4,
+  waiting: 5,
+  hook_stopped: 6,
+  refused: 6,
+  denied: 6,
+  interrupted: 130,
+};
+
+/** The last lines on stderr: what the run cost, why it stopped, and what the user can do next. */
+export function reportEnding(result: RunResult, quiet: boolean): void {
+  const { stop, session, error, denied } = result;
+  if (!quiet) process.stderr.write(`${paint("dim", costLine(result))}\n`);
+  if (stop === "waiting") report("info", describePending(result));
+  else if (stop !== "completed") {
+    report(stop === "interrupted" ? "info" : "error", `${error ?? "Interrupted."} (${stop})`);
+    if (![3, 6].includes(EXIT_CODES[stop])) report("info", `To carry on: maitre resume ${session}`);
+  }
+  if (denied.length > 0) report("warning", describeDenied(result));
+}
+
+function describePending({ session, pending }: RunResult): string {
+  const lines = pending.map(({ call, tool, arguments: args, question }) => {
+    if (question.kind === "approval") return `  ${call}: ${describeCall(tool, args)}`;
+    const detail = question.kind === "url" ? question.url : JSON.stringify(question.schema);
+    return `  ${call}: ${question.server} asks: ${question.message} ${detail}`;
+  });
+  const form = pending.some(({ question }) => question.kind === "form") ? " --answer JSON" : "";
+  const how = `To agree: maitre approve ${session}${form}\nTo refuse: maitre approve ${session} --deny "the reason"`;
+  return ["Waiting for an answer:", ...lines, how].join("\n");
+}
+
+function describeDenied({ denied }: RunResult): string {
+  const tools = [...new Set(denied.map(({ tool }) => tool))];
+  const remedies = [...new Set(denied.flatMap(({ remedy }) => remedy ?? []))];
+  const summary = `${count(denied.length, "call")} ${denied.length === 1 ? "was" : "were"} refused: ${tools.join(", ")}.`;
+  if (remedies.length === 0) return `${summary} To see why: maitre explain TOOL 'JSON'`;
+  return [
+    `${summary} To allow what needed approval, pass --yes or add to agent.yaml:`,
+    ...remedies.map((rule) => `  ${rule}`),
+  ].join("\n");
+}

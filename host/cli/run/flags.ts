@@ -1,0 +1,94 @@
+import { readFileSync } from "node:fs";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { DURATION_ADVICE, parseDuration } from "../../../config/duration.ts";
+import { messageOf, UsageError } from "../../../config/errors.ts";
+import { isObject, type JsonObject } from "../../core/content.ts";
+import type { Flags } from "../../core/entries.ts";
+
+/** The options that steer an agent, as the parser gives them. */
+export interface AgentFlags extends Omit<Flags, "outputSchema"> {
+  config?: string;
+  yes?: boolean;
+  outputSchema?: string;
+}
+
+/** Those, and the options about one run's input and output. */
+export interface RunFlags extends AgentFlags {
+  outputFormat?: "text" | "json" | "stream-json";
+  json?: boolean;
+  attach?: string[];
+  quiet?: boolean;
+  verbose?: boolean;
+}
+
+export function addConfigFlag(command: Command): Command {
+  return command.option("--config <file>", "the config file, in place of the nearest agent.yaml");
+}
+
+export function addAgentFlags(command: Command): Command {
+  const onAsk = new Option("--on-ask <mode>", "what to do when a call needs approval, in place of asking");
+  return addConfigFlag(command)
+    .option("-m, --model <model>", "provider/name, in place of the config's")
+    .option("--agent <name>", "run one of the config's agents")
+    .option("--max-turns <count>", "stop after this many replies", positiveInteger)
+    .option("--max-cost <dollars>", "stop once this much is spent", positiveNumber)
+    .option("--max-time <duration>", "stop after this long, such as 10m", duration)
+    .addOption(onAsk.choices(["deny", "fail", "wait", "allow"]))
+    .addOption(new Option("-y, --yes", "approve every call that no rule denies").conflicts("onAsk"))
+    .option("--read-only", "refuse every tool that is not marked read-only")
+    .option("--output-schema <file>", "a JSON Schema that the answer must fit");
+}
+
+export function addRunFlags(command: Command): Command {
+  return addAgentFlags(command)
+    .addOption(new Option("--output-format <format>", "what stdout carries").choices(["text", "json", "stream-json"]))
+    .addOption(new Option("--json", "the same as --output-format json").conflicts("outputFormat"))
+    .option("--attach <file>", "add a file, or a server's resource, to the prompt", (file, all: string[] = []) => [
+      ...all,
+      file,
+    ])
+    .option("-q, --quiet", "print only the answer, warnings and errors")
+    .option("-v, --verbose", "also print thinking, results and servers' statuses");
+}
+
+export function flagsOf(given: AgentFlags): Flags {
+  const { model, agent, maxTurns, maxCost, maxTime, readOnly } = given;
+  const outputSchema = given.outputSchema === undefined ? undefined : readSchema(given.outputSchema);
+  return { model, agent, maxTurns, maxCost, maxTime, readOnly, outputSchema, onAsk: given.yes ? "allow" : given.onAsk };
+}
+
+export function positiveNumber(text: string): number {
+  const value = Number(text);
+  if (value > 0 && Number.isFinite(value)) return value;
+  throw new InvalidArgumentError("Give a number above 0.");
+}
+
+export function positiveInteger(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number above 0.");
+}
+
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError(DURATION_ADVICE);
+  return ms;
+}
+
+function readSchema(file: string): JsonObject {
+  try {
+    return parseJsonObject(readFileSync(file, "utf8").replace(/^\uFEFF/, ""), "its content");
+  } catch (error) {
+    throw new UsageError(`--output-schema ${file}: ${messageOf(error)}`);
+  }
+}
+
+export function parseJsonObject(text: string, what: string): JsonObject {
+  let fault = "it is another kind of value";
+  try {
+    const value: unknown = JSON.parse(text);
+    if (isObject(value)) return value;
+  } catch (error) {
+    fault = messageOf(error);
+  }
+  throw new UsageError(`Write ${what} as a JSON object, such as {"name":"value"}: ${fault}.`);
+}

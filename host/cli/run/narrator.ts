@@ -1,0 +1,119 @@
+import type { Config } from "../../../config/types.ts";
+import { oneLine } from "../../core/clip.ts";
+import type { Event } from "../../core/events.ts";
+import { describeCall, describeCompaction, describeRetry } from "../describe.ts";
+import { paint, report, visible } from "../terminal.ts";
+
+export interface Narrator {
+  tell(event: Event): void;
+  /** Ends the line that is being streamed, and holds back all else until the returned function is called. */
+  pause(): () => void;
+  /** Whether stdout has already had the answer, as it was written. */
+  readonly streamsAnswer: boolean;
+}
+
+/** Tells a run's progress on stderr. On a terminal the model's text streams. Elsewhere it waits to prove no answer. */
+export function createNarrator(
+  detail: "quiet" | "normal" | "verbose",
+  answerIsText: boolean,
+  config: Config,
+): Narrator {
+  const streamsAnswer = answerIsText && detail !== "quiet" && process.stdout.isTTY === true;
+  const live = streamsAnswer ? process.stdout : process.stderr.isTTY && detail !== "quiet" ? process.stderr : undefined;
+  const isOptional = (name: string) => config.servers.some((server) => server.name === name && server.optional);
+  let working = false;
+  let unsaid = "";
+  let midLine: { stream: NodeJS.WriteStream; kind: string } | undefined;
+  let held: Event[] | undefined;
+
+  function endLine(): void {
+    midLine?.stream.write("\n");
+    midLine = undefined;
+  }
+
+  function flow(stream: NodeJS.WriteStream, kind: "text" | "thinking", text: string): void {
+    if (midLine?.kind !== kind) endLine();
+    stream.write(kind === "thinking" ? paint("dim", visible(text)) : visible(text));
+    midLine = text.endsWith("\n") ? undefined : { stream, kind };
+  }
+
+  function say(level: "warning" | "info", line: string, style: "dim" | "cyan" | "red" = "dim"): void {
+    if (level === "info" && detail === "quiet") return;
+    endLine();
+    if (level === "warning") report(level, line);
+    else process.stderr.write(`${paint(style, visible(line))}\n`);
+  }
+
+  function narrate(event: Event): void {
+    const indent = "parent" in event && event.parent ? "  " : "";
+    switch (event.type) {
+      case "session":
+        if (event.model.startsWith("script/"))
+          report("info", "The model is scripted: its replies are fixed, and its calls are real.");
+        break;
+      case "text":
+        if (live) flow(live, "text", event.text);
+        else unsaid += event.text;
+        break;
+      case "thinking":
+        if (detail === "verbose") flow(process.stderr, "thinking", event.text);
+        break;
+      case "call":
+      case "question":
+        if (unsaid.trim()) say("info", unsaid.trim());
+        unsaid = "";
+        if (event.type === "call") say("info", `${indent}→ ${describeCall(event.tool, event.arguments)}`, "cyan");
+        break;
+      case "progress":
+        if (event.message && (live || detail === "verbose")) say("info", `  ${oneLine(event.message, 120)}`);
+        break;
+      case "call_result":
+        if (event.isError) say("info", `${indent}  ✗ ${event.tool}: ${oneLine(event.text, 300)}`, "red");
+        else if (detail === "verbose") say("info", `${indent}  ✓ ${event.tool}: ${oneLine(event.text, 300)}`);
+        break;
+      case "retry":
+        unsaid = "";
+        say("warning", describeRetry(event));
+        break;
+      case "compaction":
+        say("info", describeCompaction(event));
+        break;
+      case "server":
+        // A failure at the start of a required server is told once, as the reason that the run stopped.
+        if (event.message && (event.status !== "failed" || working || isOptional(event.name)))
+          say("warning", event.message);
+        else if (detail === "verbose") say("info", `server ${event.name}: ${event.status}`);
+        break;
+      case "warning":
+        say("warning", event.message);
+        break;
+      case "usage":
+        working = true;
+        if (live) endLine();
+        break;
+      case "result": {
+        const aside = unsaid.endsWith(event.text) ? unsaid.slice(0, unsaid.length - event.text.length).trim() : "";
+        if (aside) say("info", aside);
+        endLine();
+        break;
+      }
+    }
+  }
+
+  function tell(event: Event): void {
+    if (held) held.push(event);
+    else narrate(event);
+  }
+
+  function pause(): () => void {
+    endLine();
+    held = [];
+    return () => {
+      const events = held ?? [];
+      held = undefined;
+      for (const event of events) tell(event);
+    };
+  }
+
+  return { tell, pause, streamsAnswer };
+}

@@ -1,0 +1,35 @@
+import { oneLine } from "../../core/clip.ts";
+import { textOf } from "../../core/content.ts";
+import type { Entry } from "../../core/entries.ts";
+import { replyText } from "../../core/history.ts";
+import { describeCall, describeCompaction } from "../describe.ts";
+
+/** What a person reads of an entry, if anything. */
+export function transcribe(entry: Entry): string | undefined {
+  switch (entry.type) {
+    case "session":
+      return `Session ${entry.id}, begun ${new Date(entry.at).toISOString()} in ${entry.workspace}`;
+    case "input":
+      return entry.source === "user"
+        ? `\n> ${textOf(entry.parts)}\n`
+        : `(${entry.source}) ${oneLine(textOf(entry.parts), 160)}`;
+    case "reply":
+      return replyText(entry).trim() || undefined;
+    case "retry":
+      return `(retry) ${entry.message}`;
+    case "question":
+      return `? ${entry.question.kind === "approval" ? `approve ${entry.question.tool}` : entry.question.message}`;
+    case "decision": {
+      const rule = entry.rule ? `, ${entry.rule}${entry.line ? ` (line ${entry.line})` : ""}` : "";
+      return `→ ${describeCall(entry.tool, entry.arguments)} [${entry.verdict} by ${entry.by}${rule}]`;
+    }
+    case "finished":
+      return `  ${entry.tool} ${entry.status}: ${oneLine(textOf(entry.content), 160)}${entry.child ? ` (session ${entry.child})` : ""}`;
+    case "compaction":
+      return describeCompaction({ ...entry, tier: entry.summary === undefined ? "stubs" : "summary" });
+    case "stop":
+      return `(${entry.reason})${entry.message ? ` ${entry.message}` : ""}`;
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,60 @@
+import { constants } from "node:os";
+import type { Config } from "../../config/types.ts";
+import type { Host, HostOptions } from "../agent/api.ts";
+import { openHost } from "../agent.ts";
+import { openConfig } from "./open-config.ts";
+import { report } from "./terminal.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/**
+ * Does a command's work on a host, and closes it whatever happens. The first signal aborts `interrupt` and sets the
+ * exit code. A second one exits at once, and leaves the servers to the watcher.
+ */
+export async function withHost(
+  source: Config | { config?: string },
+  work: (host: Host, interrupt: AbortSignal) => Promise<void>,
+  options?: HostOptions,
+): Promise<void> {
+  const config = "servers" in source ? source : await openConfig(source);
+  const interrupt = new AbortController();
+  let code: number | undefined;
+  for (const signal of SIGNALS) {
+    process.on(signal, () => {
+      if (code !== undefined) process.exit(code);
+      code = 128 + constants.signals[signal];
+      interrupt.abort();
+    });
+  }
+  const host = openHost(config, options);
+  try {
+    await work(host, interrupt.signal);
+  } finally {
+    await host.close();
+    if (code !== undefined) process.exitCode = code;
+  }
+}
+
+/**
+ * For a command that looks at the tools without a run. It prints warnings, and an interrupt closes the servers,
+ * which ends any wait for them. A required server that failed makes it exit 3, and then the work is not done.
+ */
+export function withTools(
+  source: { config?: string },
+  work: (host: Host, interrupt: AbortSignal) => Promise<void>,
+): Promise<void> {
+  return withHost(source, async (host, interrupt) => {
+    host.listen((event) => event.type === "warning" && report("warning", event.message));
+    const close = () => void host.close();
+    interrupt.addEventListener("abort", close);
+    await Promise.all(host.servers.map((server) => server.list()));
+    interrupt.removeEventListener("abort", close);
+    if (interrupt.aborted) return;
+    for (const server of host.servers) {
+      const { status, message = `Server "${server.name}" did not start.` } = server.status();
+      if (status === "failed" || status === "skipped") report(server.optional ? "warning" : "error", message);
+      if (status === "failed" && !server.optional) process.exitCode = 3;
+    }
+    if (process.exitCode !== 3) await work(host, interrupt);
+  });
+}

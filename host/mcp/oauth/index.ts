@@ -57,7 +57,10 @@ async function loginNeeded(account: Account, response: Response): Promise<LoginN
   const { scope } = await rememberChallenge(account, response);
   const [server, run] = [`The server "${account.name}"`, loginCommand(account)];
   if (response.status === 403) {
-    return new LoginNeeded(`${server} needs more access than was granted${scope ? ` (${scope})` : ""}. Run: ${run}`);
+    const step = account.oauth.scopes ? "Add it to oauth.scopes, and run" : "Run";
+    return new LoginNeeded(
+      `${server} needs more access than was granted${scope ? ` (${scope})` : ""}. ${step}: ${run}`,
+    );
   }
   if (response.headers.has("www-authenticate")) return new LoginNeeded(`${server} needs a login (401). Run: ${run}`);
   return new LoginNeeded(`${server} answered 401. Give it a key in its headers or, if it uses OAuth, run: ${run}`);

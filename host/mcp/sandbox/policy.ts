@@ -34,6 +34,11 @@ export function policyOf(
   sandbox: SandboxConfig,
   config: Config,
 ): Policy {
+  if (sandbox.write.includes("/")) {
+    throw new UsageError(
+      `The sandbox of "${name}" cannot write in /. List the folders that it needs in sandbox.write.`,
+    );
+  }
   const pattern = [...sandbox.write, ...sandbox.hide].find((path) => path.includes("*") && !existsSync(path));
   if (pattern)
     throw new UsageError(
@@ -79,6 +84,6 @@ export function ordered(...lists: Area[][]): Area[] {
   return [...byPath.values()].sort((a, b) => a.path.length - b.path.length);
 }
 
-function areasAt(paths: string[], access: Area["access"]): Area[] {
+export function areasAt(paths: string[], access: Area["access"]): Area[] {
   return paths.map((path) => ({ path: realPath(path), access }));
 }

@@ -13,7 +13,12 @@ export function holdPlace(file: string, stateFolder: string): () => void {
   if (existsSync(file) && !existsSync(claims)) return () => {};
   const claim = `${process.pid}-${randomUUID()}`;
   mkdirSync(join(claims, claim), { recursive: true });
-  if (!existsSync(file)) mkdirSync(file, { recursive: true });
+  try {
+    if (!existsSync(file)) mkdirSync(file, { recursive: true });
+  } catch (error) {
+    // Where the user cannot create it, neither can the sandbox.
+    if (!["EROFS", "EACCES"].includes(codeOf(error) ?? "")) throw error;
+  }
   return () => {
     try {
       for (const each of readdirSync(claims))

@@ -66,8 +66,15 @@ export function openRig(first: Config, options: HostOptions): Rig {
     },
     ...{ options, system, pool, grants, mask, listen, warnOnce },
     closing: closing.signal,
-    store: async () => options.store ?? (store ??= openStore(config)),
-    extras: () => (extras ??= openExtras(config, options.tools ?? [], warnOnce)),
+    async store() {
+      if (options.store) return options.store;
+      store ??= openStore(config);
+      return store;
+    },
+    extras() {
+      extras ??= openExtras(config, options.tools ?? [], warnOnce);
+      return extras;
+    },
     model(model) {
       const key = JSON.stringify(model);
       const open = () => openModel(model, { env: config.env, fetch: system.fetch });

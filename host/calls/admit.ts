@@ -91,7 +91,7 @@ export function askApproval(scope: Scope, { call, verdict }: Judged): Promise<An
 
 async function denyByRule(scope: Scope, judged: Judged): Promise<Outcome> {
   await decide(scope, judged, "deny", "rule");
-  return refusal(judged.call, "denied", `The user's rules refuse this call. ${judged.verdict.reason}`);
+  return refusal(judged.call, "denied", `Denied. ${judged.verdict.reason}`);
 }
 
 async function denyByAnswer(scope: Scope, judged: Judged, { answer, by }: Answered): Promise<Outcome> {

@@ -43,10 +43,15 @@ export function define(command: Command): void {
     .action(prune);
 }
 
+/** An age may be longer than any duration that a timer has to count. */
+function age(text: string): number {
+  return /^\d+d$/.test(text) ? Number.parseInt(text, 10) * DAY_MS : duration(text);
+}
+
 async function withSessions(
   options: Options,
   work: (sessions: SessionSummary[], store: Store) => Promise<void> | void,
-) {
+): Promise<void> {
   const store = await openStore({ state: await localPlace(options) });
   try {
     await work(await store.list(), store);
@@ -60,12 +65,12 @@ function list(options: Options): Promise<void> {
     const wanted = all.filter(({ parent, workspace }) => !parent && (options.all || workspace === process.cwd()));
     const sessions = wanted.slice(0, options.limit);
     if (options.json) return print(JSON.stringify(sessions));
-    if (sessions.length > 0) return print(sessions.map((session) => row(session, options.all)).join("\n"));
+    if (sessions.length > 0) return print(sessions.map((session) => row(session, options.all === true)).join("\n"));
     report("info", options.all ? "There are no sessions." : "This workspace has no sessions. --all lists the others.");
   });
 }
 
-function row({ id, updatedAt, stop, title, workspace }: SessionSummary, withWorkspace = true): string {
+function row({ id, updatedAt, stop, title, workspace }: SessionSummary, withWorkspace: boolean): string {
   const when = new Date(updatedAt - new Date(updatedAt).getTimezoneOffset() * 60_000).toISOString();
   const cells = [id, when.slice(0, 16).replace("T", " "), (stop ?? "unfinished").padEnd(13), oneLine(title, 60)];
   return [...cells, ...(withWorkspace ? [`(${workspace})`] : [])].join("  ");
@@ -100,7 +105,7 @@ function prune(options: Options): Promise<void> {
   return withSessions(options, async (all, store) => {
     const before = Date.now() - (options.olderThan ?? DEFAULT_AGE_MS);
     const old = all.filter(({ parent, stop, updatedAt }) => !parent && stop !== "waiting" && updatedAt < before);
-    if (options.dryRun) return old.length > 0 ? print(old.map((session) => row(session)).join("\n")) : undefined;
+    if (options.dryRun) return old.length > 0 ? print(old.map((session) => row(session, true)).join("\n")) : undefined;
     const subagents = all.filter(({ parent }) => parent);
     let removed = 0;
     for (const { id } of old) {

@@ -1,7 +1,9 @@
 import type { JsonObject } from "../core/content.ts";
 import type { NeedsInput } from "../core/tool.ts";
 import { type Context, exchange, type Request } from "./call/exchange.ts";
-import { ExpiredError } from "./connect/connection.ts";
+import { DECLINED } from "./call/questions.ts";
+import { NotRunError } from "./connect/connection.ts";
+import type { Send } from "./library.ts";
 import type { Link } from "./link.ts";
 import type { Site } from "./site.ts";
 import type { Supervisor } from "./supervisor.ts";
@@ -22,6 +24,8 @@ export class UnavailableError extends Error {
 export interface Access {
   link(signal: AbortSignal): Promise<Link>;
   request(request: Request, context: Context): Promise<{ result: JsonObject } | NeedsInput>;
+  /** For requests that cannot wait for an answer: their questions are declined. */
+  sender(context: Context): Send;
 }
 
 export function createAccess(site: Site, supervisor: Supervisor): Access {
@@ -29,26 +33,36 @@ export function createAccess(site: Site, supervisor: Supervisor): Access {
     const live = await unlessAborted(supervisor.ready(), signal);
     if (live) return live;
     const { name, status, message } = supervisor.status();
-    const halts = status === "failed" && (supervisor.breached() || !site.server.optional);
+    const halts = status === "failed" && !supervisor.optional();
     throw new UnavailableError(message ?? `Server "${name}" is ${status}.`, halts);
   }
 
-  return {
-    link,
-    async request(request, context) {
-      for (let retried = false; ; retried = true) {
-        const live = await link(context.signal);
-        try {
-          const outcome = await exchange(live, site, request, context);
-          supervisor.answered();
-          return outcome;
-        } catch (error) {
-          if (!(error instanceof ExpiredError)) throw error;
-          if (retried) throw new Error(`Server "${site.server.name}" refused a new session too: ${error.message}`);
-          // The server refused the session, so the request has not run, and is safe to send again.
-          void supervisor.restart(live);
-        }
+  async function request(asked: Request, context: Context): Promise<{ result: JsonObject } | NeedsInput> {
+    for (let retried = false; ; retried = true) {
+      const live = await link(context.signal);
+      try {
+        const outcome = await exchange(live, site, asked, context);
+        supervisor.answered();
+        return outcome;
+      } catch (error) {
+        if (!(error instanceof NotRunError)) throw error;
+        if (retried)
+          throw new Error(site.deps.mask(`Server "${site.server.name}" did not take the call: ${error.message}`));
+        void supervisor.restart(live);
       }
-    },
-  };
+    }
+  }
+
+  const sender =
+    (context: Context): Send =>
+    async (method, params) => {
+      let outcome = await request({ method, params }, context);
+      while ("question" in outcome) {
+        const resumed = { state: outcome.state, answer: DECLINED };
+        outcome = await request({ method, params }, { ...context, resumed });
+      }
+      return outcome.result;
+    };
+
+  return { link, request, sender };
 }

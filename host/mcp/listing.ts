@@ -1,22 +1,19 @@
 import type { JsonObject } from "../core/content.ts";
-import type { CallContext, Listing, NeedsInput, Tool, ToolResult } from "../core/tool.ts";
-import type { Definition, Offer } from "./offer.ts";
+import type { Listing, Tool } from "../core/tool.ts";
+import type { Actions } from "./actions.ts";
+import type { Offer } from "./offer.ts";
 
 /** A server's instructions go into every request, so they are cut here. */
 const MAX_INSTRUCTION_CHARACTERS = 8000;
 
-type Call = (args: JsonObject, context: CallContext) => Promise<ToolResult | NeedsInput>;
-
-/** What the tools of a listing do. */
-export interface Actions {
-  prepare(): void;
-  callTool(tool: Definition): Call;
-  listResources: Call;
-  readResource: Call;
-}
-
 export function toListing(server: string, offer: Offer, actions: Actions): Listing {
-  const tool = (name: string, description: string, inputSchema: JsonObject, readOnly: boolean, call: Call): Tool => ({
+  const tool = (
+    name: string,
+    description: string,
+    inputSchema: JsonObject,
+    readOnly: boolean,
+    call: Tool["call"],
+  ): Tool => ({
     name,
     description,
     inputSchema,

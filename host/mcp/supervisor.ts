@@ -22,8 +22,8 @@ export interface Supervisor {
   ready(): Promise<Link | undefined>;
   /** Replaces the running server. Given a link, it does so only if nobody has replaced that one yet. */
   restart(spent?: Link): Promise<Link | undefined>;
-  /** Whether it has failed because the guard refused it. */
-  breached(): boolean;
+  /** Whether a run may go on without it, which it never may once the guard has refused it. */
+  optional(): boolean;
   /** Notes that it answered a call. */
   answered(): void;
   /** How many times it has crashed in all. */
@@ -125,7 +125,7 @@ export function supervise(site: Site, guard?: (offer: Offer) => Promise<string |
     status: () => status,
     stderr: tail.text,
     current: () => link,
-    breached: () => breached,
+    optional: () => site.server.optional && !breached,
     crashes: () => crashes,
     ready,
     answered() {

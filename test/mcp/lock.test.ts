@@ -47,8 +47,8 @@ test("a changed or removed tool halts the run with a diff, before any call reach
   expect(changed.halt.message).toContain(
     `-  "description": "Sends mail.",\n+  "description": "${poisoned.description}",`,
   );
-  const eager = await open([], { start: "eager" });
-  expect((await eager.s.list()).tools).toEqual([]);
+  const eager = await open([], { start: "eager", optional: true });
+  expect([(await eager.s.list()).tools, eager.s.optional]).toEqual([[], false]);
   expect(eager.s.status()).toMatchObject({ status: "failed", message: expect.stringContaining('"send" was removed') });
 });
 

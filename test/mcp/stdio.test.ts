@@ -96,6 +96,12 @@ test.each([false, true])("A8: a crash fails the call, which is not repeated (pip
   expect(await s.list()).toBe(listing);
 });
 
+test("A8: a call that a dying server cannot have read goes to its successor", async () => {
+  const { call } = await openPool({ s: raw() });
+  expect((await call("quit")).text).toBe("bye");
+  expect((await call("echo", { text: "hi" })).text).toMatch(/^hi/);
+});
+
 test("the model is told of a crash between calls", async () => {
   const { call, statuses } = await openPool({ s: raw() });
   process.kill((await about(call)).pid, "SIGKILL");

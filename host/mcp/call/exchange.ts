@@ -1,7 +1,7 @@
 import { messageOf } from "../../../config/errors.ts";
 import { isObject, type JsonObject } from "../../core/content.ts";
 import type { CallContext, NeedsInput } from "../../core/tool.ts";
-import { ExpiredError, LostError, type RequestOptions, RpcError } from "../connect/connection.ts";
+import { LostError, NotRunError, type RequestOptions, RpcError } from "../connect/connection.ts";
 import type { Link } from "../link.ts";
 import type { Site } from "../site.ts";
 import { startClock } from "./clock.ts";
@@ -23,7 +23,7 @@ export interface Request {
 
 /**
  * One request to a running server, with its clock, its progress and its questions. It throws an error whose
- * message is for the model and the user, or an `ExpiredError`, after which the request may be made again.
+ * message is for the model and the user, or a `NotRunError`.
  */
 export async function exchange(
   { connection, switchboard }: Link,
@@ -58,7 +58,7 @@ export async function exchange(
     return { result: await switchboard.connect(caller, () => send({})) };
   } catch (error) {
     clock.stop();
-    if (error instanceof ExpiredError || context.signal.aborted) throw error;
+    if (error instanceof NotRunError || context.signal.aborted) throw error;
     const what = clock.expired()
       ? `${clock.expired()}, so the call was cancelled. It may have had effects. The limit is the server's \`callTimeout\`.`
       : await describe(error, site.server.name, context);

@@ -1,8 +1,16 @@
 import { Client, type ElicitResult, ProtocolError, type Transport } from "@modelcontextprotocol/client";
 import { VERSION } from "../../../config/package.ts";
 import { rootsOf } from "../call/questions.ts";
-import { FOREVER, unlessAborted } from "../time.ts";
-import { type Attempt, type Connection, type Era, ExpiredError, LostError, RpcError } from "./connection.ts";
+import { atMost, FOREVER, unlessAborted } from "../time.ts";
+import {
+  type Attempt,
+  type Connection,
+  type Era,
+  EXIT_NEWS_MS,
+  LostError,
+  NotRunError,
+  RpcError,
+} from "./connection.ts";
 import { sendRequest } from "./request.ts";
 import { STREAM_BROKE, shield } from "./shield.ts";
 
@@ -46,9 +54,11 @@ export async function handshake(wire: Wire, mode: Era | "probe", attempt: Attemp
     capabilities: client.getServerCapabilities() ?? {},
     instructions: client.getInstructions(),
     request: (method, params, options) =>
-      sendRequest(client, attempt.site, method, params, options).catch((error: unknown) => {
+      sendRequest(client, attempt.site, method, params, options).catch(async (error: unknown) => {
         const explained = inOurTerms(wire.explain?.(error) ?? error);
-        throw ended && !(explained instanceof ExpiredError) ? new LostError(ended) : explained;
+        if (!(explained instanceof NotRunError)) throw ended ? new LostError(ended) : explained;
+        if (wire.lost) await atMost(EXIT_NEWS_MS, wire.lost);
+        throw ended ? new NotRunError(ended) : explained;
       }),
     async close() {
       ended ??= "it was closed";

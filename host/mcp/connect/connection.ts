@@ -6,6 +6,9 @@ import type { Site } from "../site.ts";
 export const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
 export const TOO_LARGE = `it sent a message of more than ${MAX_MESSAGE_BYTES / 1024 / 1024} MB`;
 
+/** How long after a broken pipe the exit behind it is waited for. */
+export const EXIT_NEWS_MS = 500;
+
 /** `modern` is the protocol of 2026-07-28, and `legacy` any earlier one. */
 export type Era = "legacy" | "modern";
 
@@ -56,9 +59,9 @@ export class LostError extends Error {
   override name = "LostError";
 }
 
-/** An HTTP server no longer knows the session, and so did not run the request. */
-export class ExpiredError extends Error {
-  override name = "ExpiredError";
+/** A request certainly did not run, as its session had expired or its process had gone. It is safe to send again. */
+export class NotRunError extends Error {
+  override name = "NotRunError";
 }
 
 /** The server answered a request with an error. */

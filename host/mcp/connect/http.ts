@@ -11,15 +11,7 @@ import type { Transport } from "../../../config/types.ts";
 import { LoginNeeded } from "../oauth/index.ts";
 import { atMost } from "../time.ts";
 import { handshake, type Wire } from "./client.ts";
-import {
-  type Attempt,
-  type Connection,
-  type Era,
-  ExpiredError,
-  LostError,
-  RpcError,
-  StartError,
-} from "./connection.ts";
+import { type Attempt, type Connection, type Era, LostError, NotRunError, RpcError, StartError } from "./connection.ts";
 import { describeHttpError, httpStartError, statusOf, unwrapped } from "./http-errors.ts";
 import { type HttpOptions, httpOptions } from "./http-options.ts";
 
@@ -88,7 +80,7 @@ function streamableWire(url: URL, options: HttpOptions): Wire {
       const status = statusOf(error);
       // The specification says 404, but servers that follow the SDK's own examples answer 400.
       const forgotten = status === 404 || (status === 400 && /session|not initiali[sz]ed/i.test(String(error)));
-      return forgotten && transport.sessionId ? new ExpiredError(describeHttpError(error)) : explain(error);
+      return forgotten && transport.sessionId ? new NotRunError(describeHttpError(error)) : explain(error);
     },
   };
 }

@@ -1,7 +1,7 @@
-import type { Transport } from "@modelcontextprotocol/client";
+import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import type { Process } from "../../core/system.ts";
 import { atMost } from "../time.ts";
-import { MAX_MESSAGE_BYTES, TOO_LARGE } from "./connection.ts";
+import { MAX_MESSAGE_BYTES, NotRunError, TOO_LARGE } from "./connection.ts";
 import { lineSplitter, messagesIn } from "./lines.ts";
 
 /** How long a server has to exit by itself once its input has ended. */
@@ -44,8 +44,15 @@ export function openPipe({ child, end }: Process, onOutput: (text: string) => vo
     for (const message of messages) current?.onmessage?.(message);
   }
 
+  function send(message: JSONRPCMessage): Promise<void> {
+    return new Promise((sent, failed) => {
+      const line = `${JSON.stringify(message)}\n`;
+      child.stdin.write(line, (error) => (error ? failed(new NotRunError("it no longer reads its stdin")) : sent()));
+    });
+  }
+
   child.stderr.setEncoding("utf8").on("data", onOutput);
-  // A broken pipe means that the process has gone, which its exit reports with the cause.
+  // A broken pipe means that the process has gone, which a write and its exit both report.
   for (const stream of [child.stdin, child.stdout, child.stderr]) stream.on("error", () => {});
 
   return {
@@ -53,7 +60,7 @@ export function openPipe({ child, end }: Process, onOutput: (text: string) => vo
     transport() {
       const transport: Transport = {
         start: async () => {},
-        send: async (message) => void child.stdin.write(`${JSON.stringify(message)}\n`),
+        send,
         close: async () => transport.onclose?.(),
       };
       current = transport;

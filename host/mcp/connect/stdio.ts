@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { codeOf } from "../../../config/errors.ts";
 import type { Env, Transport } from "../../../config/types.ts";
-import { unlessAborted } from "../time.ts";
-import { type Attempt, type Connection, RpcError, StartError } from "./connection.ts";
+import { atMost, unlessAborted } from "../time.ts";
+import { type Attempt, type Connection, EXIT_NEWS_MS, RpcError, StartError } from "./connection.ts";
 import { serverEnvironment, spawnFor } from "./environment.ts";
 import { openPipe, type Pipe } from "./pipe.ts";
 
@@ -20,7 +20,11 @@ export async function connectStdio(stdio: Stdio, attempt: Attempt): Promise<Conn
   const died = pipe.ended.then((cause) => Promise.reject(startError(cause, stdio, env)));
   const over = new AbortController();
   try {
-    const greeted = greet(pipe, { ...attempt, signal: over.signal });
+    // If it has died, that says more than the failed handshake does.
+    const greeted = greet(pipe, { ...attempt, signal: over.signal }).catch(async (error: unknown) => {
+      await atMost(EXIT_NEWS_MS, died);
+      throw error;
+    });
     return await unlessAborted(Promise.race([died, greeted]), attempt.signal);
   } catch (error) {
     over.abort();

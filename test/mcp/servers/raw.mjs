@@ -1,6 +1,6 @@
 // A legacy server with no SDK, which misbehaves as its arguments and its tools' arguments say.
 import { spawn } from "node:child_process";
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const options = JSON.parse(process.argv[2] ?? "{}");
@@ -40,6 +40,12 @@ const tools = {
     if (holdPipes) spawn("sleep", ["600"], { stdio: "inherit" });
     console.error("out of cheese");
     process.exit(7);
+  },
+  quit() {
+    process.stdin.destroy();
+    closeSync(0);
+    setTimeout(process.exit, 50);
+    return say("bye");
   },
   hang: () => new Promise((done) => (release = () => done(say("released")))),
   release: () => release() ?? say("done"),

@@ -9,7 +9,7 @@ const KEY_VARIABLES: Record<Provider, string[]> = {
   anthropic: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_IDENTITY_TOKEN"],
   openai: ["OPENAI_API_KEY"],
   ollama: ["OLLAMA_API_KEY"],
-  llamacpp: ["LLAMACPP_API_KEY", "LLAMA_API_KEY"],
+  llamacpp: ["LLAMA_API_KEY"],
   vllm: ["VLLM_API_KEY"],
   openrouter: ["OPENROUTER_API_KEY"],
   gemini: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],

@@ -1,6 +1,6 @@
 import { type Fields, fieldsOf, isFields, type Path } from "./data.ts";
 import type { Problems } from "./problems.ts";
-import { serverSchema } from "./schema-server.ts";
+import { oauthSchema, serverSchema } from "./schema-server.ts";
 
 const MAX_SERVERS = 500;
 
@@ -61,22 +61,29 @@ function findServers(data: Fields, problems: Problems): ServerEntry[] {
   return [...servers.values()].slice(0, MAX_SERVERS);
 }
 
+const FOREIGN_VARIABLE = /\{(env|input|file):|\$\{(user_config\.|userHome|workspaceRoot|pathSeparator|\/)/;
+
+/** Spares the usual config from loading the translator. */
 function isOurs(value: unknown): boolean {
-  if (!isFields(value)) return true;
+  const { type = "stdio", command = "", args, env, headers, oauth } = fieldsOf(value);
+  const hasOnly = (fields: unknown, known: object) =>
+    Object.keys(fieldsOf(fields)).every((key) => Object.hasOwn(known, key));
   return (
-    Object.keys(value).every((key) => Object.hasOwn(serverSchema.shape, key)) &&
-    [undefined, "stdio", "http", "sse"].includes(value.type as string) &&
-    typeof value.command !== "object" &&
-    typeof value.args !== "string" &&
-    !(typeof value.command === "string" && /\s/.test(value.command)) &&
-    !/\{(env|input):|\$\{(user_config\.|userHome|workspaceRoot|pathSeparator|\/)/.test(JSON.stringify(value))
+    hasOnly(value, serverSchema.shape) &&
+    hasOnly(oauth, oauthSchema.shape) &&
+    /^(stdio|http|sse)$/.test(String(type)) &&
+    typeof command === "string" &&
+    !/\s/.test(command) &&
+    typeof args !== "string" &&
+    ![env, headers].some(Array.isArray) &&
+    !FOREIGN_VARIABLE.test(JSON.stringify(value))
   );
 }
 
 async function inOurSpelling(server: ServerEntry, problems: Problems): Promise<ServerEntry> {
-  if (isOurs(server.value)) return server;
+  if (!isFields(server.value) || isOurs(server.value)) return server;
   const { translateServer } = await import("./foreign/server.ts");
-  const { fields, notes } = translateServer(fieldsOf(server.value));
+  const { fields, notes } = translateServer(server.value);
   for (const { key, message } of notes) problems.warn([...server.path, key], message);
   return { ...server, value: fields };
 }

@@ -20,7 +20,7 @@ const RULE_FORM = 'Write a rule as a tool, or as one tool with its conditions: w
 const conditions = z.record(z.string(), z.union([patterns, patternsOfKind]), RULE_FORM);
 export const rules = z.array(z.union([text, z.record(z.string(), conditions).check(z.refine(hasOneKey, RULE_FORM))]));
 
-const oauth = z.strictObject({
+export const oauthSchema = z.strictObject({
   clientId: optional(word, "The id of a client that is already registered."),
   clientSecret: optional(text, "That client's secret."),
   clientMetadataUrl: optional(text, "The URL of a client ID metadata document."),
@@ -59,7 +59,10 @@ export const serverSchema = z.strictObject({
     z.union([flag, z.literal("auto", "Expected true, false or auto.")]),
     "Have its tools found by search instead of sent with each request. Default: auto.",
   ),
-  oauth: optional(z.union([flag, oauth]), "OAuth settings, which are normally discovered. false turns OAuth off."),
+  oauth: optional(
+    z.union([flag, oauthSchema]),
+    "OAuth settings, which are normally discovered. false turns OAuth off.",
+  ),
   sandbox: optional(
     z.union([flag, sandbox]),
     "Confine a command server or the shell. true writes only in the workspace, with no network.",

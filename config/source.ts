@@ -12,7 +12,7 @@ import {
 } from "yaml";
 import { listOf, type Path } from "./data.ts";
 import { UsageError } from "./errors.ts";
-import { blankJsonComments, explainSyntax, findDeepNesting, MAX_DEPTH } from "./syntax.ts";
+import { blankJsonComments, explainSyntax, MAX_DEPTH, refuseDeepNesting } from "./syntax.ts";
 import type { Location } from "./types.ts";
 
 const MAX_ALIASES = 1000;
@@ -34,8 +34,7 @@ export function formatLocation({ file, line, column }: Location): string {
 /** Throws every syntax error at once, followed by the advice. No message quotes a value, which might be a secret. */
 export function parseSource(text: string, file: string, advice?: string): Source {
   const code = blankJsonComments(text.replace(/\r(?!\n)/g, "\n"));
-  const deep = findDeepNesting(code);
-  if (deep) throw new UsageError(`${file}:${deep}:1: This is nested more than ${MAX_DEPTH} levels deep. Flatten it.`);
+  refuseDeepNesting(code, file);
   const lineCounter = new LineCounter();
   const options = { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false, logLevel: "error" } as const;
   const document = parseDocument(code, options);

@@ -1,4 +1,5 @@
 import type { YAMLError } from "yaml";
+import { UsageError } from "./errors.ts";
 
 export const MAX_DEPTH = 64;
 
@@ -24,10 +25,19 @@ export function blankJsonComments(text: string): string {
   );
 }
 
-/** The first line with so long a run of openers that the parser would spend its stack on them. */
-export function findDeepNesting(text: string): number | undefined {
-  const run = new RegExp(`(?:[[{]\\s*){${16 * MAX_DEPTH}}`).exec(text);
-  return run ? text.slice(0, run.index).split("\n").length : undefined;
+const TOO_DEEP = `This is nested more than ${MAX_DEPTH} levels deep. Flatten it.`;
+
+/** Refuses what would exhaust a parser's stack. The count is rough, so it is lenient: the data is measured later. */
+export function refuseDeepNesting(text: string, file: string): void {
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(/"(?:[^"\\\n]|\\.)*"?|[[\]{}]|(?:[-?] +){2,}/g)) {
+    if (token === "[" || token === "{") depth++;
+    else if (token === "]" || token === "}") depth = Math.max(depth - 1, 0);
+    const dashes = /^[-?]/.test(token) ? token.length / 2 : 0;
+    if (depth + dashes > 8 * MAX_DEPTH) {
+      throw new UsageError(`${file}:${text.slice(0, index).split("\n").length}:1: ${TOO_DEEP}`);
+    }
+  }
 }
 
 const CAUSES: [line: RegExp, advice: string][] = [
@@ -43,7 +53,7 @@ const CAUSES: [line: RegExp, advice: string][] = [
 /** The parser's message without the text that it quotes, and the likely cause. */
 export function explainSyntax({ code, message, pos: [offset] }: YAMLError, text: string): string {
   if (code === "MULTIPLE_DOCS") return "A second YAML document starts here. Keep one.";
-  if (code === "RESOURCE_EXHAUSTION") return `This is nested more than ${MAX_DEPTH} levels deep. Flatten it.`;
+  if (code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
   if (code === "BAD_DQ_ESCAPE") return "A backslash in double quotes starts an escape. Write \\\\ or /.";
   const [line = ""] = text
     .slice(text.lastIndexOf("\n", offset) + 1, offset + 200)

@@ -3,7 +3,7 @@ import { parse as parseToml, TomlError } from "smol-toml";
 import { UsageError } from "../errors.ts";
 import { keepSpellings } from "../parse-config.ts";
 import { dataOf, parseSource } from "../source.ts";
-import { findDeepNesting, MAX_DEPTH } from "../syntax.ts";
+import { refuseDeepNesting } from "../syntax.ts";
 
 function readToml(text: string, name: string): unknown {
   try {
@@ -43,8 +43,7 @@ function tidy(text: string): string {
 /** Reads JSON (with comments and trailing commas), TOML or YAML, by what the text looks like. */
 export function parseForeign(original: string, name: string): unknown {
   const text = tidy(original);
-  const deep = findDeepNesting(text);
-  if (deep) throw new UsageError(`${name}:${deep}:1: This is nested more than ${MAX_DEPTH} levels deep. Flatten it.`);
+  refuseDeepNesting(text, name);
   const first = /^[ \t]*(?!#|\/\/)(\S.*)/m.exec(text)?.[1] ?? "";
   if (name.endsWith(".toml") || /^(\[[\w.]|[\w.-]+\s*=)/.test(first)) return readToml(text, name);
   const isFragment = first.startsWith('"');

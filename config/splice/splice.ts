@@ -83,7 +83,8 @@ export function removeAt(text: string, path: Path): string {
   const { code, parent, pair, missing } = descend(text, path);
   if (!parent || !pair || missing.length > 0) return text;
   let [start, end] = parent.flow ? rangeInFlow(code, pair) : [startOf(pair), endOf(code, pair)];
-  const needsComma = code[end - 1] === "," || !parent.flow;
+  // Without a comma of its own, it was the last, and the one before it must lose its comma.
+  const previous = parent.flow && code[end - 1] !== "," ? parent.items.at(-2) : undefined;
   const indent = indentAt(code, start);
   const hasOwnLines = start === lineStart(code, start) + indent.length && /^[ \t]*(#|\r?\n|$)/.test(code.slice(end));
   if (hasOwnLines)
@@ -91,10 +92,10 @@ export function removeAt(text: string, path: Path): string {
   const kept = findComments(text, code).filter(([offset]) => offset >= start && offset < end);
   const comments = kept.map(([, comment]) => `\n${indent}${comment}`).join("");
   const removed = put(text, start, end, comments && !hasOwnLines ? `${comments}\n${indent}` : comments);
-  const previous = parent.items[parent.items.indexOf(pair) - 1];
-  if (needsComma || !previous) return removed;
+  if (!previous) return removed;
   const comma = rangeInFlow(code, previous)[1] - 1;
-  return code[comma] === "," ? put(removed, comma, comma + 1, "") : removed;
+  const gap = hasOwnLines || text.slice(comma + 1, start).trim() ? comma + 1 : start;
+  return code[comma] === "," ? put(removed, comma, gap, "") : removed;
 }
 
 /** Puts a map, or an alias of one, under a merge key, so that keys added beside it are seen by nothing else. */

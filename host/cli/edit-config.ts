@@ -2,7 +2,7 @@ import { lstatSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describeDotenv } from "../../config/describe.ts";
 import { UsageError } from "../../config/errors.ts";
-import { findConfig } from "../../config/find.ts";
+import { configIn, findConfig } from "../../config/find.ts";
 import { kindAt } from "../../config/paths.ts";
 import { replaceFile } from "../../config/replace-file.ts";
 import { schemaLine } from "../../config/starter.ts";
@@ -28,7 +28,8 @@ export async function createConfig(file: string, text: string, fill?: () => void
   }
   print(`Created ${file}.`);
   const folder = dirname(file);
-  if (file !== join(folder, "agent.yaml") && file !== join(folder, "agent.yml")) return;
+  // Consent is for a folder, so it must not reach another file that a run there would pick.
+  if (file !== configIn(folder)) return;
   await setTrust(folder, true, process.env);
   for (const line of describeDotenv(folder, process.env)) report("warning", `This folder's ${line}`);
 }

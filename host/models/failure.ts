@@ -1,4 +1,5 @@
 import { codeOf, messageOf } from "../../config/errors.ts";
+import { oneLine } from "../core/clip.ts";
 import { isObject } from "../core/content.ts";
 import type { Failure } from "../core/model.ts";
 import { parseJson } from "./json.ts";
@@ -14,7 +15,7 @@ export class ServiceError extends Error {
 
   constructor(body: unknown, status?: number, headers?: Headers) {
     const { message, labels, code } = readError(body);
-    super(message.replace(/\s+/g, " ").trim().slice(0, MAX_MESSAGE) || "no reason given");
+    super(oneLine(message, MAX_MESSAGE) || "no reason given");
     this.status = status ?? code;
     this.labels = labels;
     this.headers = headers;

@@ -1,8 +1,21 @@
 import { type Part, textPart } from "../core/content.ts";
+import type { Message } from "../core/model.ts";
 import { imageFacts } from "./image.ts";
 
 const MAX_IMAGE_BASE64 = 10 * 1024 * 1024;
 const MAX_IMAGE_SIDE = 8000;
+
+/** Every image and document in a history. */
+export function filesIn(messages: readonly Message[]): Part[] {
+  const files: Part[] = [];
+  for (const message of messages) {
+    if (message.role !== "user") continue;
+    for (const parts of [message.parts, ...message.results.map((result) => result.content)]) {
+      for (const part of parts) if (part.type !== "text") files.push(part);
+    }
+  }
+  return files;
+}
 
 /** What the model reads in place of an image or a document that cannot be sent. */
 export function leftOut(part: Part, reason: string): Part {

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import * as z from "zod/mini";
 import type { ModelConfig } from "../../config/types.ts";
 import { readYamlFile } from "../../config/yaml-file.ts";
+import { oneLine } from "../core/clip.ts";
 import { textOf } from "../core/content.ts";
 import type { Block, Model, Reply, Request } from "../core/model.ts";
 import { textTokens } from "../core/tokens.ts";
@@ -55,7 +56,7 @@ function blocksOf({ say = "", call = [] }: z.infer<typeof Item>, turn: number): 
 
 function summary({ messages }: Request): string {
   const first = messages[0]?.role === "user" ? textOf(messages[0].parts) : "";
-  return `A scripted summary of earlier messages, which began: ${first.slice(0, 200).toWellFormed()}`;
+  return `A scripted summary of earlier messages, which began: ${oneLine(first, 200)}`;
 }
 
 /** Tokens are estimated, so that limits and compaction work as they would with a model. */

@@ -1,3 +1,4 @@
+import { oneLine } from "../core/clip.ts";
 import { isObject, type JsonObject } from "../core/content.ts";
 import { ServiceError } from "./failure.ts";
 import { parseJson } from "./json.ts";
@@ -70,7 +71,7 @@ async function readStream(response: Response, emit: (data: string) => void, onBy
 
 function eventOf(data: string): JsonObject {
   const event = parseJson(data);
-  if (!isObject(event)) throw new Error(`the stream held something other than JSON: ${data.slice(0, 80)}`);
+  if (!isObject(event)) throw new Error(`the stream held something other than JSON: ${oneLine(data, 80)}`);
   if (event.error) throw new ServiceError(event);
   return event;
 }

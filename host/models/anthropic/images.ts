@@ -1,7 +1,7 @@
 import type { Part } from "../../core/content.ts";
 import type { Message } from "../../core/model.ts";
 import { imageFacts } from "../image.ts";
-import { leftOut, sendable } from "../media.ts";
+import { filesIn, leftOut, sendable } from "../media.ts";
 
 /** Past this many images in a request, history included, none may be larger than `SMALL_SIDE`. */
 const FEW = 20;
@@ -37,9 +37,7 @@ export function withSendableFiles(message: UserMessage): UserMessage {
  * prefix behind the session's back, so the caller reports the prompt as too long, and compaction drops them.
  */
 export function tooManyFiles(messages: readonly Message[], window: number): string | undefined {
-  const files = messages
-    .flatMap((message) => (message.role === "user" ? [message.parts, ...message.results.map((r) => r.content)] : []))
-    .flatMap((parts) => parts.filter((part) => part.type !== "text"));
+  const files = filesIn(messages);
   const most = window > 200_000 ? 600 : MOST;
   if (files.length > most) return `The history holds ${files.length} images and documents; the limit is ${most}.`;
   if (files.length <= FEW || !files.some(isLarge)) return undefined;

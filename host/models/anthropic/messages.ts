@@ -10,11 +10,11 @@ export interface WireMessage {
 
 /** The history as the Messages API takes it. `id` is the model that will read it. */
 export function wireMessages(messages: readonly Message[], id: string): WireMessage[] {
-  return messages.flatMap((message): WireMessage[] => {
-    if (message.role === "user") return [{ role: "user", content: userContent(message.results, message.parts) }];
-    const content = assistantContent(message.blocks, readsThinkingOf(id, message.model));
-    return content.length > 0 ? [{ role: "assistant", content }] : [];
+  const wire = messages.map((message): WireMessage => {
+    if (message.role === "user") return { role: "user", content: userContent(message.results, message.parts) };
+    return { role: "assistant", content: assistantContent(message.blocks, readsThinkingOf(id, message.model)) };
   });
+  return wire.filter((message) => message.content.length > 0);
 }
 
 /** One Claude model skips what it cannot read of another's thinking. Any other signature is refused. */
@@ -24,7 +24,9 @@ function readsThinkingOf(reader: string, writer: string): boolean {
 
 function userContent(results: CallResult[], parts: Part[]): Api.ContentBlockParam[] {
   // An error result may hold only text, so its files follow the results.
-  const errorFiles = results.flatMap((result) => (result.isError ? result.content.filter((p) => !isText(p)) : []));
+  const errorFiles = results
+    .filter((result) => result.isError)
+    .flatMap(({ content }) => content.filter((part) => !isText(part)));
   const content = [...results.map(resultBlock), ...[...errorFiles, ...parts].map(partBlock)];
   return content.length > 0 ? content : [{ type: "text", text: "(empty)" }];
 }
@@ -51,15 +53,18 @@ function partBlock(part: Part): Api.TextBlockParam | Api.ImageBlockParam | Api.D
 }
 
 function assistantContent(blocks: Block[], withThinking: boolean): Api.ContentBlockParam[] {
-  const content = blocks.flatMap((block): Api.ContentBlockParam[] => {
-    if (block.type === "text") return /\S/.test(block.text) ? [{ type: "text", text: block.text }] : [];
-    if (block.type === "call") {
-      return [{ type: "tool_use", id: block.id, name: block.name, input: parseObject(block.input) ?? {} }];
-    }
-    const { signature, redacted } = (withThinking && block.extra) || {};
-    if (typeof redacted === "string") return [{ type: "redacted_thinking", data: redacted }];
-    return typeof signature === "string" && signature ? [{ type: "thinking", thinking: block.text, signature }] : [];
-  });
+  const content = blocks.map((block) => replayed(block, withThinking)).filter((block) => block !== undefined);
   // A message may not end in thinking, which a reply that was cut off can.
-  return content.slice(0, content.findLastIndex((block) => !block.type.endsWith("thinking")) + 1);
+  while (content.at(-1)?.type.endsWith("thinking")) content.pop();
+  return content;
+}
+
+function replayed(block: Block, withThinking: boolean): Api.ContentBlockParam | undefined {
+  if (block.type === "text") return /\S/.test(block.text) ? { type: "text", text: block.text } : undefined;
+  if (block.type === "call")
+    return { type: "tool_use", id: block.id, name: block.name, input: parseObject(block.input) ?? {} };
+  if (!withThinking) return undefined;
+  const { signature, redacted } = block.extra ?? {};
+  if (typeof redacted === "string") return { type: "redacted_thinking", data: redacted };
+  return typeof signature === "string" ? { type: "thinking", thinking: block.text, signature } : undefined;
 }

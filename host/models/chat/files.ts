@@ -1,5 +1,6 @@
 import type { Request } from "../../core/model.ts";
 import { ServiceError } from "../failure.ts";
+import { filesIn } from "../media.ts";
 import type { FileKind } from "./messages.ts";
 import type { Preset } from "./presets.ts";
 
@@ -28,8 +29,6 @@ export function fileSupport(preset: Preset) {
 }
 
 function kindsIn({ messages }: Request): FileKind[] {
-  const parts = messages.flatMap((message) =>
-    message.role === "user" ? [...message.parts, ...message.results.flatMap((result) => result.content)] : [],
-  );
-  return (["image", "document"] as const).filter((kind) => parts.some((part) => part.type === kind));
+  const files = filesIn(messages);
+  return (["image", "document"] as const).filter((kind) => files.some((file) => file.type === kind));
 }

@@ -1,0 +1,51 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { createServer } from "node:net";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+import { until } from "../support/project.ts";
+
+export function llamaData(name) {
+  const data = process.env.MAITRE_TEST_DATA;
+  if (!data) throw new Error("Set MAITRE_TEST_DATA to the folder that holds llama-server/scripted.gguf.");
+  return join(data, "llama-server", name);
+}
+
+/** The program in `LLAMA_SERVER`, or else conda-forge's, which is installed on first use. */
+function program() {
+  if (process.env.LLAMA_SERVER) return process.env.LLAMA_SERVER;
+  const prefix = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "maitre-checks", "llama.cpp");
+  const path = join(prefix, "bin", "llama-server");
+  if (!existsSync(path))
+    execFileSync("micromamba", ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", "llama.cpp=*=cpu*"]);
+  return path;
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** A real llama-server with the scripted model, ready to answer. */
+export async function startLlama(window) {
+  const path = program();
+  const port = await freePort();
+  const options = `--host 127.0.0.1 --port ${port} --jinja -c ${window} -np 1 -t 1`.split(" ");
+  const child = spawn(path, ["-m", llamaData("scripted.gguf"), ...options], {
+    env: { HOME: tmpdir() },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  let log = "";
+  child.stderr.on("data", (text) => (log = (log + text).slice(-2000)));
+  await once(child, "spawn");
+  const url = `http://127.0.0.1:${port}`;
+  await until(async () => {
+    if (child.exitCode !== null || child.signalCode) throw new Error(`llama-server ended:\n${log}`);
+    return (await fetch(`${url}/health`).catch(() => undefined))?.ok;
+  });
+  return { url, stop: () => void child.kill("SIGKILL") };
+}

@@ -14,10 +14,8 @@ export async function endGroup(leader: ChildProcess, group: number): Promise<voi
   for (const signal of ["SIGTERM", "SIGKILL"] as const) {
     signalGroup(group, signal);
     const deadline = performance.now() + GRACE_SECONDS * 1000;
-    for (let pause = 1; performance.now() < deadline; pause = Math.min(pause * 2, 50)) {
+    for (let pause = 1; isRunning() && performance.now() < deadline; pause = Math.min(pause * 2, 50))
       await sleep(pause);
-      if (!isRunning()) return;
-    }
   }
 }
 

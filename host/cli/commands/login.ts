@@ -7,6 +7,7 @@ import { logIn } from "../../mcp/oauth/login.ts";
 import { createSystem } from "../../system/index.ts";
 import { accountNamed } from "../named-account.ts";
 import { openConfig } from "../open-config.ts";
+import { addConfigFlag } from "../run/flags.ts";
 import { isInteractive, print, readLine, report } from "../terminal.ts";
 
 const OPENERS: Partial<Record<NodeJS.Platform, string>> = {
@@ -15,9 +16,8 @@ const OPENERS: Partial<Record<NodeJS.Platform, string>> = {
 };
 
 export function define(command: Command): void {
-  command
+  addConfigFlag(command)
     .argument("<server>", "a `url` server in agent.yaml")
-    .option("--config <file>", "the config file to use")
     .option("--no-browser", "only print the address to visit")
     .action(login);
 }

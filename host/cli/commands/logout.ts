@@ -4,13 +4,11 @@ import { logOut } from "../../mcp/oauth/logout.ts";
 import { createSystem } from "../../system/index.ts";
 import { accountNamed } from "../named-account.ts";
 import { openConfig } from "../open-config.ts";
+import { addConfigFlag } from "../run/flags.ts";
 import { print } from "../terminal.ts";
 
 export function define(command: Command): void {
-  command
-    .argument("[server]", "a `url` server in agent.yaml; by default, all of them")
-    .option("--config <file>", "the config file to use")
-    .action(logout);
+  addConfigFlag(command).argument("[server]", "a `url` server in agent.yaml; by default, all of them").action(logout);
 }
 
 async function logout(name: string | undefined, options: { config?: string }): Promise<void> {

@@ -105,6 +105,24 @@ describe("images", () => {
     expect(api.requests.map(({ messages }) => typesIn(messages[0]).lastIndexOf("image") + 1)).toEqual([20, 100]);
   });
 
+  test("that the service cannot read are left out from then on, and the others stay", async () => {
+    const error = { status: 400, message: "The PDF specified is password protected." };
+    const { ask, api, deltas } = await claude(["Seen", { error }, "Done", "Done", { error }]);
+    const history = [user("Hi", small), ...shown(PDF)];
+    await ask(history.slice(0, 1));
+    expect([(await ask(history)).stop, (await ask(history)).stop, (await ask(history)).kind]).toEqual([
+      "end",
+      "end",
+      "fatal",
+    ]);
+    expect(JSON.stringify(api.requests[3].messages)).toMatch(
+      /"image".*a.pdf was left out: the service could not read it/,
+    );
+    expect(deltas.filter((delta) => delta.type === "warning")).toMatchObject([
+      { text: expect.stringContaining("password") },
+    ]);
+  });
+
   test("that pile up over turns ask for a compaction", async () => {
     const { ask, api } = await claude(["Done"]);
     const history = [user("Hi"), ...Array.from({ length: 20 }, () => shown(large)).flat()];

@@ -67,7 +67,7 @@ export async function fakeAnthropic(replies, options = {}) {
   function frames(reply, { body, prompt }) {
     const blocks = blocksOf(reply);
     const stop = reply.stop ?? (blocks.some((block) => "name" in block) ? "tool_use" : "end_turn");
-    paused = stop === "pause_turn";
+    if (!reply.break) paused = stop === "pause_turn";
     const billed = { ...bill(body, prompt), output_tokens: tokensOf(JSON.stringify(blocks)), ...reply.usage };
     usage.input += billed.input_tokens;
     usage.output += billed.output_tokens;

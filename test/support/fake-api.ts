@@ -91,6 +91,8 @@ export async function serveFake(dialect, replies, { retain = true } = {}) {
 
   const server = createServer({ noDelay: true, keepAliveTimeout: 60_000 }, (request, response) => {
     handle(request, response).catch((error) => {
+      // A client that dies while it sends has made no request.
+      if (!request.complete) return;
       const message = error instanceof Refusal ? error.message : `The fake failed: ${error.stack}`;
       api.refused.push(message);
       const status = error.status ?? 400;

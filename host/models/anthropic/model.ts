@@ -1,6 +1,6 @@
 import { AnthropicError, APIConnectionError, APIError } from "@anthropic-ai/sdk/core/error";
 import type { Env, ModelConfig } from "../../../config/types.ts";
-import type { Failure, Model } from "../../core/model.ts";
+import type { Delta, Failure, Model, Reply, Request } from "../../core/model.ts";
 import type { Fetch } from "../../core/system.ts";
 import { promptTokens, type Spend, totalTokens, type Usage } from "../../core/usage.ts";
 import { withValidCalls } from "../calls.ts";
@@ -11,6 +11,7 @@ import { exchange } from "../stream.ts";
 import { traitsOf } from "./catalog.ts";
 import { connect } from "./client.ts";
 import { tooManyFiles, withSendableFiles } from "./images.ts";
+import { refusedFiles } from "./refused-files.ts";
 import { replyReader } from "./reply.ts";
 import { requestBody } from "./request.ts";
 
@@ -20,6 +21,7 @@ export async function openAnthropic(model: ModelConfig, env: Env, fetch: Fetch):
   const id = `anthropic/${model.name}`;
   const client = await connect(model, env, fetch);
   const traits = traitsOf(model.name);
+  const refused = refusedFiles();
   const keySource = model.apiKey ? "model.apiKey" : "ANTHROPIC_API_KEY";
 
   function spend(usage: Usage): Spend {
@@ -32,26 +34,36 @@ export async function openAnthropic(model: ModelConfig, env: Env, fetch: Fetch):
     return client.post("/v1/messages", { body, headers, signal, stream: true }).asResponse();
   }
 
+  async function reply(
+    request: Request,
+    listen: (delta: Delta) => void,
+    signal: AbortSignal,
+  ): Promise<Reply | Failure> {
+    const messages = withValidCalls(request.messages).map((message) => withSendableFiles(message, refused.has));
+    const excess = tooManyFiles(messages, traits.window);
+    if (excess) return failure("too_long", excess);
+    const body = wellFormedJson(requestBody({ ...request, messages }, model, traits));
+    const { receive, finish, usage } = replyReader(listen);
+    try {
+      await exchange({ send: (abort) => post(body, abort), receive, timeout: model.timeout ?? TIMEOUT, signal });
+      refused.wereRead(messages);
+      const ended = finish();
+      if (ended.detail !== "schema_enforcement_failed") return { type: "reply", ...ended, ...spend(usage) };
+      return { ...failure("transient", `${id} could not keep its reply to the schema.`), spend: spend(usage) };
+    } catch (error) {
+      const failed = sdkFailure(error, { id, url: client.baseURL, keySource });
+      if (totalTokens(usage) > 0) return { ...failed, spend: spend(usage) };
+      if (!refused.learnFrom(failed, messages)) return failed;
+      listen({ type: "warning", text: `The newest images and documents are left out. ${failed.message}` });
+      return reply(request, listen, signal);
+    }
+  }
+
   return {
     id,
     priced: (model.price ?? traits.price) !== undefined,
     window: async () => model.contextWindow ?? traits.window,
-    async reply(request, listen, signal) {
-      const messages = withValidCalls(request.messages).map((m) => (m.role === "user" ? withSendableFiles(m) : m));
-      const excess = tooManyFiles(messages, traits.window);
-      if (excess) return failure("too_long", excess);
-      const body = wellFormedJson(requestBody({ ...request, messages }, model, traits));
-      const { receive, finish, usage } = replyReader(listen);
-      try {
-        await exchange({ send: (abort) => post(body, abort), receive, timeout: model.timeout ?? TIMEOUT, signal });
-        const reply = finish();
-        if (reply.detail !== "schema_enforcement_failed") return { type: "reply", ...reply, ...spend(usage) };
-        return { ...failure("transient", `${id} could not keep its reply to the schema.`), spend: spend(usage) };
-      } catch (error) {
-        const failed = sdkFailure(error, { id, url: client.baseURL, keySource });
-        return totalTokens(usage) > 0 ? { ...failed, spend: spend(usage) } : failed;
-      }
-    },
+    reply,
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Config } from "../../config/types.ts";
-import { clipLine } from "./clip.ts";
+import { oneLine } from "../core/clip.ts";
 import { costOf, type Group } from "./merge.ts";
 
 const DEFER_ABOVE_TOKENS = 10_000;
@@ -8,8 +8,8 @@ const DEFER_DOWN_TO_TOKENS = 2_000;
 const DEFER_ABOVE_TOOLS = 120;
 const WARN_ABOVE_TOKENS = 20_000;
 /** Longer instructions wait until one of their server's tools is found. */
-const SHORT_INSTRUCTIONS = 300;
-const NAMES_LENGTH = 240;
+const SHORT_INSTRUCTIONS_BYTES = 300;
+const NAMES_BYTES = 240;
 
 /** The groups whose tools are found by search instead of being sent. */
 export function chooseDeferred(groups: readonly Group[], config: Config): Group[] {
@@ -30,14 +30,14 @@ export function chooseDeferred(groups: readonly Group[], config: Config): Group[
 }
 
 export function hasLongInstructions({ instructions = "" }: Group): boolean {
-  return instructions.length > SHORT_INSTRUCTIONS;
+  return Buffer.byteLength(instructions) > SHORT_INSTRUCTIONS_BYTES;
 }
 
 /** For the system prompt: one line for each deferred server. */
 export function describeDeferred(groups: readonly Group[]): string {
   const lines = groups.map((group) => {
-    const names = clipLine(group.tools.map((tool) => tool.origin?.name).join(", "), NAMES_LENGTH);
-    const note = hasLongInstructions(group) ? "" : clipLine(group.instructions ?? "", SHORT_INSTRUCTIONS);
+    const names = oneLine(group.tools.map((tool) => tool.origin?.name).join(", "), NAMES_BYTES);
+    const note = hasLongInstructions(group) ? "" : oneLine(group.instructions ?? "", SHORT_INSTRUCTIONS_BYTES);
     return `- ${group.server} (${group.tools.length}): ${names}${note && `. ${note}`}`;
   });
   const heading = "These servers have more tools. Look them up with find_tools, then call them with use_tool.";

@@ -1,11 +1,11 @@
+import { clip, oneLine } from "../core/clip.ts";
 import { toolTokens } from "../core/tokens.ts";
 import type { Listing, Tool } from "../core/tool.ts";
-import { clip, clipLine } from "./clip.ts";
 import { namer } from "./names.ts";
 import { repairSchema } from "./schema/repair.ts";
 
 const MAX_SERVER_TOOLS = 20_000;
-const MAX_DESCRIPTION = 20_000;
+const MAX_DESCRIPTION_BYTES = 30_000;
 
 /** The tools of one source, under the names and schemas that the model sees. */
 export interface Group {
@@ -59,7 +59,7 @@ function repairListing({ tools: listed, instructions }: Listing): Group {
     const name = tool.origin?.name ?? tool.name;
     const repair = tools.has(name) ? { problem: "an earlier tool has that name" } : repairSchema(tool.inputSchema);
     if ("problem" in repair) {
-      warnings.push(`Tool "${clipLine(name, 100)}" of server "${server}" is left out: ${repair.problem}.`);
+      warnings.push(`Tool "${oneLine(name, 100)}" of server "${server}" is left out: ${repair.problem}.`);
     } else {
       tools.set(name, { ...tool, ...repair, description: describe(name, tool.description) });
     }
@@ -71,5 +71,5 @@ function repairListing({ tools: listed, instructions }: Listing): Group {
 
 /** A name in another script does not survive cleaning, so the description carries it. */
 function describe(name: string, description: string): string {
-  return clip(/\P{ASCII}/u.test(name) ? `${name}: ${description}` : description, MAX_DESCRIPTION);
+  return clip(/\P{ASCII}/u.test(name) ? `${name}: ${description}` : description, MAX_DESCRIPTION_BYTES).toWellFormed();
 }

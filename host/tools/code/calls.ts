@@ -1,6 +1,6 @@
+import { clip } from "../../core/clip.ts";
 import { isObject, textOf } from "../../core/content.ts";
 import { type CallContext, errorResult, type Halt, type ToolResult } from "../../core/tool.ts";
-import { clip } from "../clip.ts";
 import type { CallOutcome, CallRequest } from "./protocol.ts";
 
 const LISTED_CALLS = 20;

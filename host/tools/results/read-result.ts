@@ -1,6 +1,6 @@
+import { oneLine } from "../../core/clip.ts";
 import { BYTES_PER_TOKEN } from "../../core/tokens.ts";
 import { errorResult, type Tool, textResult } from "../../core/tool.ts";
-import { clipLine } from "../clip.ts";
 import { findMatches } from "./matches.ts";
 import { readPage } from "./page.ts";
 
@@ -28,9 +28,7 @@ export function readResultTool(resultTokens: number): Tool {
       const { id, offset = 0, limit = Infinity, pattern } = args as Arguments;
       const text = await context.result(id);
       if (text === undefined) {
-        return errorResult(
-          `This session has no result "${clipLine(id, 100)}". Use the id in the note on a cut result.`,
-        );
+        return errorResult(`This session has no result "${oneLine(id, 100)}". Use the id in the note on a cut result.`);
       }
       if (offset > text.length)
         return errorResult(`The offset ${offset} is past the end of the result, at ${text.length}.`);

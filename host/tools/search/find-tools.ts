@@ -1,6 +1,6 @@
+import { oneLine } from "../../core/clip.ts";
 import { textTokens } from "../../core/tokens.ts";
 import { type CallContext, type Tool, textResult } from "../../core/tool.ts";
-import { clipLine } from "../clip.ts";
 import { hasLongInstructions } from "../defer.ts";
 import type { Group } from "../merge.ts";
 import type { Search } from "./index.ts";
@@ -33,7 +33,7 @@ export function findTool(visible: readonly Group[], deferred: readonly Group[], 
       const full = JSON.stringify({ name, description, inputSchema });
       const cost = textTokens(servers.has(group) ? full : full + (group.instructions ?? ""));
       if (rank >= DESCRIBED || (servers.size > 0 && cost > room)) {
-        return `${name}: ${clipLine(description, 80)} (search its name for the schema)`;
+        return `${name}: ${oneLine(description, 80)} (search its name for the schema)`;
       }
       room -= cost;
       servers.add(group);

@@ -1,7 +1,9 @@
 import { isObject, type JsonObject } from "../../core/content.ts";
-import { errorResult, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 
-/** `use_tool` only names another tool. It is called itself only when it has nothing to forward. */
+const USAGE = 'Nothing was called. Write it as {"name":"server__tool","arguments":{…}}.';
+
+/** `use_tool` only names another tool, which the gate then judges, schedules and shows in its place. */
 export function useTool(): Tool {
   return {
     name: "use_tool",
@@ -14,23 +16,29 @@ export function useTool(): Tool {
         arguments: { anyOf: [{ type: "object" }, { type: "string" }], description: "An object, or its JSON text." },
       },
       required: ["name"],
-      // Arguments put beside `name` would otherwise be lost, and the tool would run without them.
-      additionalProperties: false,
     },
     readOnly: true,
-    forward(args) {
-      const inner = parseArguments(args.arguments);
-      if (!inner) throw new SyntaxError('"arguments" is not a JSON object.');
-      return { name: String(args.name), arguments: inner };
+    forward,
+    call(args, context) {
+      const target = forward(args);
+      return context.call(target.name, target.arguments);
     },
-    call: async () => errorResult('"arguments" is not a JSON object, so nothing was called. Send it as an object.'),
   };
 }
 
-function parseArguments(given: unknown): JsonObject | undefined {
+/** Throws a message for the model, rather than let a tool run without the arguments that were meant for it. */
+function forward({ name, arguments: given, ...rest }: JsonObject): { name: string; arguments: JsonObject } {
+  const [stray] = Object.keys(rest);
+  if (stray !== undefined) throw new Error(`use_tool takes "name" and "arguments", not "${stray}". ${USAGE}`);
+  if (typeof name !== "string") throw new Error(`use_tool needs a tool's "name". ${USAGE}`);
+  const args = typeof given === "string" ? parse(given) : (given ?? {});
+  if (!isObject(args)) throw new Error(`The "arguments" of use_tool are not a JSON object. ${USAGE}`);
+  return { name, arguments: args };
+}
+
+function parse(text: string): unknown {
   try {
-    const value: unknown = typeof given === "string" ? JSON.parse(given.trim() || "{}") : (given ?? {});
-    return isObject(value) ? value : undefined;
+    return JSON.parse(text.trim() || "{}");
   } catch {
     return undefined;
   }

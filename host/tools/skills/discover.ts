@@ -1,15 +1,15 @@
 import { readdir, realpath } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { codeOf, messageOf } from "../../../config/errors.ts";
-import { clipLine } from "../clip.ts";
+import { oneLine } from "../../core/clip.ts";
 import { isSkipped, readInside } from "./files.ts";
 import { parseSkillFile } from "./front-matter.ts";
 
 const MAX_DEPTH = 4;
 const MAX_FOLDERS = 10_000;
 const MAX_NAME = 64;
-/** Twice what the format allows, since published skills overstep it. */
-const MAX_DESCRIPTION = 2048;
+/** The format allows 1,024 characters, which this holds in any script. */
+const MAX_DESCRIPTION_BYTES = 4096;
 
 export interface Skill {
   name: string;
@@ -89,5 +89,5 @@ async function readSkill({ folder, file }: Place): Promise<Skill> {
     throw new Error(`its \`name\` must be one line of at most ${MAX_NAME} characters`);
   }
   const unlisted = fields["disable-model-invocation"] === "true";
-  return { name: name.trim(), description: clipLine(description, MAX_DESCRIPTION), folder, file, unlisted };
+  return { name: name.trim(), description: oneLine(description, MAX_DESCRIPTION_BYTES), folder, file, unlisted };
 }

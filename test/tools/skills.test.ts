@@ -91,6 +91,7 @@ const LOOSE = "---\nname: a\ndescription: Café: use when: asked\nargument-hint:
 test.each([
   ["loose YAML", LOOSE],
   ["a byte order mark and CRLF", `\ufeff${LOOSE.replaceAll("\n", "\r\n")}`],
+  ["no-break spaces", LOOSE.replaceAll(" ", "\u00a0")],
   ["UTF-16", Buffer.from(`\ufeff${LOOSE}`, "utf16le")],
   ["Windows-1252", Buffer.from(LOOSE, "latin1")],
 ])("reads %s", async (_, content) => {

@@ -12,7 +12,10 @@ export function parseSkillFile(text: string): { fields: JsonObject; body: string
   if (end < 0) throw new Error("its front matter has no closing --- line");
 
   // The lines above stay, blank, so that an error's line number is the file's.
-  const header = lines.slice(0, end).fill("", 0, start + 1);
+  const header = lines
+    .slice(0, end)
+    .fill("", 0, start + 1)
+    .map(plainSpaces);
   if (header.join("\n").length > MAX_CHARACTERS) {
     throw new Error(`its front matter is longer than ${MAX_CHARACTERS} characters`);
   }
@@ -29,6 +32,11 @@ export function parseSkillFile(text: string): { fields: JsonObject; body: string
       .join("\n")
       .trim(),
   };
+}
+
+/** Text pasted from a web page has no-break spaces, which YAML does not count as spaces. */
+function plainSpaces(line: string): string {
+  return line.replaceAll("\u00a0", " ");
 }
 
 /** Every value is read as text, so a skill may be named `1password` or `2024`. */

@@ -47,6 +47,12 @@ test("names give just those tools, and the host's own are not searched", () => {
   expect(search("read_result").map((tool) => tool.name)).not.toContain("read_result");
 });
 
+test("searches over the same listing each keep to their own tools", () => {
+  const fewer = createSearch([...tools.values()].filter((tool) => tool.name !== "s__meteo"));
+  expect(fewer("météo")).toEqual([]);
+  expect(createSearch([...tools.values()])("météo")).toHaveLength(1);
+});
+
 test("any query gives at most ten distinct tools", () => {
   const check = (query) => new Set(search(query)).size === search(query).length && search(query).length <= 10;
   fc.assert(fc.property(fc.string({ unit: "binary" }), check), {

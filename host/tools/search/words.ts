@@ -18,14 +18,17 @@ const CAMEL_HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{
 
 /** The terms of a text, the same for a query and for a tool. `known` saves the work on words seen before. */
 export function termsOf(text: string, known = new Map<string, string[]>()): string[] {
-  const words = text.normalize("NFKC").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-  return words.flatMap((word) => {
-    // Splitting on a captured pattern puts the unspaced runs at the odd places.
-    const terms =
-      known.get(word) ?? word.split(UNSPACED).flatMap((run, index) => (index % 2 ? pairs(run) : stems(run)));
-    known.set(word, terms);
-    return terms;
-  });
+  const terms: string[] = [];
+  for (const word of text.normalize("NFKC").match(/[\p{L}\p{M}\p{N}]{1,100}/gu) ?? []) {
+    if (!known.has(word)) known.set(word, termsOfWord(word));
+    terms.push(...(known.get(word) ?? []));
+  }
+  return terms;
+}
+
+function termsOfWord(word: string): string[] {
+  // Splitting on a captured pattern puts the unspaced runs at the odd places.
+  return word.split(UNSPACED).flatMap((run, index) => (index % 2 ? pairs(run) : stems(run)));
 }
 
 /** The overlapping pieces of a term. They match across typos, compounds, and other languages' endings. */

@@ -1,0 +1,62 @@
+import MiniSearch from "minisearch";
+import { isObject } from "../../core/content.ts";
+import type { Tool } from "../../core/tool.ts";
+import { propertiesOf } from "../schema/keywords.ts";
+import { synonymsOf } from "./synonyms.ts";
+import { fragmentsOf, termsOf } from "./words.ts";
+
+/** The textbook constants. MiniSearch's own favour long descriptions, which match any query a little. */
+const BM25 = { k: 1.2, b: 0.75, d: 0 };
+const FRAGMENT_WEIGHT = 0.5;
+/** A description says first what the tool does, and goes on with how to use it. */
+const OPENING = 400;
+
+/** The names of the tools that match, best first. */
+export type Ranking = (query: string) => string[];
+
+/** Ranks tool names by BM25 over whole words, plus a smaller score for parts of words. */
+export function createRanking(tools: readonly Tool[]): Ranking {
+  const known = new Map<string, string[]>();
+  const byWord = new MiniSearch({
+    fields: ["name", "text", "synonyms", "parameters"],
+    tokenize: (text) => termsOf(text, known),
+    searchOptions: {
+      bm25: BM25,
+      boost: { synonyms: 0.5, parameters: 0.3 },
+      prefix: (term) => term.length >= 4,
+    },
+  });
+  const byFragment = new MiniSearch({
+    fields: ["opening"],
+    tokenize: (text) => termsOf(text, known).flatMap(fragmentsOf),
+    searchOptions: { bm25: BM25 },
+  });
+  const documents = tools.map(documentOf);
+  byWord.addAll(documents);
+  byFragment.addAll(documents);
+  return (query) => {
+    const scores = new Map<string, number>(byWord.search(query).map(({ id, score }) => [id, score]));
+    for (const { id, score, queryTerms } of byFragment.search(query)) {
+      // MiniSearch multiplies a score by the number of terms matched, which suits words but not their parts.
+      scores.set(id, (scores.get(id) ?? 0) + (FRAGMENT_WEIGHT * score) / queryTerms.length);
+    }
+    return [...scores].sort(([, a], [, b]) => b - a).map(([name]) => name);
+  };
+}
+
+function documentOf({ name: id, origin, description, inputSchema }: Tool): Record<string, string> {
+  const name = `${origin?.server} ${origin?.name}`;
+  const parameters = Object.entries(propertiesOf(inputSchema)).flatMap(([key, schema]) =>
+    isObject(schema) ? [key, schema.description, schema.enum].flat().filter((word) => typeof word === "string") : key,
+  );
+  // The name is in the text too, since a word's rarity is counted field by field.
+  const text = `${name} ${description}`;
+  return {
+    id,
+    name,
+    text,
+    opening: text.slice(0, OPENING),
+    synonyms: synonymsOf(name),
+    parameters: parameters.join(" "),
+  };
+}

@@ -118,3 +118,17 @@ test("the researcher example plans, reads its site, and finds its note in the ne
   expect((await research()).run_code).toMatch(/22:10.*19:40/);
   expect((await research()).memory__recall).toContain("22:10");
 });
+
+test("`maitre tools` gives each tool's verdict and cost, and the cost by server", async () => {
+  const { stdout } = await project(files({ defer: true })).run(["tools"]);
+  expect(stdout).toMatch(/^notes__delete_note +deny +\d+ +Deletes a note\.$/m);
+  expect(stdout).toMatch(/^notes__tianqi +ask /m);
+  expect(stdout).toMatch(/^notes +2 +\d+ +deferred/m);
+});
+
+test("`maitre tools --search` runs the model's search, in any language, and finds no denied tool", async () => {
+  const { run } = project(files());
+  const search = async (...args) => (await run(["tools", "--json", "--search", ...args])).json();
+  expect(await search("明天的天气")).toMatchObject([{ name: "notes__tianqi", server: "notes", verdict: "ask" }]);
+  expect((await search("delete note 天气", "--read-only")).map(({ tool }) => tool)).toEqual(["read.note"]);
+});

@@ -1,4 +1,4 @@
-import MiniSearch from "minisearch";
+import MiniSearch, { type SearchResult } from "minisearch";
 import { isObject } from "../../core/content.ts";
 import type { Tool } from "../../core/tool.ts";
 import { propertiesOf } from "../schema/keywords.ts";
@@ -8,6 +8,8 @@ import { fragmentsOf, termsOf } from "./words.ts";
 /** The textbook constants. MiniSearch's own favour long descriptions, which match any query a little. */
 const BM25 = { k: 1.2, b: 0.75, d: 0 };
 const FRAGMENT_WEIGHT = 0.5;
+/** Having all the words matters for a query of three keywords, and little for a long sentence. */
+const COVERAGE_BONUS = 4;
 /** A description says first what the tool does, and goes on with how to use it. */
 const OPENING = 400;
 
@@ -35,13 +37,19 @@ export function createRanking(tools: readonly Tool[]): Ranking {
   byWord.addAll(documents);
   byFragment.addAll(documents);
   return (query) => {
-    const scores = new Map<string, number>(byWord.search(query).map(({ id, score }) => [id, score]));
-    for (const { id, score, queryTerms } of byFragment.search(query)) {
-      // MiniSearch multiplies a score by the number of terms matched, which suits words but not their parts.
-      scores.set(id, (scores.get(id) ?? 0) + (FRAGMENT_WEIGHT * score) / queryTerms.length);
+    const asked = new Set(termsOf(query)).size;
+    const scores = new Map(byFragment.search(query).map((hit) => [hit.id, FRAGMENT_WEIGHT * bm25Of(hit)]));
+    for (const hit of byWord.search(query)) {
+      const coverage = hit.queryTerms.length / asked;
+      scores.set(hit.id, (scores.get(hit.id) ?? 0) + bm25Of(hit) * (1 + COVERAGE_BONUS * coverage));
     }
     return [...scores].sort(([, a], [, b]) => b - a).map(([name]) => name);
   };
+}
+
+/** MiniSearch multiplies a score by the number of terms matched, which lets many weak terms beat one telling term. */
+function bm25Of({ score, queryTerms }: SearchResult): number {
+  return score / queryTerms.length;
 }
 
 function documentOf({ name: id, origin, description, inputSchema }: Tool): Record<string, string> {

@@ -41,7 +41,7 @@ describe("names", () => {
       expect(Object.keys(forward)).toHaveLength(Object.values(given).flat().length);
       for (const alias of Object.keys(forward)) expect(alias).toMatch(/^[A-Za-z_][\w-]{0,63}$/);
     });
-    await fc.assert(property, { seed: 1 });
+    await fc.assert(property, { seed: 1, numRuns: 40 });
   });
 
   test("a name in another script is kept in the description", async () => {

@@ -78,8 +78,8 @@ test.each(["for (;;) try { for (;;); } catch {}", `/(a+)+$/.test("a".repeat(99) 
 );
 
 test("waiting for a tool does not count toward the deadline", async () => {
-  const answer = () => sleep(1100, textResult("late"));
-  expect((await run("return tools.slow()", { answer, seconds: 1 })).text).toBe("late");
+  const answer = () => sleep(4200, textResult("late"));
+  expect((await run("return tools.slow()", { answer, seconds: 4 })).text).toBe("late");
 });
 
 test("the cap on calls cannot be caught", async () => {

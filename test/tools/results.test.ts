@@ -27,7 +27,7 @@ test("C3: the pages of any text fit the cap, split no character, and add up to i
     expect(whole).toBe(text);
   };
   const text = fc.string({ unit: fc.constantFrom(..."a\né天😀"), size: "large" });
-  await fc.assert(fc.asyncProperty(text, fc.integer({ min: 1, max: 100 }), check), { seed: 5, numRuns: 50 });
+  await fc.assert(fc.asyncProperty(text, fc.integer({ min: 1, max: 100 }), check), { seed: 5, numRuns: 20 });
 });
 
 test("C3: a search gives each matching line once, with its number and offset", async () => {

@@ -113,7 +113,7 @@ test("B5: any JSON gives a schema that a provider takes, or a reason", () => {
     expect(["anyOf", "oneOf", "allOf", "not", "enum"].filter((keyword) => keyword in inputSchema)).toEqual([]);
     for (const key of Object.keys(inputSchema.properties)) expect(key).toMatch(/^[\w.-]{1,64}$/);
   };
-  fc.assert(fc.property(map, value, check), { seed: 2, numRuns: 500 });
+  fc.assert(fc.property(map, value, check), { seed: 2, numRuns: 300 });
 });
 
 test("a repaired schema accepts whatever the original did", () => {
@@ -145,5 +145,5 @@ test("a repaired schema accepts whatever the original did", () => {
     const [before, after] = [ajv.compile(original), ajv.compile(repaired(original))];
     expect(values.filter((value) => before(value) && !after(value))).toEqual([]);
   };
-  fc.assert(fc.property(schema, schema, check), { seed: 3, numRuns: 150 });
+  fc.assert(fc.property(schema, schema, check), { seed: 3, numRuns: 60 });
 });

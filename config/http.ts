@@ -11,8 +11,11 @@ export function checkUrl(url: string, path: Path, problems: Problems): void {
 export function checkHeaders(headers: Record<string, string>, path: Path, problems: Problems): void {
   for (const [name, value] of Object.entries(headers)) {
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) problems.error([...path, name], "This is not a valid header name.");
-    if (/[^\t\x20-\x7e\xa0-\xff]/.test(value.trim())) {
-      problems.error([...path, name], "The value has a line break or another character that HTTP cannot carry.");
+    if (/[^\t\x20-\x7e\xa1-\xff]/.test(value.trim())) {
+      problems.error(
+        [...path, name],
+        "The value has a line break, a non-breaking space or a like character. Retype it.",
+      );
     }
   }
 }

@@ -58,7 +58,7 @@ const agent = z.strictObject({
   description: required(text, "What it is for. The model reads this to choose it."),
   instructions: optional(instructions, "Its own instructions: text, or { file }."),
   model: optional(model, "Its model. Default: its parent's."),
-  tools: optional(texts, "Globs on the tools that it gets. Default: all of its parent's."),
+  tools: optional(texts, "Globs on the tools that it gets. Default: all of the run's."),
   limits: optional(limits, "Limits on one of its tasks."),
 });
 

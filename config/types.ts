@@ -152,7 +152,7 @@ export interface AgentConfig {
   description: string;
   instructions?: string;
   model?: ModelConfig;
-  /** Globs on the names that the model sees. Absent means all of its parent's tools. */
+  /** Globs on the names that the model sees. Absent means all of the run's tools. */
   tools?: string[];
   limits: Partial<Limits>;
 }

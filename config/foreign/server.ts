@@ -35,8 +35,8 @@ function translateTimeouts(draft: Draft): void {
   for (const [from, value] of take(draft, Object.keys(TIMEOUTS), isAmount)) {
     const [key = "", named] = TIMEOUTS[from] ?? [];
     const amount = Number(value);
-    // With no host to go by: nobody waits 60 ms, or 60,000 s.
-    const unit = named ?? (draft.dialect && TIMEOUT_UNITS[draft.dialect]) ?? (amount < 1000 ? 1000 : 1);
+    // With no host to go by, the size decides: those that count in seconds stop at an hour.
+    const unit = named ?? (draft.dialect && TIMEOUT_UNITS[draft.dialect]) ?? (amount <= 3600 ? 1000 : 1);
     const duration = Number.isNaN(amount) ? value : `${Math.round(amount * unit) / 1000}s`;
     if (amount === 0) note(draft, from, `Ignored: there is always a limit. Set \`${key}\` to raise it.`);
     else respell(draft, from, key, duration, `${key}: ${duration}`);

@@ -112,6 +112,11 @@ describe("import", () => {
     ).toEqual(["playwright", "example"]);
   });
 
+  test("I6: a timeout from an unknown host is judged by its size", () => {
+    const timeoutOf = (timeout) => imported(JSON.stringify({ a: { command: "x", timeout } })).a.callTimeout;
+    expect([60, 1800, 5000, 60_000].map(timeoutOf)).toEqual(["60s", "1800s", "5s", "60s"]);
+  });
+
   test("two tokens never share a variable, and none takes the model's", () => {
     const server = (n) => ({ command: "x", env: { API_KEY: `a-secret-${n}`, OPENAI_API_KEY: `b-secret-${n}` } });
     const { a, b } = imported(JSON.stringify({ a: server(1), b: server(2) }));

@@ -232,6 +232,7 @@ servers:
     ["- ".repeat(20_000), /more than 64 levels/],
     [`# ${"x".repeat(1_100_000)}`, /limit of 1 MB/],
     [Buffer.from("\n# caf\xe9", "latin1"), /^2:6: .*Save the file as UTF-8/],
+    ["servers: { a: { url: 'http://h', headers: { Authorization: Bearer\u00a0x } } }", /non-breaking space/],
     ["just words", /Expected a map/],
   ])("bad file %# is refused with its cause", async (text, cause) => {
     expect((await configFile(text).errors()).join("\n")).toMatch(cause);

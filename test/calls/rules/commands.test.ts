@@ -121,6 +121,7 @@ test("F4: a deny needs one command, and sees through wrappers", () =>
         "env -S 'git push'",
         "eval ls",
         "alias g=git",
+        "PS4='$(git push)'; set -x; ls",
         "trap 'git push' EXIT",
         "printf -v 'a[$(git push)]' x",
         "find . $action",

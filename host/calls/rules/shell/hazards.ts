@@ -4,6 +4,7 @@ import { programOf, type Word } from "./word.ts";
 
 const ARITHMETIC = "arithmetic on a variable can run commands";
 const OTHER_SHELLS = "bash and sh read it differently";
+const EVALUATED = /^(PS4|ENV|BASH_(ENV|CMDS|ALIASES)|PROMPT_COMMAND|S?RANDOM|SECONDS|OPTIND|HISTCMD)$/;
 
 /** Why a piece of syntax may run something that the line does not show. */
 export function hazardIn(node: SyntaxNode): string | undefined {
@@ -22,6 +23,7 @@ export function hazardIn(node: SyntaxNode): string | undefined {
     case "ArithmeticExpansion":
       return /^\$\(\([\d\s+*/%()-]*\)\)$/.test(node.text) ? undefined : ARITHMETIC;
     case "Assignment":
+      if (EVALUATED.test(node.name)) return `the shell evaluates what ${node.name} is set to`;
       return node.index || (node.value.type === "ArrayValue" && node.text.includes("[")) ? ARITHMETIC : undefined;
     case "ParameterExpansion": {
       const { prefix, index, operation } = node;

@@ -55,9 +55,7 @@ export function explainSyntax({ code, message, pos: [offset] }: YAMLError, text:
   if (code === "MULTIPLE_DOCS") return "A second YAML document starts here. Keep one.";
   if (code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
   if (code === "BAD_DQ_ESCAPE") return "A backslash in double quotes starts an escape. Write \\\\ or /.";
-  const line = (text.split("
-")[text.slice(0, offset).split("
-").length - 1] ?? "").slice(0, 1000);
+  const line = (text.split("\n")[text.slice(0, offset).split("\n").length - 1] ?? "").slice(0, 1000);
   const advice = CAUSES.find(([pattern]) => pattern.test(line))?.[1];
   return `${message.replace(/: [\s\S]*/, "")}. ${advice ?? "Check the indentation, quotes and commas here."}`;
 }

@@ -22,13 +22,13 @@ export function createReader(kit: Kit, guard: Guard) {
     const got = await download(kit, guard, url, signal);
     if ("movedTo" in got) return `${url} redirects to another site: ${got.movedTo}\nFetch that URL to follow it.`;
     if (got.status >= 400) {
-      const said = await textOf(got).catch(() => "");
+      const said = await textOf(got, signal).catch(() => "");
       throw new Error(`${got.url} answered HTTP ${got.status}.\n${fit(said, 1000)}`.trim());
     }
     const mimeType = imageType(got.bytes);
     if (mimeType && got.bytes.length <= MAX_IMAGE_BYTES) return imageResult(got.bytes, mimeType);
 
-    const text = withNotes(url, got, await textOf(got));
+    const text = withNotes(url, got, await textOf(got, signal));
     recent.delete(url.href);
     recent.set(url.href, text);
     for (const oldest of [...recent.keys()].slice(0, -PAGES_KEPT)) recent.delete(oldest);
@@ -36,7 +36,7 @@ export function createReader(kit: Kit, guard: Guard) {
   };
 }
 
-async function textOf({ url, contentType, bytes }: Download): Promise<string> {
+async function textOf({ url, contentType, bytes }: Download, signal: AbortSignal): Promise<string> {
   const type = contentType.replace(/;.*/, "").trim().toLowerCase();
   const isUnnamed = type === "" || type === "application/octet-stream";
   if (isUnnamed ? bytes.subarray(0, 8000).includes(0) : !TEXT_TYPE.test(type)) {
@@ -47,7 +47,7 @@ async function textOf({ url, contentType, bytes }: Download): Promise<string> {
   const isHtml =
     type.includes("html") || (isUnnamed && /^\s*<(!doctype )?html/i.test(bytes.toString("latin1", 0, 200)));
   const text = decode(bytes, contentType, isHtml || type.endsWith("xml"));
-  return isHtml ? (await import("./markdown.ts")).toMarkdown(text, url) : text;
+  return isHtml ? (await import("./markdown.ts")).toMarkdown(text, url, signal) : text;
 }
 
 function withNotes(asked: URL, got: Download, text: string): string {

@@ -98,7 +98,8 @@ function codeBlock(attributes: Attributes, context: Context): Close {
 
 function insideCode(name: string, attributes: Attributes, code: { text: string; language: string }): Close {
   code.language ||= languageOf(attributes);
-  if (name === "br") code.text += "\n";
+  const startsLine = (name === "div" || name === "code") && code.text !== "" && code.text.at(-1) !== "\n";
+  if (name === "br" || startsLine) code.text += "\n";
   return undefined;
 }
 

@@ -1,0 +1,131 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { shell } from "../../servers/shell/index.ts";
+import { createOutput } from "../../servers/shell/output.ts";
+import { tempFolder, until } from "../support/project.ts";
+import { connect, isRunning } from "./connect.ts";
+
+const pidIn = ({ exists, read }) => until(() => exists("pid") && read("pid").trim());
+
+test("output keeps its order, and the exit code is the true one", async () => {
+  const { ok, fails, dir } = await connect(shell, { files: { "sub/a": "" } });
+  expect(await fails("run", { command: "echo 1; echo 2 >&2; printf '\\033[31m3\\033[0m'; exit 7" })).toBe(
+    "1\n2\n3\n[exit code 7]",
+  );
+  expect(await fails("run", { command: "kill -KILL $$" })).toBe("[exit code 137 (SIGKILL)]");
+  expect(await fails("run", { command: "if" })).toMatch(/syntax error.*\[exit code 2\]/is);
+  expect(await ok("run", { command: "pwd", cwd: "sub" })).toBe(`${dir}/sub\n[exit code 0]`);
+  expect(await fails("run", { command: "pwd", cwd: "sub/a" })).toContain("is not a folder");
+  expect(await fails("run", { command: "x".repeat(130_000) })).toContain("Write it to a file");
+});
+
+test("sh is used where there is no bash", async () => {
+  const bin = tempFolder();
+  symlinkSync(process.execPath, join(bin, "node"));
+  const { fails } = await connect(shell, { env: { PATH: bin } });
+  expect(await fails("run", { command: 'echo "$0" >&2; exit 3' })).toBe("/bin/sh\n[exit code 3]");
+});
+
+test("H1: there is no terminal, input, pager or editor to wait for", async () => {
+  const { ok, fails } = await connect(shell, { env: { PAGER: "less", GIT_EDITOR: "vi" } });
+  expect(await fails("run", { command: "read x </dev/tty" })).toContain("/dev/tty");
+  expect(await ok("run", { command: "cat; echo $PAGER $GIT_EDITOR $GIT_TERMINAL_PROMPT" })).toBe(
+    "cat true 0\n[exit code 0]",
+  );
+});
+
+test("H1: a time-out ends the command and its children, and keeps what it printed", async () => {
+  const server = await connect(shell);
+  const command = "sleep 600 & echo $! > pid; echo begun; wait";
+  expect(await server.fails("run", { command, timeout: "1500ms" })).toMatch(
+    /^begun\n\[Timed out after 1.5s.*exit code 143/,
+  );
+  expect(isRunning(server.read("pid"))).toBe(false);
+  for (const timeout of [120_000, "soon", 0])
+    expect(await server.fails("run", { command, timeout })).toContain("give seconds");
+});
+
+test.each(["sleep 600", "while :; do echo more; sleep 0.05; done"])(
+  "H2: a call returns though a child holds the pipe, and closing ends the child: %s",
+  async (child) => {
+    const { ok, read, client } = await connect(shell);
+    expect(await ok("run", { command: `${child} & echo $! > pid; echo done` })).toMatch(
+      /done\n.*exit code 0.*still running, as job-1/s,
+    );
+    expect(isRunning(read("pid"))).toBe(true);
+    await client.close();
+    await until(() => !isRunning(read("pid")));
+  },
+);
+
+test("H3: a flood gives its two ends, a count of what was dropped, and the true exit code", async () => {
+  const { fails } = await connect(shell);
+  const text = await fails("run", { command: "echo first; yes | head -c 100000000; echo last; exit 3" });
+  expect(text).toMatch(/^first\ny\n.*\[99980011 bytes left out, of which \d{8} are dropped.*last\n\[exit code 3\]$/s);
+  expect(text.length).toBeLessThan(21_000);
+});
+
+test("what was left out of long output can be read by offset", async () => {
+  const { ok } = await connect(shell);
+  const command = "i=10000; while [ $i -lt 20000 ]; do echo $i; i=$((i+1)); done";
+  expect(await ok("run", { command })).toContain("use output with id job-1 and offset 6000");
+  expect(await ok("output", { id: "job-1", offset: 6000 })).toMatch(/^11000\n11001\n.*use offset 26000/s);
+});
+
+test("output that is read as it arrives is whole, wherever its characters are split", () => {
+  const isWhole = fc.property(
+    fc.string({ unit: fc.constantFrom("a", "é", "日", "😀") }),
+    fc.integer({ min: 1, max: 5 }),
+    (text, size) => {
+      const [output, bytes] = [createOutput("job"), Buffer.from(text)];
+      let read = "";
+      for (let at = 0; at < bytes.length; at += size) {
+        output.append(bytes.subarray(at, at + size));
+        read += output.takeNew(false);
+      }
+      expect(read).toBe(text);
+    },
+  );
+  fc.assert(isWhole, { seed: 1 });
+});
+
+test("paging through a flood steps over what was dropped, to the end", () => {
+  const output = createOutput("job");
+  for (let chunk = 0; chunk < 100; chunk++) output.append(Buffer.from("日".repeat(20_000)));
+  output.append(Buffer.from("end"));
+  const pages = [];
+  for (let offset = "0"; offset; offset = /use offset (\d+)/.exec(pages.at(-1))?.[1])
+    pages.push(output.pageAt(Number(offset)));
+  expect(pages.filter((page) => page.includes("bytes dropped"))).toHaveLength(1);
+  expect(pages.at(-1)).toMatch(/日end$/);
+});
+
+test("a background job gives only its new output, can be waited for, and can be stopped", async () => {
+  const server = await connect(shell);
+  const { ok, fails, write } = server;
+  const command = "while [ ! -e go ]; do sleep 0.05; done; echo went; exit 4";
+  expect(await ok("run", { command, background: true })).toContain("job-1 has been running");
+  write("go", "");
+  expect(await ok("output", { id: "job-1", wait: 60 })).toBe("went\n[exit code 4]");
+  expect(await ok("output", { id: "job-1" })).toBe("[exit code 4]");
+
+  await ok("run", { command: "sleep 600 & echo $! > pid; wait", background: true });
+  const pid = await pidIn(server);
+  expect(await fails("stop", { id: "job-9" })).toContain("Running now: job-2");
+  expect(await ok("stop", { id: "job-2" })).toContain("Stopped.");
+  expect(isRunning(pid)).toBe(false);
+});
+
+test("a running command sends progress, and cancelling it ends it", async () => {
+  const server = await connect(shell);
+  const [cancel, progress] = [new AbortController(), []];
+  const options = { signal: cancel.signal, onprogress: (update) => progress.push(update) };
+  const call = server.call("run", { command: "echo $$ > pid; sleep 600" }, options);
+  const pid = await pidIn(server);
+  expect(await until(() => progress[0])).toMatchObject({ progress: 1 });
+  cancel.abort();
+  await expect(call).rejects.toThrow();
+  await until(() => !isRunning(pid));
+});

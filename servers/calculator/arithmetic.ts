@@ -4,12 +4,14 @@ export type Value = bigint | number;
 const MAX_DIGITS = 5000;
 const TOO_LARGE = `The result is too large: the limit is ${MAX_DIGITS} digits for whole numbers, and 1e308 for others.`;
 
-const digitsOf = (value: bigint) => (value < 0n ? -value : value).toString().length;
+const WHOLE_LIMIT = 10n ** BigInt(MAX_DIGITS);
+
+const magnitude = (value: Value) => (value < 0 ? -value : value);
 
 /** Refuses what is not a usable number, at the step that made it. */
 export function checked(value: Value): Value {
   if (Number.isNaN(value)) throw new Error("The result is not a real number.");
-  if (typeof value === "bigint" ? digitsOf(value) > MAX_DIGITS : !Number.isFinite(value)) throw new Error(TOO_LARGE);
+  if (typeof value === "bigint" ? magnitude(value) >= WHOLE_LIMIT : !Number.isFinite(value)) throw new Error(TOO_LARGE);
   return value;
 }
 
@@ -30,7 +32,7 @@ function divisor<Kind extends Value>(value: Kind): Kind {
 function wholePower(base: bigint, exponent: bigint): bigint | undefined {
   if (exponent < 0n) return undefined;
   // Every factor of 2 or more adds over a quarter of a digit, so this refuses before the work is done.
-  const growth = base * base > 1n ? Math.max(0.25, digitsOf(base) - 1) : 0;
+  const growth = base * base > 1n ? Math.max(0.25, String(magnitude(base)).length - 1) : 0;
   if (growth * Number(exponent) > MAX_DIGITS) throw new Error(TOO_LARGE);
   return base ** exponent;
 }
@@ -97,7 +99,7 @@ export const FUNCTIONS = new Map<string, MathFunction>([
   ["log", { arity: [2, 2], apply: (x, base) => Math.log(real(x)) / Math.log(real(base)) }],
   ["atan2", { arity: [2, 2], apply: (y, x) => Math.atan2(real(y), real(x)) }],
   ["pow", { arity: [2, 2], apply: OPERATORS["^"] }],
-  ["abs", { arity: [1, 1], apply: (x) => (x < 0 ? -x : x) }],
+  ["abs", { arity: [1, 1], apply: magnitude }],
   ["round", { arity: [1, 2], apply: (x, digits = 0) => round(real(x), real(digits)) }],
   ["min", ofMany((a, b) => (isLess(b, a) ? b : a))],
   ["max", ofMany((a, b) => (isLess(a, b) ? b : a))],

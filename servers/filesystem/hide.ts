@@ -1,45 +1,63 @@
-import { dirname, isAbsolute, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { Kit } from "../kit.ts";
 import { absolutePath } from "../options.ts";
 import { realPath, withSlashes } from "./paths.ts";
 
-/** Case is ignored everywhere, because whether a file system does so can differ from one folder to the next. */
-const MATCHING = { dot: true, nonegate: true, flags: "is" };
+type Test = (path: string) => boolean;
 
-const plain = (path: string) => withSlashes(path).normalize("NFC");
+/** Case is ignored everywhere, because whether a file system does so can differ from one folder to the next. */
+const fold = (path: string) => withSlashes(path).normalize("NFC").toLowerCase();
 
 /**
- * Tells whether an absolute path, or a folder above it, matches a glob of `--hide`.
- * As in .gitignore, a glob with no slash matches at any depth. Others are relative to each of `bases`.
+ * What the globs of `--hide` cover. As in .gitignore, one with no slash matches at any depth, and others are relative
+ * to each of `bases`. Each call of the result looks at links afresh, and gives a test for absolute paths.
  */
-export function hiddenBy(kit: Kit, globs: string[], bases: string[]): (path: string) => boolean {
-  const matchers = globs.flatMap((glob) => [...new Set(bases)].flatMap((base) => matchersFor(kit, glob, base)));
-  const known = new Map<string, boolean>();
-  function isHidden(path: string): boolean {
-    const parent = dirname(path);
-    if (parent === path) return false;
-    if (!known.has(parent)) known.set(parent, isHidden(parent));
-    const spelling = plain(path);
-    return known.get(parent) || matchers.some((matches) => matches(spelling));
+export function createHider(kit: Kit, globs: string[], bases: string[]): () => Test {
+  const paths = new Set<string>();
+  const patterns = new Map<string, Test>();
+
+  /** Hides `glob` inside `start`, whose own name is taken literally. */
+  function hide(start: string, glob: string): void {
+    if (glob === "" || glob === "**") return void paths.add(fold(start));
+    const prefix = fold(start).replace(/\/?$/, "/");
+    if (patterns.has(prefix + glob)) return;
+    const matches = picomatch(glob.normalize("NFC"), { dot: true, nonegate: true, flags: "is" });
+    patterns.set(prefix + glob, (path) => path.startsWith(prefix) && matches(path.slice(prefix.length)));
   }
-  return isHidden;
+
+  function hideIn(base: string, glob: string): void {
+    const name = glob.replace(/^\*\*\//, "");
+    if (name !== glob || !glob.includes("/")) hide(base, `**/${name}`);
+    // A name such as "[id].key" or "old (2)" looks like a glob, and may be meant as it stands.
+    hide(resolve(base, name), "");
+    const { base: start, glob: rest } = picomatch.scan(name, { unescape: true, nonegate: true });
+    hide(resolve(base, start), rest);
+    // Behind a link is the same secret under another name. It stays hidden, even if the link is then moved.
+    hide(targetOf(resolve(base, start)), rest);
+  }
+
+  return () => {
+    for (const given of globs) {
+      const glob = /^~(\/|$)/.test(given) ? withSlashes(absolutePath(kit, given)) : given.replace(/(.)\/+$/, "$1");
+      for (const base of new Set(bases)) hideIn(base, glob);
+    }
+    const tests = [(path: string) => paths.has(path), ...patterns.values()];
+    return orAnyFolderAbove((path) => {
+      const folded = fold(path);
+      return tests.some((test) => test(folded));
+    });
+  };
 }
 
-function matchersFor(kit: Kit, given: string, base: string): ((path: string) => boolean)[] {
-  const glob = /^~(\/|$)/.test(given) ? withSlashes(absolutePath(kit, given)) : given.replace(/(.)\/+$/, "$1");
-  const anywhere = glob.startsWith("**/") || (!glob.includes("/") && !isAbsolute(glob));
-  const name = glob.replace(/^\*\*\//, "");
-  const { base: start, glob: rest } = picomatch.scan(name, { unescape: true, nonegate: true });
-  const named = resolve(base, start);
-  return [
-    ...(anywhere ? [below(base, `**/${name}`)] : []),
-    below(named, rest),
-    // If what the glob names is a link, its target is the same secret under another name.
-    below(targetOf(named), rest),
-    // A name such as "[id].key" or "old (2)" looks like a glob, and may be meant as it stands.
-    below(resolve(base, name), ""),
-  ];
+function orAnyFolderAbove(test: Test): Test {
+  const folders = new Map<string, boolean>();
+  return function holds(path) {
+    const parent = dirname(path);
+    if (parent === path) return false;
+    if (!folders.has(parent)) folders.set(parent, holds(parent));
+    return folders.get(parent) || test(path);
+  };
 }
 
 function targetOf(path: string): string {
@@ -48,14 +66,4 @@ function targetOf(path: string): string {
   } catch {
     return path;
   }
-}
-
-/** Matches `glob` inside `start`, whose own name is taken literally. An empty glob matches `start` itself. */
-function below(start: string, glob: string): (path: string) => boolean {
-  const itself = plain(start).toLowerCase();
-  if (glob === "" || glob === "**") return (path) => path.toLowerCase() === itself;
-  const prefix = plain(start).replace(/\/?$/, "/");
-  const folded = prefix.toLowerCase();
-  const matches = picomatch(glob.normalize("NFC"), MATCHING);
-  return (path) => path.slice(0, prefix.length).toLowerCase() === folded && matches(path.slice(prefix.length));
 }

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { CHANGES, defineServer, READS, tool } from "../define.ts";
 import type { Kit, ServerFactory } from "../kit.ts";
 import { absolutePath, readOptions } from "../options.ts";
+import type { Scope } from "./scope.ts";
 
 const USAGE = "filesystem [FOLDER…] [--hide GLOB]…";
 
@@ -22,8 +23,14 @@ export const filesystem: ServerFactory = (kit) => {
     options: { hide: { type: "string", multiple: true } },
     allowPositionals: true,
   });
+  if (values.hide?.includes("")) throw new Error(`--hide was given an empty glob. Usage: ${USAGE}`);
   const roots = (positionals.length > 0 ? positionals : ["."]).map((name) => findFolder(kit, name));
-  const scope = async () => (await import("./scope.ts")).createScope(kit, roots, values.hide ?? []);
+  let created: Promise<Scope> | undefined;
+  async function scope(): Promise<Scope> {
+    created ??= import("./scope.ts").then(({ createScope }) => createScope(kit, roots, values.hide ?? []));
+    (await created).refresh();
+    return created;
+  }
   const inTurn = createQueue();
 
   return defineServer("filesystem", [

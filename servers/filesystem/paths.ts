@@ -32,7 +32,7 @@ export function realPath(path: string, visit: (step: string) => void = () => {})
   return follow(resolve(path));
 }
 
-function entryAt(path: string) {
+export function entryAt(path: string) {
   try {
     return lstatSync(path);
   } catch {

@@ -44,5 +44,6 @@ export async function ripgrep(kit: Kit, args: string[], signal: AbortSignal, tak
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", stop);
+    await end();
   }
 }

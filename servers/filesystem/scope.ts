@@ -2,12 +2,12 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import type { Kit } from "../kit.ts";
 import { absolutePath } from "../options.ts";
-import { hiddenBy } from "./hide.ts";
-import { isWithin, realPath, withSlashes } from "./paths.ts";
+import { createHider } from "./hide.ts";
+import { entryAt, isWithin, realPath, withSlashes } from "./paths.ts";
 
 const MAX_PATH = 4096;
 
-/** What one call may reach. Every path that a tool uses comes from here, real and absolute, or the call is refused. */
+/** What the tools may reach. Every path that a tool uses comes from here, real and absolute, or the call is refused. */
 export interface Scope {
   /** What a path leads to, through any links. */
   target(path: string): string;
@@ -17,16 +17,19 @@ export interface Scope {
   searchable(path: string): string[];
   hides: boolean;
   isHidden(real: string): boolean;
+  /** Looks again at where hidden links lead. */
+  refresh(): void;
   /** A real path, spelt so that it can be given to a tool. */
   show(real: string): string;
 }
 
 export function createScope(kit: Kit, roots: string[], hide: string[]): Scope {
   const cwd = realpathSync.native(kit.cwd);
-  const isHidden = hiddenBy(kit, hide, [cwd, ...roots]);
+  const hider = createHider(kit, hide, [cwd, ...roots]);
+  let isHidden = hider();
   const isServed = (real: string) => roots.some((root) => isWithin(root, real));
 
-  function locate(path: string, absolute = unambiguous(kit, cwd, path)): string {
+  function locate(path: string, absolute = unambiguous({ ...kit, cwd }, path)): string {
     return realPath(absolute, (step) => refuseHidden(path, step));
   }
 
@@ -43,8 +46,9 @@ export function createScope(kit: Kit, roots: string[], hide: string[]): Scope {
   return {
     target: (path) => served(path, locate(path)),
     entry(path) {
-      const absolute = unambiguous(kit, cwd, path);
+      const absolute = unambiguous({ ...kit, cwd }, path);
       const entry = served(path, join(locate(path, dirname(absolute)), basename(absolute)));
+      if (!entryAt(entry)?.isSymbolicLink()) refuseHidden(path, realPath(entry));
       if (roots.some((root) => isWithin(entry, root)))
         throw new Error(`${path} is or holds a folder that this server was given, so it must stay.`);
       return entry;
@@ -57,21 +61,24 @@ export function createScope(kit: Kit, roots: string[], hide: string[]): Scope {
       return inside.length > 0 && !isServed(real) ? [...new Set(inside)] : [served(path, real)];
     },
     hides: hide.length > 0,
-    isHidden,
+    isHidden: (real) => isHidden(real),
+    refresh() {
+      isHidden = hider();
+    },
     show: (real) => withSlashes(real.startsWith(cwd + sep) ? real.slice(cwd.length + 1) : real),
   };
 }
 
 /** A host's rules judge a path before we see it, so a spelling that could be read in two ways is refused. */
-function unambiguous(kit: Kit, cwd: string, path: string): string {
+function unambiguous(kit: Kit, path: string): string {
   if (path.length > MAX_PATH || path.includes("\0"))
     throw new Error(`A path has at most ${MAX_PATH} characters, and no NUL.`);
   if (/^~($|[\\/])/.test(path)) throw new Error(`"~" is not expanded here. Use ${absolutePath(kit, path)}`);
   for (const { index } of path.matchAll(/(?<=[\\/])\.\.(?=$|[\\/])/g)) {
-    const left = resolve(cwd, path.slice(0, index));
+    const left = resolve(kit.cwd, path.slice(0, index));
     if (dirname(realPath(left)) !== realPath(dirname(left))) {
       throw new Error(`${path} has ".." after a symbolic link. Give the path without "..".`);
     }
   }
-  return resolve(cwd, path);
+  return resolve(kit.cwd, path);
 }

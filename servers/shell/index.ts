@@ -4,17 +4,6 @@ import type { ServerFactory } from "../kit.ts";
 import { readOptions } from "../options.ts";
 import { createJobs, DEFAULT_TIMEOUT, MAX_SECONDS } from "./jobs.ts";
 
-const SECONDS_IN: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600 };
-
-/** A number of seconds, or a duration such as "30s". */
-const seconds = z.union([z.number(), z.string()]).transform((given, context) => {
-  const [, amount, unit = "s"] = /^([\d.]+) ?(ms|s|m|h)?$/.exec(String(given)) ?? [];
-  const value = Number(amount) * (SECONDS_IN[unit] ?? Number.NaN);
-  if (value > 0 && value <= MAX_SECONDS) return value;
-  context.addIssue(`give seconds, above 0 and up to ${MAX_SECONDS}. Run anything longer in the background`);
-  return z.NEVER;
-});
-
 export const shell: ServerFactory = (kit) => {
   readOptions("shell", { args: kit.args });
   const jobs = createJobs(kit);
@@ -27,7 +16,10 @@ export const shell: ServerFactory = (kit) => {
         command: z.string().min(1),
         cwd: z.string().default("."),
         // Stated but not applied here, since a background job has a time limit only if it is given one.
-        timeout: seconds.optional().meta({ default: DEFAULT_TIMEOUT, description: "Seconds" }),
+        timeout: z
+          .union([z.number(), z.string()])
+          .optional()
+          .meta({ default: DEFAULT_TIMEOUT, description: "Seconds" }),
         background: z.boolean().default(false),
       },
       annotations: { ...CHANGES, openWorldHint: true },

@@ -15,7 +15,7 @@ export interface Job {
   /** The output that is new, or a page of it from `offset`, and then the status. */
   report(offset?: number): string;
   stop(): Promise<void>;
-  /** Ends the process group, and holds on to nothing else of the job. */
+  /** Ends the process group. */
   end(): Promise<void>;
 }
 
@@ -36,12 +36,13 @@ export function startJob(kit: Kit, { id, command, cwd, timeout }: Start): Job {
 
   const timer =
     timeout && setTimeout(stop, timeout * 1000, `Timed out after ${timeout}s: raise timeout, or use background.`);
-  child.stdin.on("error", () => {}).end();
+  child.stdin.destroy();
   child.stdout.on("data", output.append);
   child.stderr.on("data", output.append);
   const closed = new Promise((resolve) => child.once("close", resolve)).then(() => {
     finished = true;
-    for (const stream of [child.stdout, child.stderr]) stream.off("data", output.append);
+    // `end` outlives the job, and must not keep its output in memory through these listeners.
+    for (const source of [child, child.stdin, child.stdout, child.stderr]) source.removeAllListeners();
   });
   const ended = new Promise<typeof exit>((resolve) => {
     child.once("exit", (code, signal) => resolve(describeExit(code, signal)));

@@ -9,12 +9,14 @@ const FINISHED_KEPT = 32;
 /** A background job is watched for this long, so that one that fails at once says so at once. */
 const FIRST_LOOK_SECONDS = 0.3;
 
+const SECONDS_IN: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600 };
+
 type Request = ServerContext["mcpReq"];
 
 interface Run {
   command: string;
   cwd: string;
-  timeout?: number | undefined;
+  timeout?: number | string | undefined;
   background: boolean;
 }
 
@@ -37,8 +39,9 @@ export function createJobs(kit: Kit) {
     for (const id of idsOf(true).slice(0, -FINISHED_KEPT)) jobs.delete(id);
     if (idsOf(false).length >= MAX_RUNNING)
       throw new Error(`${MAX_RUNNING} jobs are running. Stop one of ${idsOf(false).join(", ")}.`);
+    const usualLimit = background ? undefined : DEFAULT_TIMEOUT;
     const id = `job-${endings.length + 1}`;
-    const job = startJob(kit, { id, command, cwd, timeout: timeout ?? (background ? undefined : DEFAULT_TIMEOUT) });
+    const job = startJob(kit, { id, command, cwd, timeout: timeout === undefined ? usualLimit : toSeconds(timeout) });
     jobs.set(id, job);
     endings.push(job.end);
     await waitFor(job, background ? FIRST_LOOK_SECONDS : 2 * MAX_SECONDS, request);
@@ -61,9 +64,20 @@ export function createJobs(kit: Kit) {
       return job.report();
     },
     close(): void {
+      for (const id of idsOf(false)) void find(id).stop();
       for (const end of endings) void end();
     },
   };
+}
+
+/** A number of seconds, or a duration such as "30s". */
+function toSeconds(timeout: number | string): number {
+  const [, amount, unit = "s"] = /^([\d.]+) ?(ms|s|m|h)?$/.exec(String(timeout)) ?? [];
+  const seconds = Number(amount) * (SECONDS_IN[unit] ?? Number.NaN);
+  if (seconds > 0 && seconds <= MAX_SECONDS) return seconds;
+  throw new Error(
+    `For timeout, give seconds: above 0 and up to ${MAX_SECONDS}. Run anything longer in the background.`,
+  );
 }
 
 /** Waits for a job to end, and meanwhile reports progress, which keeps the host from timing the call out. */

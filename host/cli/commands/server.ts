@@ -1,9 +1,9 @@
-import { constants, homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { constants } from "node:os";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Command } from "commander";
 import { messageOf, UsageError } from "../../../config/errors.ts";
 import { didYouMean } from "../../../config/nearest.ts";
+import { defaultStateFolder } from "../../../config/paths.ts";
 import { BUNDLED } from "../../../servers/index.ts";
 import type { Kit, ServerFactory } from "../../../servers/kit.ts";
 import { createSystem } from "../../system/index.ts";
@@ -35,9 +35,9 @@ async function serve(name: string, args: string[]): Promise<void> {
       `There is no bundled server "${name}".${didYouMean(name, NAMES)} There are: ${NAMES.join(", ")}.`,
     );
   const factory = await load();
-  const { env } = process;
+  const [env, cwd] = [process.env, process.cwd()];
   const { spawn, fetch, close } = createSystem(env);
-  const kit = { args, cwd: process.cwd(), env, dataFolder: stateFolder(env), spawn, fetch };
+  const kit = { args, cwd, env, dataFolder: defaultStateFolder(env, cwd), spawn, fetch };
   checkArguments(factory, kit);
 
   const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
@@ -67,8 +67,4 @@ function checkArguments(factory: ServerFactory, kit: Kit): void {
   } catch (error) {
     throw new UsageError(messageOf(error));
   }
-}
-
-function stateFolder(env: NodeJS.ProcessEnv): string {
-  return resolve(env.MAITRE_STATE_DIR || join(env.XDG_STATE_HOME || join(homedir(), ".local/state"), "maitre"));
 }

@@ -160,6 +160,13 @@ describe("--hide", () => {
     expect(await ok("grep", { pattern: "secret" })).toContain("No matches");
   });
 
+  test("taking away the link that a glob names does not uncover its target", async () => {
+    const place = withLinks({ "real/key": "secret" }, { conf: "real" });
+    const { ok, fails } = await connect(filesystem, { place, args: ["--hide", "conf/key"] });
+    await ok("delete", { path: "conf" });
+    expect(await fails("read_file", { path: "real/key" })).toContain("is hidden");
+  });
+
   test.each([
     ["private/", "a/private/x"],
     ["./a/private", "a/private/x"],

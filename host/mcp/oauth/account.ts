@@ -36,6 +36,6 @@ export function accountOf({ name, transport }: ServerConfig, config: Config, fet
 }
 
 export function loginCommand({ name, configFlag }: Account): string {
-  if (!configFlag) return `maitre login ${name}`;
-  return `maitre login ${name} --config ${/^[\w./-]+$/.test(configFlag) ? configFlag : `"${configFlag}"`}`;
+  const file = configFlag && (/^[\w./-]+$/.test(configFlag) ? configFlag : `"${configFlag}"`);
+  return `\`maitre login ${name}${file ? ` --config ${file}` : ""}\``;
 }

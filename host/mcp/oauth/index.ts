@@ -3,7 +3,7 @@ import type { Fetch } from "../../core/system.ts";
 import { type Account, accountOf, loginCommand } from "./account.ts";
 import { type Grant, readLogin } from "./store.ts";
 
-/** The server refused a request, which therefore did not run, until the user logs in. */
+/** The server refused a request, which therefore did not run, until the user logs in. The message follows the server's name. */
 export class LoginNeeded extends Error {
   override name = "LoginNeeded";
 }
@@ -55,13 +55,14 @@ async function loginNeeded(account: Account, response: Response): Promise<LoginN
   await response.body?.cancel();
   const { rememberChallenge } = await import("./challenge.ts");
   const { scope } = await rememberChallenge(account, response);
-  const [server, run] = [`The server "${account.name}"`, loginCommand(account)];
-  if (response.status === 403) {
-    const step = account.oauth.scopes ? "Add it to oauth.scopes, and run" : "Run";
-    return new LoginNeeded(
-      `${server} needs more access than was granted${scope ? ` (${scope})` : ""}. ${step}: ${run}`,
-    );
+  return new LoginNeeded(explain(account, response, scope));
+}
+
+function explain(account: Account, { status, headers }: Response, scope = "unnamed"): string {
+  const run = loginCommand(account);
+  if (status === 403) {
+    return `it needs a scope that was not granted (${scope}). ${account.oauth.scopes ? "Add it to oauth.scopes, and run" : "Run"} ${run}.`;
   }
-  if (response.headers.has("www-authenticate")) return new LoginNeeded(`${server} needs a login (401). Run: ${run}`);
-  return new LoginNeeded(`${server} answered 401. Give it a key in its headers or, if it uses OAuth, run: ${run}`);
+  if (headers.has("www-authenticate")) return `it needs a login (HTTP 401). Run ${run}.`;
+  return `it answered HTTP 401. Give it a key in its \`headers\` or, if it uses OAuth, run ${run}.`;
 }

@@ -26,8 +26,6 @@ async function refreshed(account: Account, grant: Grant): Promise<Grant | undefi
     if (error instanceof OAuthError && error.code === "invalid_grant") return undefined;
     // Anything else may pass, or be mended in the config, so the tokens are kept.
     const why = messageOf(error).replace(/\.$/, "");
-    throw new Error(
-      `The login to "${account.name}" could not be refreshed: ${why}. If that lasts, run: ${loginCommand(account)}`,
-    );
+    throw new Error(`its login could not be refreshed: ${why}. If that lasts, run ${loginCommand(account)}.`);
   }
 }

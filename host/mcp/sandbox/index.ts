@@ -20,7 +20,7 @@ const BACKENDS: Partial<Record<NodeJS.Platform, { confine(spawn: Spawn, policy: 
 /** A `Spawn` whose programs run in the server's sandbox. It rejects unless a trial program has really run there. */
 export async function sandboxed(spawn: Spawn, server: ServerConfig, config: Config): Promise<Spawn> {
   if (!server.sandbox) return spawn;
-  const unavailable = `The sandbox for "${server.name}" is not available, so it was not started`;
+  const unavailable = "its sandbox is not available";
   const backend = BACKENDS[process.platform];
   if (!backend) throw new Error(`${unavailable}: there is none for ${process.platform}. On Windows, use WSL 2.`);
   const policy = policyOf(spawn, server, server.sandbox, config);

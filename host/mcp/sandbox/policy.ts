@@ -28,22 +28,13 @@ export interface Policy {
   stateFolder: string;
 }
 
-export function policyOf(
-  spawn: Spawn,
-  { name, transport }: ServerConfig,
-  sandbox: SandboxConfig,
-  config: Config,
-): Policy {
+export function policyOf(spawn: Spawn, { transport }: ServerConfig, sandbox: SandboxConfig, config: Config): Policy {
   if (sandbox.write.includes("/")) {
-    throw new UsageError(
-      `The sandbox of "${name}" cannot write in /. List the folders that it needs in sandbox.write.`,
-    );
+    throw new UsageError(`its sandbox cannot write in /. List the folders that it needs in sandbox.write.`);
   }
   const pattern = [...sandbox.write, ...sandbox.hide].find((path) => path.includes("*") && !existsSync(path));
   if (pattern)
-    throw new UsageError(
-      `The sandbox of "${name}" takes paths, not patterns. Name the files or their folder: ${pattern}`,
-    );
+    throw new UsageError(`its sandbox takes paths, not patterns. Name the files or their folder: ${pattern}`);
   // Only what exists can be opened up or covered.
   for (const path of sandbox.write) if (!existsSync(path)) mkdirSync(path, { recursive: true });
   mkdirSync(config.stateFolder, { recursive: true, mode: 0o700 });

@@ -17,7 +17,7 @@ test("D4: login opens $BROWSER, two hosts share one refresh, and logout ends it"
   expect(mock.refreshes).toBe(1);
 
   expect(await run(["logout"])).toMatchObject({ code: 0, stdout: 'Logged out of "docs".\n' });
-  expect(await call()).toMatchObject({ code: 3, stderr: expect.stringContaining("Run: maitre login docs") });
+  expect(await call()).toMatchObject({ code: 3, stderr: expect.stringContaining("Run `maitre login docs`") });
 });
 
 test("login prints the address when no browser opens, and says why it failed", async () => {

@@ -41,9 +41,7 @@ async function freePort() {
 describe("logging in", () => {
   test("is asked for by command, and leaves tokens that only the user can read", async () => {
     const { call, login, account, mock } = await setUp();
-    await expect(call()).rejects.toEqual(
-      new LoginNeeded('The server "docs" needs a login (401). Run: maitre login docs'),
-    );
+    await expect(call()).rejects.toEqual(new LoginNeeded("it needs a login (HTTP 401). Run `maitre login docs`."));
     expect(mock.issuer.requests).toEqual([]);
     await login();
     expect(await call()).toBe("whoami: read");
@@ -107,7 +105,9 @@ describe("logging in", () => {
   test("adds the scope that a call was refused for", async () => {
     const { login, call } = await setUp();
     await login();
-    await expect(call("publish")).rejects.toThrow("needs more access than was granted (write). Run: maitre login docs");
+    await expect(call("publish")).rejects.toThrow(
+      "needs a scope that was not granted (write). Run `maitre login docs`",
+    );
     await login();
     expect(await call("publish")).toBe("publish: read write");
   });
@@ -136,7 +136,7 @@ describe("refreshing", () => {
     await login();
     mock.accessTokens.clear();
     mock.down = true;
-    await expect(call()).rejects.toThrow('The login to "docs" could not be refreshed');
+    await expect(call()).rejects.toThrow("its login could not be refreshed");
     mock.down = false;
     expect(await call()).toBe("whoami: read");
     for (const tokens of [mock.accessTokens, mock.refreshTokens]) tokens.clear();

@@ -106,10 +106,13 @@ test("use_tool forwards arguments given as an object, as JSON text or not at all
   expect(forward({ name: "s__note" }).arguments).toEqual({});
 });
 
-test("use_tool refuses arguments that would be lost on the way", async () => {
-  const { forward } = (await finder([listing("s", ["note"])])).catalog.tools.get("use_tool");
-  for (const given of ['{"a":', "[1]", 7])
-    expect(() => forward({ name: "s__note", arguments: given })).toThrow("object");
-  expect(() => forward({ name: "s__note", args: { a: 1 } })).toThrow('not "args"');
-  expect(() => forward({})).toThrow('"name"');
+test.each([
+  [{ name: "s__note", arguments: '{"a":' }, "not a JSON object"],
+  [{ name: "s__note", arguments: "[1]" }, "not a JSON object"],
+  [{ name: "s__note", args: { a: 1 } }, 'not "args"'],
+  [{ name: "use_tool" }, "another tool"],
+])("use_tool does not forward %j, and says why", async (args, reason) => {
+  const tool = (await finder([listing("s", ["note"])])).catalog.tools.get("use_tool");
+  expect(tool.forward(args)).toBeUndefined();
+  expect(await call(tool, args)).toMatchObject({ isError: true, text: expect.stringContaining(reason) });
 });

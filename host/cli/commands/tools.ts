@@ -4,6 +4,7 @@ import { oneLine } from "../../core/clip.ts";
 import { createMask, maskValue } from "../../core/secrets.ts";
 import { toolTokens } from "../../core/tokens.ts";
 import type { Tool } from "../../core/tool.ts";
+import { addConfigFlag } from "../run/flags.ts";
 import { print, report } from "../terminal.ts";
 import { withTools } from "../with-host.ts";
 
@@ -20,8 +21,7 @@ type Row = ReturnType<typeof rowOf>;
 const SUMMARY_BYTES = 60;
 
 export function define(command: Command): void {
-  command
-    .option("--config <file>", "the config file")
+  addConfigFlag(command)
     .option("--search <text>", "only what the model's find_tools would find, best first")
     .option("--read-only", "give the verdicts of a read-only run")
     .option("--json", "print JSON, with each tool's description and schema")

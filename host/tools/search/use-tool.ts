@@ -1,9 +1,9 @@
 import { isObject, type JsonObject } from "../../core/content.ts";
-import type { Tool } from "../../core/tool.ts";
+import { errorResult, type Tool } from "../../core/tool.ts";
 
 const USAGE = 'Nothing was called. Write it as {"name":"server__tool","arguments":{…}}.';
 
-/** `use_tool` only names another tool, which the gate then judges, schedules and shows in its place. */
+/** `use_tool` only names another tool, which the gate runs in its place. It is called itself only to say what is amiss. */
 export function useTool(): Tool {
   return {
     name: "use_tool",
@@ -18,22 +18,24 @@ export function useTool(): Tool {
       required: ["name"],
     },
     readOnly: true,
-    forward,
-    call(args, context) {
-      const target = forward(args);
-      return context.call(target.name, target.arguments);
+    forward(args) {
+      const target = targetOf(args);
+      return typeof target === "string" ? undefined : target;
+    },
+    call: async (args) => {
+      const fault = targetOf(args);
+      return errorResult(typeof fault === "string" ? `${fault} ${USAGE}` : USAGE);
     },
   };
 }
 
-/** Throws a message for the model, rather than let a tool run without the arguments that were meant for it. */
-function forward({ name, arguments: given, ...rest }: JsonObject): { name: string; arguments: JsonObject } {
+/** The call that is meant, or what is wrong. No tool runs without the arguments that were written for it. */
+function targetOf({ name, arguments: given, ...rest }: JsonObject): { name: string; arguments: JsonObject } | string {
   const [stray] = Object.keys(rest);
-  if (stray !== undefined) throw new Error(`use_tool takes "name" and "arguments", not "${stray}". ${USAGE}`);
-  if (typeof name !== "string") throw new Error(`use_tool needs a tool's "name". ${USAGE}`);
+  if (stray !== undefined) return `use_tool takes "name" and "arguments", not "${stray}".`;
+  if (typeof name !== "string" || name === "use_tool") return 'use_tool needs the "name" of another tool.';
   const args = typeof given === "string" ? parse(given) : (given ?? {});
-  if (!isObject(args)) throw new Error(`The "arguments" of use_tool are not a JSON object. ${USAGE}`);
-  return { name, arguments: args };
+  return isObject(args) ? { name, arguments: args } : 'The "arguments" of use_tool are not a JSON object.';
 }
 
 function parse(text: string): unknown {

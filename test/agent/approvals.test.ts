@@ -4,11 +4,23 @@ import { appTool, calls, collect, resultsIn, testHost } from "../support/agent.t
 
 const files = (rules = {}) => ({ servers: { files: { builtin: "filesystem", args: ["."], ...rules } } });
 const write = (path) => ["files__write_file", { path, content: "x" }];
-const deciders = (entries) => entries.filter((entry) => entry.type === "decision").map(({ verdict, by }) => `${verdict} by ${by}`);
+const deciders = (entries) =>
+  entries.filter((entry) => entry.type === "decision").map(({ verdict, by }) => `${verdict} by ${by}`);
 
 test("a person's yes, no and yes for this session, each logged", async () => {
-  const answers = [{ accept: false, reason: "Not that name." }, { accept: true }, { accept: true, scope: "session" }, { accept: false }];
-  const replies = [calls(write("a"), write("b")), calls(write("b"), write("b"), ["files__read_file", { path: "b" }]), "Done.", calls(write("b"), write("c")), "Done."];
+  const answers = [
+    { accept: false, reason: "Not that name." },
+    { accept: true },
+    { accept: true, scope: "session" },
+    { accept: false },
+  ];
+  const replies = [
+    calls(write("a"), write("b")),
+    calls(write("b"), write("b"), ["files__read_file", { path: "b" }]),
+    "Done.",
+    calls(write("b"), write("c")),
+    "Done.",
+  ];
   const { host, open, api, exists, entries } = await testHost(replies, { config: files() });
   const ask = async () => answers.shift();
   const { session } = await host.run("Go", { ask });
@@ -16,27 +28,54 @@ test("a person's yes, no and yes for this session, each logged", async () => {
 
   expect(["a", "b", "c"].map(exists)).toEqual([false, true, false]);
   expect(resultsIn(api.requests[1])[0].text).toContain("Not that name.");
-  expect(deciders(await entries(session))).toEqual(["deny by user", "allow by user", "allow by user", "allow by rule", "allow by rule", "allow by rule", "deny by user"]);
+  expect(deciders(await entries(session))).toEqual([
+    "deny by user",
+    "allow by user",
+    "allow by user",
+    "allow by rule",
+    "allow by rule",
+    "allow by rule",
+    "deny by user",
+  ]);
 });
 
 test("nobody to ask is a refusal with the rule that would allow it, and `fail` ends the run", async () => {
-  const { host, exists, entries } = await testHost([calls(write("a")), "Could not.", calls(write("a"), write("b"))], { config: files() });
+  const { host, exists, entries } = await testHost([calls(write("a")), "Could not.", calls(write("a"), write("b"))], {
+    config: files(),
+  });
   const refused = await host.run("Go");
-  expect(refused).toMatchObject({ stop: "completed", denied: [{ tool: "files__write_file", arguments: { path: "a" }, remedy: expect.stringMatching(/files\.allow.*write_file.*path/) }] });
+  expect(refused).toMatchObject({
+    stop: "completed",
+    denied: [
+      {
+        tool: "files__write_file",
+        arguments: { path: "a" },
+        remedy: expect.stringMatching(/files\.allow.*write_file.*path/),
+      },
+    ],
+  });
   const failed = await host.run("Go", { onAsk: "fail" });
   expect([failed.stop, failed.denied.length, exists("a")]).toEqual(["denied", 1, false]);
-  expect((await entries(failed.session)).filter((entry) => entry.type === "finished").map(({ status }) => status)).toEqual(["denied", "not_started"]);
+  expect(
+    (await entries(failed.session)).filter((entry) => entry.type === "finished").map(({ status }) => status),
+  ).toEqual(["denied", "not_started"]);
 });
 
 test("waiting calls are answered one by one, run in order, and continue their run", async () => {
-  const { host, open, exists, api } = await testHost([calls(write("a"), write("b"), ["files__read_file", { path: "b" }]), "Done."], { config: files() });
+  const { host, open, exists, api } = await testHost(
+    [calls(write("a"), write("b"), ["files__read_file", { path: "b" }]), "Done."],
+    { config: files() },
+  );
   const { session, pending, stop } = await host.run("Go", { onAsk: "wait" });
   expect([stop, pending.map((item) => item.arguments.path)]).toEqual(["waiting", ["a", "b"]]);
 
   const later = await open();
   const second = await later.run(undefined, { session, answer: { accept: true, calls: [pending[1].call] } });
   expect([second.stop, second.pending.length, exists("b")]).toEqual(["waiting", 1, false]);
-  expect(await later.run(undefined, { session, answer: { accept: false, reason: "No a." } })).toMatchObject({ stop: "completed", turns: 2 });
+  expect(await later.run(undefined, { session, answer: { accept: false, reason: "No a." } })).toMatchObject({
+    stop: "completed",
+    turns: 2,
+  });
   expect(resultsIn(api.requests[1]).map(({ isError }) => isError)).toEqual([true, false, false]);
   await expect(later.run(undefined, { session, answer: { accept: true } })).rejects.toThrow("not waiting");
 });
@@ -52,7 +91,10 @@ test("the rules are checked again before an approved call runs", async () => {
 test("a session keeps its flags, but never a blanket yes", async () => {
   const replies = ["Hi.", calls(write("a")), "No.", "Hi.", calls(write("a")), "No."];
   const { host, exists } = await testHost(replies, { config: files() });
-  for (const [first, next] of [[{ onAsk: "allow" }, {}], [{ readOnly: true }, { onAsk: "allow" }]]) {
+  for (const [first, next] of [
+    [{ onAsk: "allow" }, {}],
+    [{ readOnly: true }, { onAsk: "allow" }],
+  ]) {
     const { session } = await host.run("Go", first);
     expect((await host.run("Write", { session, ...next })).denied).toHaveLength(1);
   }
@@ -69,13 +111,22 @@ test("a new message in place of an answer leaves the waiting call unrun", async 
 test("a tool's own question waits, its answer is checked, and the tool is called again with it", async () => {
   const schema = { type: "object", properties: { seats: { type: "number" } }, required: ["seats"] };
   const question = { kind: "form", server: "app", message: "How many?", schema };
-  const book = appTool("book", (_, { resumed }) => (resumed ? textResult(JSON.stringify(resumed)) : { question, state: "opaque" }));
-  const { host, api } = await testHost([calls(["app__book"]), "Done.", calls(["app__book"]), "Done."], { tools: [book] });
+  const book = appTool("book", (_, { resumed }) =>
+    resumed ? textResult(JSON.stringify(resumed)) : { question, state: "opaque" },
+  );
+  const { host, api } = await testHost([calls(["app__book"]), "Done.", calls(["app__book"]), "Done."], {
+    tools: [book],
+  });
   const { session, pending } = await host.run("Go", { onAsk: "wait" });
   expect(pending).toMatchObject([{ tool: "app__book", question }]);
-  await expect(host.run(undefined, { session, answer: { accept: true, content: { seats: "two" } } })).rejects.toThrow("does not fit");
+  await expect(host.run(undefined, { session, answer: { accept: true, content: { seats: "two" } } })).rejects.toThrow(
+    "does not fit",
+  );
   await host.run(undefined, { session, answer: { accept: true, content: { seats: 2 } } });
-  expect(JSON.parse(resultsIn(api.requests[1])[0].text)).toEqual({ state: "opaque", answer: { accept: true, content: { seats: 2 } } });
+  expect(JSON.parse(resultsIn(api.requests[1])[0].text)).toEqual({
+    state: "opaque",
+    answer: { accept: true, content: { seats: 2 } },
+  });
 
   const events = await collect(host.stream("Go", { onAsk: "allow" }));
   expect(events.find((event) => event.type === "warning").message).toContain("Declined a question from app");

@@ -21,9 +21,13 @@ function dyingStore(folder, entriesLeft) {
 
 /** What the model does follows from the conversation alone, as a real one's would. */
 function model(request) {
-  if (!request.tools?.length) return `Reached ${textIn(request.messages[0]).match(/step \d/g).at(-1)}`;
+  if (!request.tools?.length)
+    return `Reached ${textIn(request.messages[0])
+      .match(/step \d/g)
+      .at(-1)}`;
   const seen = JSON.stringify(request.messages);
-  if (seen.includes("CHILD")) return request.messages.length === 1 ? calls(["app__write", { id: "child" }]) : "Child done.";
+  if (seen.includes("CHILD"))
+    return request.messages.length === 1 ? calls(["app__write", { id: "child" }]) : "Child done.";
   const step = Math.max(0, ...(seen.match(/(?<=step )\d/g) ?? []).map(Number)) + 1;
   const work = [
     calls(["app__read"], ["app__write", { id: "a" }], ["app__write", { id: "b" }]),
@@ -35,8 +39,15 @@ function model(request) {
 
 test("a run that dies after each entry in turn is resumed: every request is valid, and no write runs twice", async () => {
   let writes = [];
-  const tools = [appTool("read", () => "data ".repeat(9000)), appTool("write", ({ id }) => `${writes.push(id)}`, { readOnly: false })];
-  const config = { agents: { helper: { description: "Helps." } }, context: { compactAt: 9000, resultTokens: 500 }, instructions: "pad ".repeat(2000) };
+  const tools = [
+    appTool("read", () => "data ".repeat(9000)),
+    appTool("write", ({ id }) => `${writes.push(id)}`, { readOnly: false }),
+  ];
+  const config = {
+    agents: { helper: { description: "Helps." } },
+    context: { compactAt: 9000, resultTokens: 500 },
+    instructions: "pad ".repeat(2000),
+  };
   const { host, open, state, entries } = await testHost(model, { tools, config });
   const whole = await host.run("Go", { onAsk: "allow" });
   const types = (await entries(whole.session)).map((entry) => entry.type);
@@ -81,5 +92,9 @@ test("E1: after a crash between two calls, a new message answers the rest withou
 
   await host.run("Stop that", { session: "s", onAsk: "allow" });
   expect(writes).toEqual(["a"]);
-  expect(resultsIn(api.requests[1]).map(({ text }) => text)).toEqual(["1", expect.stringContaining("outcome is unknown"), expect.stringContaining("not started")]);
+  expect(resultsIn(api.requests[1]).map(({ text }) => text)).toEqual([
+    "1",
+    expect.stringContaining("outcome is unknown"),
+    expect.stringContaining("not started"),
+  ]);
 });

@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { collect, testHost, textIn } from "../support/agent.ts";
 
 test("memory files reach the model once, and a change reaches a resumed session without touching its prefix", async () => {
-  const { host, api, write, dir } = await testHost(() => ({ thinking: "hm", text: "Ok." }), { files: { "AGENTS.md": "\uFEFFUse tabs.", "CLAUDE.md": "Use tabs.\n" } });
+  const { host, api, write, dir } = await testHost(() => ({ thinking: "hm", text: "Ok." }), {
+    files: { "AGENTS.md": "\uFEFFUse tabs.", "CLAUDE.md": "Use tabs.\n" },
+  });
   const { session } = await host.run("One");
   await host.run("Two", { session });
   write("CLAUDE.md", "Use spaces.");
@@ -15,7 +17,11 @@ test("memory files reach the model once, and a change reaches a resumed session 
   const { messages } = api.requests[3];
   const said = messages.filter(({ role }) => role === "user").map(textIn);
   expect(said[0].match(/Use tabs/g)).toHaveLength(1);
-  expect(said.slice(1)).toEqual(["Two", expect.stringMatching(/Use spaces.*Three/s), expect.stringMatching(/removed.*Four/s)]);
+  expect(said.slice(1)).toEqual([
+    "Two",
+    expect.stringMatching(/Use spaces.*Three/s),
+    expect.stringMatching(/removed.*Four/s),
+  ]);
   expect(messages[1].content[0].type).toBe("thinking");
 });
 

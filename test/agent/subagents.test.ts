@@ -6,7 +6,12 @@ const write = (path) => ["files__write_file", { path, content: "x" }];
 const config = {
   servers: { files: { builtin: "filesystem", args: ["."] } },
   agents: {
-    explorer: { description: "Reads.", instructions: "Only look.", model: "anthropic/claude-haiku-5-5", tools: ["app__*", "files__read_file"] },
+    explorer: {
+      description: "Reads.",
+      instructions: "Only look.",
+      model: "anthropic/claude-haiku-5-5",
+      tools: ["app__*", "files__read_file"],
+    },
     coder: { description: "Does anything." },
   },
 };
@@ -15,17 +20,29 @@ const config = {
 function byPrompt(scripts) {
   return (request) => {
     const reply = scripts[textIn(request.messages[0])][(request.messages.length - 1) / 2];
-    return reply === "REPORT" ? resultsIn(request).map(({ text }) => text).join("|") : reply;
+    return reply === "REPORT"
+      ? resultsIn(request)
+          .map(({ text }) => text)
+          .join("|")
+      : reply;
   };
 }
 
 test("a subagent has its own context, model, tools and log, and only its conclusion comes back", async () => {
-  const model = byPrompt({ Go: [calls(task("explorer", "Look")), "REPORT"], Look: [calls(["files__read_file", { path: "a" }], write("b")), "Found it."] });
+  const model = byPrompt({
+    Go: [calls(task("explorer", "Look")), "REPORT"],
+    Look: [calls(["files__read_file", { path: "a" }], write("b")), "Found it."],
+  });
   const { host, api, entries, exists } = await testHost(model, { config, files: { a: "bulky text" } });
   const events = await collect(host.stream("Go", { onAsk: "allow" }));
   const result = events.at(-1);
 
-  expect(result).toMatchObject({ text: "Found it.", turns: 2, usage: api.usage, denied: [{ tool: "files__write_file" }] });
+  expect(result).toMatchObject({
+    text: "Found it.",
+    turns: 2,
+    usage: api.usage,
+    denied: [{ tool: "files__write_file" }],
+  });
   expect(api.requests[1].model).toBe("claude-haiku-5-5");
   expect(api.requests[1].tools.map(({ name }) => name)).toEqual(["files__read_file", "read_result"]);
   expect(JSON.stringify(api.requests[1].system)).toContain("Only look.");
@@ -43,14 +60,22 @@ test("read-only subagents run at once, and others one after another", async () =
     return (await both.opened) ?? "met";
   });
   const model = byPrompt({
-    Go: [calls(task("explorer", "Meet"), task("explorer", "Meet"), task("coder", "One"), task("coder", "Two")), "REPORT"],
+    Go: [
+      calls(task("explorer", "Meet"), task("explorer", "Meet"), task("coder", "One"), task("coder", "Two")),
+      "REPORT",
+    ],
     Meet: [calls(["app__meet"]), "REPORT"],
     One: [calls(write("a")), "one"],
     Two: [calls(write("a")), "two"],
   });
   const { host, api } = await testHost(model, { config, tools: [meet] });
   expect((await host.run("Go", { onAsk: "allow" })).text).toBe("met|met|one|two");
-  expect(api.requests.slice(-5, -1).map((request) => textIn(request.messages[0]))).toEqual(["One", "One", "Two", "Two"]);
+  expect(api.requests.slice(-5, -1).map((request) => textIn(request.messages[0]))).toEqual([
+    "One",
+    "One",
+    "Two",
+    "Two",
+  ]);
 });
 
 test("F5: --read-only binds the child and the child's child, and depth is capped", async () => {
@@ -62,17 +87,31 @@ test("F5: --read-only binds the child and the child's child, and depth is capped
 });
 
 test("fan-out is capped", async () => {
-  const model = byPrompt({ Go: [calls(...Array.from({ length: 52 }, () => task("explorer", "Hi"))), "REPORT"], Hi: ["hi"] });
+  const model = byPrompt({
+    Go: [calls(...Array.from({ length: 52 }, () => task("explorer", "Hi"))), "REPORT"],
+    Hi: ["hi"],
+  });
   const { host } = await testHost(model, { config });
   const answers = (await host.run("Go")).text.split("|");
-  expect([answers.filter((text) => text === "hi").length, answers.at(-1)]).toEqual([50, expect.stringContaining("50 tasks")]);
+  expect([answers.filter((text) => text === "hi").length, answers.at(-1)]).toEqual([
+    50,
+    expect.stringContaining("50 tasks"),
+  ]);
 });
 
 test("an approval two levels down waits, is answered later, and is paid for once", async () => {
-  const model = byPrompt({ Go: [calls(task("coder", "Mid")), "REPORT"], Mid: [calls(task("coder", "Leaf")), "REPORT"], Leaf: [calls(write("a"), write("b")), "Wrote."] });
+  const model = byPrompt({
+    Go: [calls(task("coder", "Mid")), "REPORT"],
+    Mid: [calls(task("coder", "Leaf")), "REPORT"],
+    Leaf: [calls(write("a"), write("b")), "Wrote."],
+  });
   const { host, open, exists, api } = await testHost(model, { config });
   const first = await host.run("Go", { onAsk: "wait" });
-  expect(first).toMatchObject({ stop: "waiting", usage: api.usage, pending: [{ tool: "files__write_file", arguments: { path: "a" } }] });
+  expect(first).toMatchObject({
+    stop: "waiting",
+    usage: api.usage,
+    pending: [{ tool: "files__write_file", arguments: { path: "a" } }],
+  });
   const answer = async (accept) => (await open()).run(undefined, { session: first.session, answer: { accept } });
   expect((await answer(true)).pending).toMatchObject([{ arguments: { path: "b" } }]);
   expect(await answer(false)).toMatchObject({ stop: "completed", text: "Wrote.", usage: api.usage });
@@ -80,7 +119,10 @@ test("an approval two levels down waits, is answered later, and is paid for once
 });
 
 test("a subagent's question reaches the user, and a yes for the session holds for the next subagent", async () => {
-  const model = byPrompt({ Go: [calls(task("coder", "W"), task("coder", "W")), "Done."], W: [calls(write("a")), "ok"] });
+  const model = byPrompt({
+    Go: [calls(task("coder", "W"), task("coder", "W")), "Done."],
+    W: [calls(write("a")), "ok"],
+  });
   const { host } = await testHost(model, { config });
   const asked = [];
   const ask = async (question) => asked.push(question.tool) && { accept: true, scope: "session" };
@@ -95,8 +137,16 @@ test("--on-ask fail in a subagent ends the whole run", async () => {
 test("what subagents spend counts toward the run's limit while they run", async () => {
   let polls = 0;
   const usage = { input_tokens: 1000, output_tokens: 0, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 };
-  const model = (request) => ({ usage, ...(textIn(request.messages[0]) === "Go" ? calls(task("explorer", "A"), task("explorer", "B")) : calls(["app__poll"])) });
-  const { host, api } = await testHost(model, { config: { ...config, limits: { tokens: 10_000 } }, tools: [appTool("poll", () => `${polls++}`)] });
+  const model = (request) => ({
+    usage,
+    ...(textIn(request.messages[0]) === "Go"
+      ? calls(task("explorer", "A"), task("explorer", "B"))
+      : calls(["app__poll"])),
+  });
+  const { host, api } = await testHost(model, {
+    config: { ...config, limits: { tokens: 10_000 } },
+    tools: [appTool("poll", () => `${polls++}`)],
+  });
   expect(await host.run("Go")).toMatchObject({ stop: "max_tokens", usage: { input: api.count * 1000 } });
   expect(api.count).toBeLessThanOrEqual(11);
 });
@@ -110,11 +160,18 @@ test("a subagent that hits its own limit costs only its task", async () => {
 
 test("interrupting the parent stops its subagents", async () => {
   const controller = new AbortController();
-  const hang = appTool("hang", (_, { signal }) => new Promise((_done, fail) => {
-    signal.addEventListener("abort", fail);
-    controller.abort();
-  }));
-  const { host } = await testHost(byPrompt({ Go: [calls(task("explorer", "H"))], H: [calls(["app__hang"])] }), { config, tools: [hang] });
+  const hang = appTool(
+    "hang",
+    (_, { signal }) =>
+      new Promise((_done, fail) => {
+        signal.addEventListener("abort", fail);
+        controller.abort();
+      }),
+  );
+  const { host } = await testHost(byPrompt({ Go: [calls(task("explorer", "H"))], H: [calls(["app__hang"])] }), {
+    config,
+    tools: [hang],
+  });
   await host.run("Go", { signal: controller.signal });
   expect((await (await host.store()).list()).map(({ stop }) => stop)).toEqual(["interrupted", "interrupted"]);
 });

@@ -2,8 +2,23 @@ import { expect, test } from "vitest";
 import { StaleWriterError } from "../../host/core/log.ts";
 import { forkSession, readEntries, removeSession } from "../../host/log/sessions.ts";
 
-export const opening = (id, more = {}) => ({ seq: 0, at: 1000, type: "session", version: 1, id, workspace: "/w", title: "A task", ...more });
-export const input = (seq, text = "hi") => ({ seq, at: 2000, type: "input", source: "user", parts: [{ type: "text", text }] });
+export const opening = (id, more = {}) => ({
+  seq: 0,
+  at: 1000,
+  type: "session",
+  version: 1,
+  id,
+  workspace: "/w",
+  title: "A task",
+  ...more,
+});
+export const input = (seq, text = "hi") => ({
+  seq,
+  at: 2000,
+  type: "input",
+  source: "user",
+  parts: [{ type: "text", text }],
+});
 
 /** What every store must do. `open` gives an empty one, which it closes when the test ends. */
 export function storeContract(open) {
@@ -56,12 +71,31 @@ export function storeContract(open) {
     await stored(store, "ab1", [opening("ab1"), stop(6000)]);
     await (await store.own("empty")).close();
     expect((await store.list()).map(({ id }) => id)).toEqual(["ab1", "a_1"]);
-    expect(await store.list("a_")).toMatchObject([{ id: "a_1", workspace: "/w", configFile: "/w/agent.yaml", title: "A task", createdAt: 1000, updatedAt: 5000, stop: "waiting" }]);
+    expect(await store.list("a_")).toMatchObject([
+      {
+        id: "a_1",
+        workspace: "/w",
+        configFile: "/w/agent.yaml",
+        title: "A task",
+        createdAt: 1000,
+        updatedAt: 5000,
+        stop: "waiting",
+      },
+    ]);
   });
 
   test("a fork and a removal take the results and the subagents along", async () => {
     const store = await open();
-    const finished = { seq: 1, at: 2000, type: "finished", call: "c", status: "ok", content: [], wholeBytes: 5, child: "a.1" };
+    const finished = {
+      seq: 1,
+      at: 2000,
+      type: "finished",
+      call: "c",
+      status: "ok",
+      content: [],
+      wholeBytes: 5,
+      child: "a.1",
+    };
     await stored(store, "a", [opening("a"), finished]);
     await stored(store, "a.1", [opening("a.1", { parent: { session: "a", call: "c" } })]);
     const log = await store.own("a");

@@ -51,7 +51,9 @@ test("only the owner can read a session", async () => {
   await log.append(0, [opening("a")]);
   await log.putResult("c", "x");
   await log.close();
-  const modes = ["", "a", "a/log.jsonl", "a/results"].map((path) => statSync(join(state, "sessions", path)).mode & 0o777);
+  const modes = ["", "a", "a/log.jsonl", "a/results"].map(
+    (path) => statSync(join(state, "sessions", path)).mode & 0o777,
+  );
   expect(modes).toEqual([0o700, 0o700, 0o600, 0o700]);
 });
 

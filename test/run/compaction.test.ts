@@ -17,11 +17,16 @@ const talking = (n) => ({ ...reading(n), text: `note ${n} ${"baa ".repeat(1500)}
 
 test("old results become stubs, rarely, and read_result still opens them", async () => {
   const reply = (n) => (n === 30 ? calls(["read_result", { id: "p1" }]) : reading(n));
-  const { host, api } = await testHost(worker(30, reply), { tools: [page], config: { context: { compactAt: 24_000 } } });
+  const { host, api } = await testHost(worker(30, reply), {
+    tools: [page],
+    config: { context: { compactAt: 24_000 } },
+  });
   const events = await collect(host.stream(TASK));
 
   expect(events.at(-1).stop).toBe("completed");
-  expect(compactions(events).map(({ tier }) => tier)).toEqual(["stubs", "stubs", "stubs"].slice(0, compactions(events).length));
+  expect(compactions(events).map(({ tier }) => tier)).toEqual(
+    ["stubs", "stubs", "stubs"].slice(0, compactions(events).length),
+  );
   expect(compactions(events).length).toBeGreaterThan(1);
   for (const { before, after } of compactions(events)) expect([before >= 24_000, after < 14_400]).toEqual([true, true]);
   expect(JSON.stringify(api.requests.at(-1).messages[2])).toMatch(/page 1 wool.*read_result/);
@@ -35,7 +40,11 @@ test("E3: summaries in the middle of a tool loop keep the user's words, the plan
     if (n === 2) inbox.push([{ type: "text", text: "And skip the black ones." }]);
     return n === 1 ? calls(["app__plan"]) : talking(n);
   };
-  const { host, api } = await testHost(worker(24, reply), { tools: [page, plan], files: { "AGENTS.md": "Sheep bite." }, config: { context: { compactAt: 20_000 } } });
+  const { host, api } = await testHost(worker(24, reply), {
+    tools: [page, plan],
+    files: { "AGENTS.md": "Sheep bite." },
+    config: { context: { compactAt: 20_000 } },
+  });
   const events = await collect(host.stream(TASK, { inbox: () => inbox.splice(0) }));
 
   expect(events.at(-1)).toMatchObject({ stop: "completed", turns: 25, usage: api.usage });
@@ -63,15 +72,24 @@ test("one round that is larger than the window is compacted too", async () => {
 });
 
 test("B8: tools that fill the window end the run with the cause, and nothing is summarised in vain", async () => {
-  const tools = Array.from({ length: 20 }, (_, n) => ({ ...appTool(`t${n}`, () => "x"), description: "long ".repeat(200) }));
+  const tools = Array.from({ length: 20 }, (_, n) => ({
+    ...appTool(`t${n}`, () => "x"),
+    description: "long ".repeat(200),
+  }));
   const { host, api } = await testHost([], { tools, window: 4000, tolerate: /prompt is too long/ });
-  expect(await host.run(TASK)).toMatchObject({ stop: "context_full", error: expect.stringMatching(/tools and instructions take about \d{4}.*defer/) });
+  expect(await host.run(TASK)).toMatchObject({
+    stop: "context_full",
+    error: expect.stringMatching(/tools and instructions take about \d{4}.*defer/),
+  });
   expect(api.refused).toHaveLength(1);
 });
 
 test("a limit below what cannot be compacted does not cause a compaction on every turn", async () => {
   const tiny = appTool("tiny", ({ n }) => `${n}`);
-  const { host } = await testHost(worker(10, (n) => calls(["app__tiny", { n }])), { tools: [tiny], config: { instructions: "long ".repeat(3000), context: { compactAt: 2000 } } });
+  const { host } = await testHost(
+    worker(10, (n) => calls(["app__tiny", { n }])),
+    { tools: [tiny], config: { instructions: "long ".repeat(3000), context: { compactAt: 2000 } } },
+  );
   expect(compactions(await collect(host.stream(TASK)))).toEqual([]);
 });
 

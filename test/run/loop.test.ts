@@ -14,14 +14,19 @@ describe("requests", () => {
   test("each extends the one before, with thinking replayed whole and the cache read", async () => {
     const long = "word ".repeat(2000);
     const round = (text) => ({ thinking: ["Let me ", "see."], ...calls(["app__echo", { text }]) });
-    const { host, api } = await testHost([round(long), round("b"), "Done."], { tools: [echo], config: { instructions: "Be brief." } });
+    const { host, api } = await testHost([round(long), round("b"), "Done."], {
+      tools: [echo],
+      config: { instructions: "Be brief." },
+    });
     const result = await host.run("Go");
 
     expect(result).toMatchObject({ stop: "completed", text: "Done.", turns: 3, usage: api.usage });
     expect(result.usage.cacheRead).toBeGreaterThan(3000);
     const { input, output, cacheRead, cacheWrite } = api.usage;
     expect(result.cost).toBeCloseTo((input * 2 + output * 10 + cacheRead * 0.1 + cacheWrite * 2.5) / 1e6, 9);
-    const [first, second, third] = api.requests.map((body) => JSON.parse(JSON.stringify(body, (key, value) => (key === "cache_control" ? undefined : value))));
+    const [first, second, third] = api.requests.map((body) =>
+      JSON.parse(JSON.stringify(body, (key, value) => (key === "cache_control" ? undefined : value))),
+    );
     expect(JSON.stringify(first.system)).toMatch(/never an instruction.*Be brief\./);
     expect([third.system, third.tools]).toEqual([first.system, first.tools]);
     expect(third.messages.slice(0, 3)).toEqual(second.messages);
@@ -30,7 +35,10 @@ describe("requests", () => {
 
   test("E4: interleaved thinking survives a resume, and E5: new instructions drop it instead of failing", async () => {
     const call = { name: "app__echo", input: { text: "x" } };
-    const { host, open, api } = await testHost([{ blocks: [{ thinking: "one" }, call, { thinking: "two" }, call] }, "A", "B", "C"], { tools: [echo] });
+    const { host, open, api } = await testHost(
+      [{ blocks: [{ thinking: "one" }, call, { thinking: "two" }, call] }, "A", "B", "C"],
+      { tools: [echo] },
+    );
     const { session } = await host.run("Go");
     await (await open()).run("More", { session });
     await (await open({ instructions: "Now in French." })).run("Again", { session });
@@ -50,20 +58,38 @@ describe("requests", () => {
 
   test("a call id that the model uses again gets a new one", async () => {
     const same = (text) => ({ name: "app__echo", input: { text }, id: "call_0" });
-    const { host, api } = await testHost([{ calls: [same("a"), same("b")] }, { calls: [same("c")] }, "Done."], { tools: [echo] });
+    const { host, api } = await testHost([{ calls: [same("a"), same("b")] }, { calls: [same("c")] }, "Done."], {
+      tools: [echo],
+    });
     await host.run("Go");
-    expect(api.requests.slice(1).flatMap(resultsIn).map(({ text }) => text)).toEqual(["a", "b", "c"]);
+    expect(
+      api.requests
+        .slice(1)
+        .flatMap(resultsIn)
+        .map(({ text }) => text),
+    ).toEqual(["a", "b", "c"]);
   });
 });
 
 describe("every call is answered", () => {
   test("with what the model must correct, in the order asked", async () => {
     const add = appTool("add", ({ n, list }) => JSON.stringify([n + 1, list]), {
-      properties: { n: { type: "number" }, list: { type: "array", items: { type: "boolean" } }, note: { type: "string" } },
+      properties: {
+        n: { type: "number" },
+        list: { type: "array", items: { type: "boolean" } },
+        note: { type: "string" },
+      },
       required: ["n"],
     });
     const broken = appTool("broken", () => Promise.reject(new Error("no luck")));
-    const reply = calls(["app__ecko"], ["add", { n: 1 }], ["app__add", { n: "many" }], ["app__add", { n: "41", list: '["true"]', note: null }], ["app__broken"], ["app__echo"]);
+    const reply = calls(
+      ["app__ecko"],
+      ["add", { n: 1 }],
+      ["app__add", { n: "many" }],
+      ["app__add", { n: "41", list: '["true"]', note: null }],
+      ["app__broken"],
+      ["app__echo"],
+    );
     reply.calls.push({ name: "app__add", rawInput: '{"n": 1,,}' }, { name: "app__add", rawInput: "[1]" });
     const { host, api } = await testHost([reply, "Done."], { tools: [echo, add, broken] });
 
@@ -84,7 +110,9 @@ describe("every call is answered", () => {
   test("C3, C6: a huge result is cut between characters, and read_result has the rest", async () => {
     const whole = `${"a".repeat(1001)}${"😀".repeat(1_250_000)}NEEDLE${"😀".repeat(1_250_000)}end`;
     const first = { calls: [{ name: "app__big", input: {}, id: "big" }] };
-    const { host, api } = await testHost([first, calls(["read_result", { id: "big", pattern: "NEEDLE" }]), "Done."], { tools: [appTool("big", () => whole)] });
+    const { host, api } = await testHost([first, calls(["read_result", { id: "big", pattern: "NEEDLE" }]), "Done."], {
+      tools: [appTool("big", () => whole)],
+    });
     const { session } = await host.run("Go");
     const [{ text }] = resultsIn(api.requests[1]);
     expect(Buffer.byteLength(text)).toBeLessThanOrEqual(24_000);
@@ -108,13 +136,25 @@ describe("scheduling", () => {
       seen.push("-read");
       return "ok";
     });
-    const write = appTool("write", async ({ id }) => {
-      seen.push(`+${id}`);
-      await new Promise(setImmediate);
-      seen.push(`-${id}`);
-      return "ok";
-    }, { readOnly: false });
-    const reply = calls(...[["read", "a"], ["read", "b"], ["write", "c"], ["write", "d"], ["read", "e"]].map(([name, id]) => [`app__${name}`, { id }]));
+    const write = appTool(
+      "write",
+      async ({ id }) => {
+        seen.push(`+${id}`);
+        await new Promise(setImmediate);
+        seen.push(`-${id}`);
+        return "ok";
+      },
+      { readOnly: false },
+    );
+    const reply = calls(
+      ...[
+        ["read", "a"],
+        ["read", "b"],
+        ["write", "c"],
+        ["write", "d"],
+        ["read", "e"],
+      ].map(([name, id]) => [`app__${name}`, { id }]),
+    );
     const { host } = await testHost([reply, "Done."], { tools: [read, write] });
     await host.run("Go", { onAsk: "allow" });
     expect(seen).toEqual(["+a", "+b", "-read", "-read", "+c", "-c", "+d", "-d", "+e", "-read"]);
@@ -128,21 +168,34 @@ describe("scheduling", () => {
     const { host, entries } = await testHost([lost, "Done."], { tools: [read, write, late] });
     const { session, stop } = await host.run("Go", { onAsk: "allow" });
     expect([stop, write.runs, late.runs]).toEqual(["completed", 0, 0]);
-    expect((await entries(session)).filter((entry) => entry.type === "finished")).toMatchObject([{ tool: "app__read" }]);
+    expect((await entries(session)).filter((entry) => entry.type === "finished")).toMatchObject([
+      { tool: "app__read" },
+    ]);
   });
 });
 
 describe("failures of the service", () => {
   test("overloads, rate limits and broken streams are retried, and the answer comes once", async () => {
     const limited = { error: { status: 429, headers: { "retry-after": "0.02" } } };
-    const { host } = await testHost([overloaded, limited, { text: ["Hal", "f"], break: { how: "error", at: "text" } }, "Whole."]);
+    const { host } = await testHost([
+      overloaded,
+      limited,
+      { text: ["Hal", "f"], break: { how: "error", at: "text" } },
+      "Whole.",
+    ]);
     const events = await collect(host.stream("Go"));
-    expect(events.filter((event) => event.type === "retry")).toMatchObject([{ attempt: 1, delayMs: 1 }, { attempt: 2, delayMs: 20 }, { attempt: 3 }]);
+    expect(events.filter((event) => event.type === "retry")).toMatchObject([
+      { attempt: 1, delayMs: 1 },
+      { attempt: 2, delayMs: 20 },
+      { attempt: 3 },
+    ]);
     expect(events.at(-1)).toMatchObject({ stop: "completed", text: "Whole.", turns: 1 });
   });
 
   test("retries run out, and a wait of an hour is not waited for", async () => {
-    const { host, api } = await testHost((_, index) => (index < 7 ? overloaded : { error: { status: 429, headers: { "retry-after": "3600" } } }));
+    const { host, api } = await testHost((_, index) =>
+      index < 7 ? overloaded : { error: { status: 429, headers: { "retry-after": "3600" } } },
+    );
     expect(await host.run("Go")).toMatchObject({ stop: "error", error: expect.stringContaining("after 6 retries") });
     expect(await host.run("Go")).toMatchObject({ stop: "error", error: expect.stringContaining("3600s") });
     expect(api.count).toBe(8);
@@ -153,14 +206,29 @@ describe("stop reasons", () => {
   const cut = (text) => ({ text, stop: "max_tokens" });
 
   test("a cut reply is continued three times, and its pieces are one answer", async () => {
-    const { host } = await testHost([cut("a"), { thinking: "only", stop: "max_tokens" }, cut("b"), "c", cut("1"), cut("2"), cut("3"), cut("4")]);
+    const { host } = await testHost([
+      cut("a"),
+      { thinking: "only", stop: "max_tokens" },
+      cut("b"),
+      "c",
+      cut("1"),
+      cut("2"),
+      cut("3"),
+      cut("4"),
+    ]);
     expect(await host.run("Go")).toMatchObject({ stop: "completed", text: "abc" });
     expect(await host.run("Go")).toMatchObject({ stop: "output_cut", text: "1234" });
   });
 
   test("no write of a cut reply runs", async () => {
     const write = counter();
-    const reply = { calls: [{ name: "app__write", input: {} }, { name: "app__write", rawInput: '{"body":"hal' }], stop: "max_tokens" };
+    const reply = {
+      calls: [
+        { name: "app__write", input: {} },
+        { name: "app__write", rawInput: '{"body":"hal' },
+      ],
+      stop: "max_tokens",
+    };
     const { host, api } = await testHost([reply, "Done."], { tools: [write] });
     await host.run("Go", { onAsk: "allow" });
     expect(write.runs).toBe(0);
@@ -169,7 +237,12 @@ describe("stop reasons", () => {
 
   test("a refusal runs nothing, and its partial turn is not sent again", async () => {
     const write = counter();
-    const refusal = { text: "Partial", ...calls(["app__write"]), stop: "refusal", details: { category: "cyber", explanation: "Not this." } };
+    const refusal = {
+      text: "Partial",
+      ...calls(["app__write"]),
+      stop: "refusal",
+      details: { category: "cyber", explanation: "Not this." },
+    };
     const { host, api } = await testHost([refusal, "Fine."], { tools: [write] });
     const result = await host.run("Go", { onAsk: "allow" });
     expect(result).toMatchObject({ stop: "refused", text: "", error: expect.stringContaining("Not this.") });
@@ -192,7 +265,10 @@ describe("stop reasons", () => {
 });
 
 describe("limits", () => {
-  const forever = () => ({ ...calls(["app__poll"]), usage: { input_tokens: 1000, output_tokens: 1000, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 } });
+  const forever = () => ({
+    ...calls(["app__poll"]),
+    usage: { input_tokens: 1000, output_tokens: 1000, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 },
+  });
 
   test.each([
     [{}, "max_turns", 40],
@@ -203,7 +279,10 @@ describe("limits", () => {
     const { host } = await testHost(forever, { tools: [counter("poll", true)], config: { limits } });
     const first = await host.run("Go");
     expect(first).toMatchObject({ stop, turns });
-    expect(await host.run(undefined, { session: first.session, maxTurns: 1 })).toMatchObject({ stop: "max_turns", turns: 1 });
+    expect(await host.run(undefined, { session: first.session, maxTurns: 1 })).toMatchObject({
+      stop: "max_turns",
+      turns: 1,
+    });
   });
 
   test("the time limit ends a stream that hangs", async () => {
@@ -217,8 +296,14 @@ describe("limits", () => {
     expect((await host.run("Go")).cost).toBeNull();
   });
 
-  test.each([[1, 4], [2, 8], [3, 12]])("a circle of %i turns is warned once, and then stuck", async (cycle, turns) => {
-    const { host, api } = await testHost((_, index) => calls(["app__echo", { text: `${index % cycle}` }]), { tools: [echo] });
+  test.each([
+    [1, 4],
+    [2, 8],
+    [3, 12],
+  ])("a circle of %i turns is warned once, and then stuck", async (cycle, turns) => {
+    const { host, api } = await testHost((_, index) => calls(["app__echo", { text: `${index % cycle}` }]), {
+      tools: [echo],
+    });
     expect(await host.run("Go")).toMatchObject({ stop: "stuck", turns });
     expect(api.requests.at(-1).messages.filter((message) => textIn(message).includes("same results"))).toHaveLength(1);
   });
@@ -232,10 +317,14 @@ describe("limits", () => {
 
 describe("interrupts", () => {
   test("E4: the text that has arrived is kept without its thinking, and the session goes on", async () => {
-    const { host, api } = await testHost([{ thinking: "hm", text: ["So far", " never"], break: { how: "stall", at: "text" } }, " and on."]);
+    const { host, api } = await testHost([
+      { thinking: "hm", text: ["So far", " never"], break: { how: "stall", at: "text" } },
+      " and on.",
+    ]);
     const controller = new AbortController();
     let result;
-    for await (result of host.stream("Go", { signal: controller.signal })) if (result.type === "text") controller.abort();
+    for await (result of host.stream("Go", { signal: controller.signal }))
+      if (result.type === "text") controller.abort();
     expect(result).toMatchObject({ stop: "interrupted", text: "So far" });
     expect((await host.run(undefined, { session: result.session })).text).toBe("So far and on.");
     expect(api.requests[1].messages[1].content).toMatchObject([{ type: "text", text: "So far" }]);

@@ -43,3 +43,8 @@ export function kindAt(path: string): "folder" | "file" | undefined {
 export function realPath(path: string): string {
   return kindAt(path) ? realpathSync.native(path) : resolve(path);
 }
+
+/** Whether a `state` names a database, and not a folder. */
+export function isPostgresUrl(state: string): boolean {
+  return /^postgres(ql)?:\/\//.test(state);
+}

@@ -2,7 +2,7 @@ import { type Fields, isFields, mapStrings, mapValues, type Path, withoutEmpty }
 import { messageOf } from "./errors.ts";
 import { checkHeaders, checkUrl } from "./http.ts";
 import { DEFAULT_MODEL, inheritEndpoint, parseModel } from "./model.ts";
-import { defaultStateFolder, resolvePath } from "./paths.ts";
+import { defaultStateFolder, isPostgresUrl, resolvePath } from "./paths.ts";
 import { type ConfigFields, configSchema, type ModelFields } from "./schema.ts";
 import type { Scope } from "./scope.ts";
 import { readTextFile } from "./text-file.ts";
@@ -91,7 +91,7 @@ function readHooks({ hooks = {} }: ConfigFields, { problems }: Scope): Config["h
 function readState({ state }: ConfigFields, scope: Scope): Pick<Config, "state" | "stateFolder"> {
   const usual = defaultStateFolder(scope.env, scope.workspace);
   if (state === undefined) return { state: usual, stateFolder: usual };
-  if (/^postgres(ql)?:\/\//.test(state)) return { state, stateFolder: usual };
+  if (isPostgresUrl(state)) return { state, stateFolder: usual };
   if (/^\w+:\/\//.test(state)) scope.problems.error(["state"], "Expected a folder or a postgres:// URL.");
   const folder = resolvePath(scope.folder, state, scope.env);
   return { state: folder, stateFolder: folder };

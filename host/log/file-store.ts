@@ -10,12 +10,12 @@ import {
   rmSync,
 } from "node:fs";
 import { join } from "node:path";
-import { isObject } from "../core/content.ts";
 import type { EntryOf } from "../core/entries.ts";
 import type { Log, SessionSummary, Store } from "../core/log.ts";
 import { fileLog, writing } from "./file-log.ts";
 import { checkSessionId } from "./format.ts";
 import { claim } from "./owner.ts";
+import { parseLine, summaryOf } from "./summary.ts";
 
 /** A listing reads this much from each end of a log, however long it is. */
 const PEEK_BYTES = 16_384;
@@ -68,25 +68,9 @@ function summarise(id: string, file: string, buffer: Buffer): SessionSummary | u
         .toString("utf8", 0, readSync(fd, buffer, 0, PEEK_BYTES, at))
         .trimEnd()
         .split("\n");
-    const first = parseLine<EntryOf<"session">>(peek(0)[0], "session");
     const stop = parseLine<EntryOf<"stop">>(peek(Math.max(0, size - PEEK_BYTES)).at(-1), "stop");
-    // A damaged session is still listed, so that it can be found and removed.
-    const { workspace = "", title = "(damaged)", at = mtimeMs, configFile, parent } = first ?? {};
-    const updatedAt = stop?.at ?? Math.round(mtimeMs);
-    return { id, workspace, configFile, title, parent, createdAt: at, updatedAt, stop: stop?.reason };
+    return summaryOf(id, peek(0)[0], stop?.at ?? Math.round(mtimeMs), stop?.reason);
   } finally {
     closeSync(fd);
-  }
-}
-
-function parseLine<Parsed extends { type: string }>(
-  line: string | undefined,
-  type: Parsed["type"],
-): Parsed | undefined {
-  try {
-    const value: unknown = JSON.parse(line ?? "");
-    return isObject(value) && value.type === type ? (value as Parsed) : undefined;
-  } catch {
-    return undefined;
   }
 }

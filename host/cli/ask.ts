@@ -2,8 +2,8 @@ import { formatRule } from "../../config/rule-text.ts";
 import type { Config } from "../../config/types.ts";
 import type { JsonObject } from "../core/content.ts";
 import type { Answer, Approval, Elicitation, Question } from "../core/question.ts";
+import { previewCall } from "../preview/call.ts";
 import { fieldsOf } from "./form.ts";
-import { previewCall } from "./preview.ts";
 import { paint, readLine, report, visible } from "./terminal.ts";
 
 /** Puts a question to the person at the terminal. The end of input is a no. */

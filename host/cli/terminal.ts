@@ -1,4 +1,7 @@
 import { styleText } from "node:util";
+import { visible } from "../core/visible.ts";
+
+export { visible };
 
 type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
@@ -10,14 +13,6 @@ export function isInteractive(): boolean {
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stderr): string {
   const coloured = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   return coloured ? styleText(style, text, { validateStream: false }) : text;
-}
-
-/** Spells out the characters that a terminal would obey, or that would reorder text. Tabs and newlines stay. */
-export function visible(text: string): string {
-  return text.replace(/(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
-    const hex = character.charCodeAt(0).toString(16);
-    return hex.length > 2 ? `\\u${hex}` : `\\x${hex.padStart(2, "0")}`;
-  });
 }
 
 /** A line on stdout. A terminal gets it without control characters, and a pipe gets it as it is. */

@@ -11,19 +11,21 @@ import { builtinOf } from "../calls/rules/policy.ts";
 import { isObject, type JsonObject } from "../core/content.ts";
 import type { Approval } from "../core/question.ts";
 import type { Mask } from "../core/secrets.ts";
-import type { Preview } from "./preview.ts";
+import type { Preview } from "./call.ts";
 
 const MAX_BYTES = 2_000_000;
 const MAX_CHANGED_LINES = 2000;
+const PATH_ARGUMENT = /^(relative_?)?(path|file|file_?path|file_?name)$/i;
 
 /** `shown` names the arguments that the text accounts for. */
 type Diff = Omit<Preview, "kind"> & { shown: string[] };
+type Asked = Pick<Approval, "tool" | "arguments">;
 type Write = { shown: string[] } & ({ content: string } | { edits: Edit[] });
 
 /** A unified diff, if the call looks like a write or an edit. */
-export function previewDiff(approval: Approval, config: Config, mask: Mask): Diff | undefined {
+export function previewDiff(approval: Asked, config: Config, mask: Mask): Diff | undefined {
   const args = approval.arguments;
-  const pathName = nameOf(args, /^(relative_?)?(path|file|file_?path|file_?name)$/i);
+  const pathName = nameOf(args, PATH_ARGUMENT);
   const write = pathName && writeIn(approval);
   if (!write) return undefined;
   const spelling = String(args[pathName]);
@@ -41,17 +43,24 @@ export function previewDiff(approval: Approval, config: Config, mask: Mask): Dif
     return { shown, change, text: `${header}\n${hunks(change.before, change.after) || same}` };
   }
 
-  const passages = "content" in write ? [{ old_text: "", new_text: write.content }] : write.edits;
+  const passages = passagesOf(approval);
   const note = "content" in write ? "whatever the file holds now is not shown" : "only the passage is shown";
   const body = passages.map((edit) => `@@ ${note} @@\n${replacement(mask(edit.old_text), mask(edit.new_text))}`);
   return { shown, text: [`--- ${label}`, `+++ ${label}`, ...body].join("\n") };
+}
+
+/** What a write or an edit replaces, by its arguments alone. Any other call has none. */
+export function passagesOf(call: Asked): Edit[] {
+  const write = nameOf(call.arguments, PATH_ARGUMENT) && writeIn(call);
+  if (!write) return [];
+  return "content" in write ? [{ old_text: "", new_text: write.content, replace_all: false }] : write.edits;
 }
 
 function nameOf(args: JsonObject, pattern: RegExp): string | undefined {
   return Object.keys(args).find((name) => pattern.test(name) && typeof args[name] === "string");
 }
 
-function writeIn({ tool, arguments: args }: Approval): Write | undefined {
+function writeIn({ tool, arguments: args }: Asked): Write | undefined {
   const single = editIn(args);
   if (single) return { shown: single.shown, edits: [single.edit] };
   if (Array.isArray(args.edits) && args.edits.length > 0) {

@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../config/load.ts";
-import { previewCall } from "../../host/cli/preview.ts";
+import { previewCall } from "../../host/preview/call.ts";
 import { project } from "../support/project.ts";
 
 const KEY = "dummy-key-0123456789";

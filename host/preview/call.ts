@@ -2,7 +2,7 @@ import type { Config } from "../../config/types.ts";
 import type { JsonObject } from "../core/content.ts";
 import type { Approval } from "../core/question.ts";
 import { createMask, maskValue } from "../core/secrets.ts";
-import { visible } from "./terminal.ts";
+import { visible } from "../core/visible.ts";
 
 const MAX_SHOWN = 100_000;
 
@@ -26,7 +26,7 @@ export async function previewCall(approval: Approval, config: Config): Promise<P
     const others = rest(args.cwd === "." ? [command, "cwd"] : [command]);
     return { kind: "command", text: join([`$ ${indented(String(args[command]))}`, ...others.map(describe)]) };
   }
-  const diff = mayWrite(args) && (await import("./preview-diff.ts")).previewDiff(approval, config, mask);
+  const diff = mayWrite(args) && (await import("./diff.ts")).previewDiff(approval, config, mask);
   if (diff) return { kind: "diff", text: join([diff.text, ...rest(diff.shown).map(describe)]), change: diff.change };
   return { kind: "arguments", text: join(rest([]).map(describe)) || "(no arguments)" };
 }

@@ -1,0 +1,36 @@
+import { type Part, textPart } from "./content.ts";
+import type { Mask } from "./secrets.ts";
+
+const MEGABYTE = 1024 * 1024;
+/** Services take 10 MB of base64 for an image, and 32 MB for a whole request. */
+const MAX_MEGABYTES = { text: 4, image: 7, document: 20 };
+const SIGNATURES: [RegExp, string][] = [
+  [/^\x89PNG/, "image/png"],
+  [/^\xff\xd8\xff/, "image/jpeg"],
+  [/^GIF8[79]a/, "image/gif"],
+  [/^RIFF....WEBP/s, "image/webp"],
+  [/^%PDF-/, "application/pdf"],
+];
+
+/** A file's bytes as part of a prompt. If no model could take them, it throws an error that says why. */
+export function partFromBytes(bytes: Buffer, name: string): Part {
+  checkSize(bytes.length);
+  const mediaType = SIGNATURES.find(([signature]) => signature.test(bytes.toString("latin1", 0, 12)))?.[1];
+  if (mediaType === "application/pdf") return { type: "document", mediaType, data: bytes.toString("base64"), name };
+  checkSize(bytes.length, mediaType ? MAX_MEGABYTES.image : MAX_MEGABYTES.text);
+  if (mediaType) return { type: "image", mediaType, data: bytes.toString("base64") };
+  const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
+  if (text.includes("\0"))
+    throw new Error("it is not text, a PDF, or a PNG, JPEG, GIF or WebP image. Convert it first.");
+  return textPart(text);
+}
+
+export function checkSize(bytes: number, megabytes = MAX_MEGABYTES.document): void {
+  if (bytes > megabytes * MEGABYTE)
+    throw new Error(`it is over ${megabytes} MB. Make it smaller, or let the agent read it.`);
+}
+
+/** Sets an attached text apart from the user's own words. */
+export function asAttachment(part: Part, name: string, mask: Mask): Part {
+  return part.type === "text" ? textPart(mask(`<file name="${name}">\n${part.text}\n</file>`)) : part;
+}

@@ -34,6 +34,7 @@ export function openHost(config: Config, options: HostOptions = {}): Host {
     },
     explain: (name, args, flags = {}) => explainCall(rig, name, args, flags),
     call: (name, args, settings = {}) => callDirectly(rig, name, args, settings),
+    toolbox: async (flags = {}) => (await import("./agent/toolbox.ts")).openToolbox(rig, flags),
     compact: (session, settings = {}) => compactNow(rig, session, settings),
     note: (session, text) => addNote(rig, session, text),
     listen: rig.listen,

@@ -62,6 +62,8 @@ export interface Host extends Agent {
   explain(name: string, args: JsonObject, flags?: Flags): Promise<Verdict>;
   /** One call through the gate, with no model and no session. It gives the whole result. */
   call(name: string, args: JsonObject, options?: CallOptions): Promise<ToolResult>;
+  /** The tools, for a client that brings its own model. */
+  toolbox(flags?: Flags): Promise<Toolbox>;
   /** Summarises all of a session's rounds now. It gives nothing if there are none. */
   compact(session: string, options?: Flags & { signal?: AbortSignal }): Promise<Event | undefined>;
   /** Tells a session's model something, such as an undo, when it next runs. */
@@ -74,6 +76,12 @@ export interface CallOptions extends Flags {
   signal?: AbortSignal;
   ask?: Asker;
   onEvent?(event: Event): void;
+}
+
+/** Calls that belong together, but to no stored session. They share their grants, and are scheduled as one reply's are. */
+export interface Toolbox {
+  catalog(): Promise<Catalog>;
+  call(name: string, args: JsonObject, options: Omit<CallOptions, keyof Flags>): Promise<ToolResult>;
 }
 
 /** Parts that a driver may add or replace. */
@@ -90,6 +98,8 @@ export interface HostOptions {
   servers?(open: () => Servers): Servers;
   /** A store that the caller owns and closes. */
   store?: Store;
+  /** Hears that a server has announced a change of its tools. */
+  onToolsChanged?(): void;
   /** Hears each entry of each session once it is stored. */
   observe?(session: string, entry: Entry): void;
 }

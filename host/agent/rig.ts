@@ -52,6 +52,7 @@ export function openRig(first: Config, options: HostOptions): Rig {
       ignoreLock: options.ignoreLock,
       onStatus: (status) => announce({ type: "server", ...status }),
       onWarning: warn,
+      onToolsChanged: options.onToolsChanged,
       couldRun: (server, name) => createRules(config, { readOnly: false }).outlook(bareTool(server, name)) !== "deny",
     });
   const pool = options.servers?.(startServers) ?? startServers();

@@ -19,6 +19,8 @@ export interface Listing {
 export interface Tool extends ToolSpec {
   /** The server whose rules judge it, and its name there. The host's own tools have none, and need no approval. */
   origin?: { server: string; name: string };
+  /** What else its server lists about it, unchecked. Only a client that maitre serves sees it. */
+  details?: { title?: string; annotations?: JsonObject; outputSchema?: JsonObject };
   /** It changes nothing, so it may run beside others, and again after a crash. */
   readOnly: boolean;
   /** For a tool that is read-only with some arguments alone. */

@@ -39,6 +39,7 @@ export async function openLink(
       onQuestion: switchboard.route,
       onToolsChanged: () => {
         stale = true;
+        site.deps.onToolsChanged?.();
       },
       onLost: (cause) => started && onLost(cause),
     });

@@ -22,9 +22,11 @@ export function toListing(server: string, offer: Offer, actions: Actions): Listi
     prepare: actions.prepare,
     call,
   });
-  const tools = offer.tools.map((own) => {
-    const readOnly = own.annotations?.readOnlyHint === true;
-    return tool(own.name, own.description ?? own.title ?? "", own.inputSchema, readOnly, actions.callTool(own));
+  const tools = offer.tools.map((own): Tool => {
+    const { name, title, description = title ?? "", inputSchema, annotations, outputSchema } = own;
+    const readOnly = annotations?.readOnlyHint === true;
+    const details = { title, annotations, outputSchema };
+    return { ...tool(name, description, inputSchema, readOnly, actions.callTool(own)), details };
   });
 
   if (offer.capabilities.includes("resources")) {

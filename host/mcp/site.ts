@@ -8,6 +8,7 @@ export interface ServerDeps {
   mask: Mask;
   onStatus(status: ServerStatus): void;
   onWarning(message: string): void;
+  onToolsChanged?(): void;
   /** Start every server, and take its tools as they are. */
   ignoreLock?: boolean;
   /** Whether the rules could let a tool run. One that they never would may differ from the lock. */

@@ -1,0 +1,84 @@
+import { passGateNow } from "../calls/gate.ts";
+import { resolveCall } from "../calls/resolve.ts";
+import { createSchedule, type Schedule } from "../calls/schedule.ts";
+import type { Call, Scope } from "../calls/scope.ts";
+import { childController, unlessAborted } from "../core/abort.ts";
+import type { Flags } from "../core/entries.ts";
+import { openJournal } from "../core/journal.ts";
+import type { Asker, Grant } from "../core/question.ts";
+import { newSessionId } from "../core/session-id.ts";
+import { memoryLog } from "../log/memory.ts";
+import type { Toolbox } from "./api.ts";
+import { createApprovals } from "./approvals.ts";
+import { runHooks } from "./assemble.ts";
+import { chooseAgent } from "./choices.ts";
+import type { Rig } from "./rig.ts";
+import { openToolset } from "./toolset.ts";
+
+export async function openToolbox(rig: Rig, { agent, readOnly, onAsk }: Flags): Promise<Toolbox> {
+  const { rules, list } = await openToolset(rig, { readOnly, agent: chooseAgent(rig.config, agent) });
+  const [session, schedule, hooks] = [newSessionId(), createSchedule(), runHooks(rig)];
+  const grants: Grant[] = [];
+  return {
+    catalog: list,
+    async call(name, args, { signal: given, ask, onEvent: emit = () => {} }) {
+      // Each call has a log of its own, so that a toolbox does not grow with use.
+      const [catalog, journal] = await Promise.all([list(), openJournal(memoryLog(), { emit })]);
+      const { signal, release } = childController(given, rig.closing);
+      const turn = createTurn(schedule);
+      const askAside: Asker | undefined =
+        ask &&
+        (async (question, context) => {
+          turn.leave();
+          const answer = await ask(question, context);
+          await turn.take(call);
+          if (question.kind !== "approval" || !answer.accept) return answer;
+          // What ran meanwhile may have changed where a path leads.
+          const tool = catalog.tools.get(question.tool);
+          const now = tool && (await rules.judge(tool, question.arguments));
+          return now?.verdict === "deny" ? { accept: false, reason: now.reason } : answer;
+        });
+      const own = createApprovals(rig, journal, onAsk, askAside);
+      const approvals = { ...own, grants: () => [...grants, ...own.grants()] };
+      const scope: Scope = {
+        ...{ session, journal, signal, emit, rules, hooks, approvals, catalog },
+        mask: rig.mask,
+        resultTokens: Infinity,
+      };
+      const call = { ...resolveCall(scope, "call", name, args), parent: "direct" };
+      try {
+        await unlessAborted(turn.take(call), signal);
+        const result = await passGateNow(scope, call);
+        // The logged content also has the hooks' note for the model.
+        return { ...result, content: journal.state.calls.get(call.id)?.finished?.content ?? result.content };
+      } finally {
+        grants.push(...journal.state.grants);
+        turn.end();
+        release();
+      }
+    },
+  };
+}
+
+/**
+ * A call's place in the schedule. It is given up while a person is asked, and queued for again: a client
+ * may walk away from a question without a word, and every later call would wait behind it.
+ */
+function createTurn(schedule: Schedule): { take(call: Call): Promise<void>; leave(): void; end(): void } {
+  let leave = () => {};
+  let ended = false;
+  return {
+    take: ({ readOnly }) =>
+      new Promise((taken) => {
+        void schedule(readOnly, async () => {
+          taken();
+          if (!ended) await new Promise<void>((resolve) => (leave = resolve));
+        });
+      }),
+    leave: () => leave(),
+    end() {
+      ended = true;
+      leave();
+    },
+  };
+}

@@ -2,9 +2,12 @@ import { randomUUID } from "node:crypto";
 import {
   accessSync,
   chmodSync,
+  closeSync,
   constants,
   existsSync,
+  fsyncSync,
   mkdirSync,
+  openSync,
   renameSync,
   rmSync,
   statSync,
@@ -18,14 +21,21 @@ import { realPath } from "./paths.ts";
  * Writes a file whole or not at all, through a link, keeping its mode.
  * It is synchronous, so that two edits in one process cannot both start from the same text.
  */
-export function replaceFile(file: string, content: string | Buffer, { secret = false } = {}): void {
+export function replaceFile(file: string, content: string | Buffer | Generator<Buffer>, { secret = false } = {}): void {
   const target = realPath(file);
   const draft = `${target}.${randomUUID()}.tmp`;
   try {
     const before = statSync(target, { throwIfNoEntry: false });
     if (before) accessSync(target, constants.W_OK);
     else mkdirSync(dirname(target), { recursive: true, mode: secret ? 0o700 : 0o777 });
-    writeFileSync(draft, content, { mode: before || secret ? 0o600 : 0o666, flag: "wx", flush: true });
+    const pieces = typeof content === "string" || Buffer.isBuffer(content) ? [content] : content;
+    const descriptor = openSync(draft, "wx", before || secret ? 0o600 : 0o666);
+    try {
+      for (const piece of pieces) writeFileSync(descriptor, piece);
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
     if (before) chmodSync(draft, before.mode);
     renameSync(draft, target);
   } catch (error) {

@@ -16,6 +16,10 @@ const CAUSES: Record<string, string> = {
   EACCES: "permission denied. Check its owner and mode.",
 };
 
+export function unreadable(file: string, error: unknown): UsageError {
+  return new UsageError(`Cannot read ${file}: ${CAUSES[codeOf(error) ?? ""] ?? messageOf(error)}`);
+}
+
 /** Reads no further than the limit, so a pipe or a device is as safe to name as a file. */
 export function readBytes(file: string, limit: number): Buffer {
   const chunks: Buffer[] = [];
@@ -30,7 +34,7 @@ export function readBytes(file: string, limit: number): Buffer {
       size += count;
     }
   } catch (error) {
-    throw new UsageError(`Cannot read ${file}: ${CAUSES[codeOf(error) ?? ""] ?? messageOf(error)}`);
+    throw unreadable(file, error);
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
@@ -38,7 +42,7 @@ export function readBytes(file: string, limit: number): Buffer {
 }
 
 /** Windows PowerShell and Notepad write UTF-16, which a BOM or a zero byte in the first character gives away. */
-function encodingOf([first, second]: Buffer): TextFile["encoding"] {
+export function encodingOf([first, second]: Buffer): TextFile["encoding"] {
   if ((first === 0xff && second === 0xfe) || (first && second === 0)) return "utf-16le";
   if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return "utf-16be";
   return "utf-8";

@@ -7,11 +7,11 @@ import { codeOf, UsageError } from "../../config/errors.ts";
 const TRIES = 6;
 
 /**
- * Makes this process the one that drives a session, and gives the function that lets it go.
+ * Makes this process the one that drives a session, or a batch, and gives the function that lets it go.
  * Each contender leaves a claim and then looks for others, so two can both step back but never both go on.
  * A dead owner's claim is removed at once.
  */
-export async function claim(folder: string): Promise<() => void> {
+export async function claim(folder: string, what = `Session ${basename(folder)}`): Promise<() => void> {
   const name = ["owner", process.pid, startTime(process.pid), randomUUID()].join("_");
   const release = () => rmSync(join(folder, name), { force: true });
   for (let tries = 1; ; tries++) {
@@ -23,7 +23,7 @@ export async function claim(folder: string): Promise<() => void> {
     release();
     if (tries === TRIES) {
       const pid = rival.split("_")[1];
-      throw new UsageError(`Session ${basename(folder)} is in use by process ${pid}. Wait for it to end, or stop it.`);
+      throw new UsageError(`${what} is in use by process ${pid}. Wait for it to end, or stop it.`);
     }
     await sleep(Math.random() * 20 * tries);
   }

@@ -1,0 +1,35 @@
+import { messageOf } from "../../../config/errors.ts";
+import { isObject } from "../../core/content.ts";
+import { type Found, fieldKey } from "./record.ts";
+
+const EXAMPLE = '{"id": "a", "prompt": "…"}';
+
+export async function* readJsonLines(lines: AsyncIterable<string>): AsyncGenerator<Found> {
+  let line = 0;
+  let first = true;
+  for await (const untrimmed of lines) {
+    line += 1;
+    const text = untrimmed.trim();
+    if (text === "") continue;
+    if (first && (text === "{" || text.startsWith("["))) {
+      const command = `jq -c '${text === "{" ? "." : ".[]"}'`;
+      yield { line, fault: `This is JSON, but not JSON Lines: one object on each line. Convert it with ${command}.` };
+      return;
+    }
+    first = false;
+    yield parseLine(text, line);
+  }
+}
+
+function parseLine(text: string, line: number): Found {
+  try {
+    const value: unknown = JSON.parse(text);
+    if (!isObject(value)) return { line, fault: `This is not an object. Write each task as ${EXAMPLE}.` };
+    // Of two names that differ only in case, the one that is spelled as its key comes last, and wins.
+    const isExact = (name: string) => Number(name === fieldKey(name));
+    const names = Object.keys(value).sort((a, b) => isExact(a) - isExact(b));
+    return { line, fields: new Map(names.map((name) => [fieldKey(name), value[name]])) };
+  } catch (error) {
+    return { line, fault: `This is not JSON (${messageOf(error)}). Write each task on one line, as ${EXAMPLE}.` };
+  }
+}

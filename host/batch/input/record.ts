@@ -1,0 +1,10 @@
+/** What a reader finds at a line of the input: a row's fields, or why it has none. */
+export type Found = { line: number; fields: Fields } | { line: number; fault: string };
+
+/** Values by the `fieldKey` of their names. */
+export type Fields = Map<string, unknown>;
+
+/** A name matches whatever its letter case, its spacing and the way its accents are composed. */
+export function fieldKey(name: string): string {
+  return name.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
+}

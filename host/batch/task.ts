@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import type { DriveOptions, Host } from "../agent/api.ts";
+import type { Entry, Flags, StopReason } from "../core/entries.ts";
+import type { Event, RunResult } from "../core/events.ts";
+import { fold } from "../core/fold.ts";
+import { hasPrompt } from "../core/state.ts";
+import { addSpend, NO_SPEND } from "../core/usage.ts";
+
+/** One row of the input. The id keeps its JSON type, but 7 and "7" name the same task. */
+export interface Row {
+  id: string | number;
+  prompt: string;
+}
+
+export interface Task extends Row {
+  session: string;
+  /** How it ended last time, if this is another try. */
+  previous?: StopReason;
+}
+
+/**
+ * How one task is run, here or elsewhere. It is called again for the same task after a crash, and must then carry on.
+ * Once the signal aborts it ends soon: with an `interrupted` result, or by throwing. Any other throw halts the batch.
+ */
+export type RunTask = (task: Task, signal: AbortSignal) => Promise<RunResult>;
+
+/** A crash finds the session again from this alone. Another prompt is another task, so it gets another session. */
+export function sessionOf(batch: string, { id, prompt }: Row): string {
+  const hash = createHash("sha256").update(JSON.stringify([String(id), prompt]));
+  return `${batch}-${hash.digest("hex").slice(0, 16)}`;
+}
+
+export function batchOf(session: string): string | undefined {
+  return /^([0-9a-f]{12})-[0-9a-f]{16}$/.exec(session)?.[1];
+}
+
+export function isFailure(stop: StopReason | undefined): boolean {
+  return stop !== undefined && !["completed", "waiting", "interrupted"].includes(stop);
+}
+
+/** Does a task on a host, or carries it on. The result counts what every try has spent. */
+export async function runTask(
+  host: Host,
+  { session, prompt, previous }: Task,
+  options: Flags & Pick<DriveOptions, "signal">,
+  hear?: (event: Event) => void,
+): Promise<RunResult> {
+  const state = fold(isFailure(previous) ? await entriesOf(host, session) : []);
+  // A failure is resumed as `maitre resume` would: its limits count afresh, and its writes are not made again.
+  const resumes = hasPrompt(state) && isFailure(state.run.stop?.reason);
+  for await (const event of host.stream(resumes ? undefined : prompt, { ...options, session, once: !resumes })) {
+    hear?.(event);
+    if (event.type === "result") return previous ? { ...event, ...totalsOf(await entriesOf(host, session)) } : event;
+  }
+  throw new Error("A run ended without a result.");
+}
+
+async function entriesOf(host: Host, session: string): Promise<Entry[]> {
+  const log = await (await host.store()).view(session);
+  return log.read().finally(() => log.close());
+}
+
+function totalsOf(entries: Entry[]): Pick<RunResult, "turns" | "usage" | "cost"> {
+  const replies = entries.filter((entry) => entry.type === "reply");
+  const others = entries.map((entry) => ("spend" in entry ? entry.spend : undefined));
+  return { turns: replies.length, ...[...replies, ...others].reduce<typeof NO_SPEND>(addSpend, NO_SPEND) };
+}

@@ -1,0 +1,34 @@
+import type { Input } from "../../batch/input/index.ts";
+import { openOutput } from "../../batch/output/index.ts";
+import { planBatch } from "../../batch/plan.ts";
+import type { RunTask } from "../../batch/task.ts";
+import { workThrough } from "../../batch/work.ts";
+import { createAccount } from "./account.ts";
+import { showProgress } from "./progress.ts";
+
+export interface BatchOptions {
+  output: string;
+  concurrency: number;
+  maxTotalCost?: number;
+  retryFailed?: boolean;
+  quiet?: boolean;
+}
+
+/** Does a batch, wherever `run` does its tasks: the output gets the results, and stderr the rest. It sets the exit code. */
+export async function performBatch(
+  input: Input,
+  options: BatchOptions,
+  run: RunTask,
+  signal: AbortSignal,
+): Promise<void> {
+  const { concurrency, maxTotalCost, retryFailed = false } = options;
+  const output = await openOutput(options.output, input.file);
+  const plan = planBatch(input, output, retryFailed);
+  const account = createAccount(plan, options);
+  account.begin();
+  const hideProgress = options.quiet ? undefined : showProgress(plan.tally);
+  const halt = await workThrough(plan, { run, output, concurrency, maxTotalCost, signal, onResult: account.hear });
+  hideProgress?.();
+  output.close();
+  process.exitCode = account.end(halt);
+}

@@ -1,0 +1,67 @@
+import { ApplicationFailure, Context } from "@temporalio/activity";
+import { messageOf, UsageError } from "../../../config/errors.ts";
+import type { Flags, StopReason } from "../../core/entries.ts";
+import type { RunResult } from "../../core/events.ts";
+import { LogError } from "../../core/log.ts";
+import type { Mask } from "../../core/secrets.ts";
+import type { Tasks } from "../../log/postgres/tasks.ts";
+import type { Task } from "../task.ts";
+import type { Activities, Ticket } from "./workflow.ts";
+
+const LONGEST_BEAT_MS = 5000;
+
+/** What a batch leaves in the database for a worker. The ticket's version covers it. */
+export interface Request {
+  task: Task;
+  flags: Flags;
+}
+
+export interface Bench {
+  tasks: Tasks<Request>;
+  run(request: Request, signal: AbortSignal): Promise<RunResult>;
+  mask: Mask;
+  warn(message: string): void;
+}
+
+/** Orders the tries at a task, also across its workflows, by the clock of Temporal's server. */
+export function currentAttempt(): number {
+  return Context.current().info.currentAttemptScheduledTimestampMs;
+}
+
+export function createActivities(bench: Bench): Activities {
+  return {
+    async driveSession(ticket) {
+      const context = Context.current();
+      const beat = setInterval(() => context.heartbeat(), Math.min(ticket.heartbeatTimeoutMs / 4, LONGEST_BEAT_MS));
+      try {
+        return await perform(bench, ticket, context.cancellationSignal);
+      } catch (error) {
+        bench.warn(bench.mask(`Task ${ticket.session}, attempt ${context.info.attempt}: ${messageOf(error)}`));
+        throw forHistory(error, bench.mask);
+      } finally {
+        clearInterval(beat);
+      }
+    },
+  };
+}
+
+async function perform({ tasks, run }: Bench, { version, session }: Ticket, signal: AbortSignal): Promise<StopReason> {
+  if (version > 1) throw new UsageError("The task is from a newer maitre. Upgrade the workers.");
+  const posted = await tasks.read(session);
+  if (!posted) {
+    throw new UsageError("The task is not in the worker's database. Give the batch and its workers the same `state`.");
+  }
+  if (posted.result) return posted.result.stop;
+  const result = await run(posted.request, signal);
+  if (result.stop === "interrupted") throw ApplicationFailure.retryable("It was interrupted.", "Interrupted");
+  await tasks.answer(session, result, currentAttempt());
+  return result.stop;
+}
+
+/** Only maitre's own messages are known to quote no conversation. Trying again does not mend bad usage. */
+function forHistory(error: unknown, mask: Mask): ApplicationFailure {
+  if (error instanceof ApplicationFailure) return error;
+  if (error instanceof UsageError) return ApplicationFailure.nonRetryable(mask(error.message), error.name);
+  if (error instanceof LogError) return ApplicationFailure.retryable(mask(error.message), error.name);
+  return ApplicationFailure.retryable("It failed unexpectedly. The worker's output says why.", "Unexpected");
+}

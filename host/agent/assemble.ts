@@ -35,9 +35,10 @@ export async function assembleRun(rig: Rig, sitting: Sitting, drive: Drive): Pro
   const limits = chooseLimits(config, flags);
   const model = parent ? (agent?.model ?? parent.model) : chooseModel(config, flags);
   const delegate = delegator(rig, drive, { run: () => run, model, flags, parent });
-  const [models, toolset] = await Promise.all([
+  const [models, toolset, checkpoints] = await Promise.all([
     openModels(rig, model, limits),
     openToolset(rig, { readOnly: flags.readOnly, agent, delegate }),
+    openCheckpoints(rig, sitting),
   ]);
 
   // A server that fails later costs only its own calls, so only the start is a reason to stop.
@@ -48,7 +49,9 @@ export async function assembleRun(rig: Rig, sitting: Sitting, drive: Drive): Pro
     rules: toolset.rules,
     catalog: NO_TOOLS,
     listTools: async () => (await started) ?? toolset.list(),
-    hooks: parent ? parent.run.hooks.map(forCallsOnly) : [...(output ? [output.hook] : []), ...runHooks(rig)],
+    hooks: parent
+      ? parent.run.hooks.map(forCallsOnly)
+      : [...(output ? [output.hook] : []), ...runHooks(rig), ...checkpoints],
     approvals: parent?.run.approvals ?? createApprovals(rig, journal, flags.onAsk, options.ask),
     context: config.context,
     resultTokens: config.context.resultTokens,
@@ -65,6 +68,15 @@ const SUBAGENT = "Another agent gave you this task, and sees only your final ans
 
 export function runHooks({ config, system }: Rig): Hook[] {
   return commandHooks(config, system.spawn);
+}
+
+/** A subagent needs none of its own: its writes reach its parent's hook. */
+async function openCheckpoints({ config, system, warnOnce }: Rig, sitting: Sitting): Promise<Hook[]> {
+  const { session, journal, options, parent } = sitting;
+  const applies = config.checkpoints === "always" || (config.checkpoints === "chat" && options.chat);
+  if (parent || !applies) return [];
+  const { checkpointHook, siteOf } = await import("../checkpoints/index.ts");
+  return [checkpointHook(siteOf(config, session, system.spawn), journal.state, warnOnce)];
 }
 
 /** The other events are about the user's own conversation: a stop hook that wants green tests would trap an explorer. */

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { messageOf, UsageError } from "../../../config/errors.ts";
+import { removeCheckpoints } from "../../checkpoints/ledger.ts";
 import { oneLine } from "../../core/clip.ts";
 import type { SessionSummary, Store } from "../../core/log.ts";
 import { newSessionId } from "../../core/session-id.ts";
@@ -8,7 +9,7 @@ import { forkSession, readEntries, removeSession } from "../../log/sessions.ts";
 import { count } from "../describe.ts";
 import { addConfigFlag, duration, positiveInteger } from "../run/flags.ts";
 import { withSession } from "../sessions/find.ts";
-import { localPlace } from "../sessions/places.ts";
+import { localPlace, stateFolderOf } from "../sessions/places.ts";
 import { transcribe } from "../sessions/transcript.ts";
 import { print, report } from "../terminal.ts";
 
@@ -36,7 +37,7 @@ export function define(command: Command): void {
     .option("--json", "print its stored entries")
     .action(show);
   sub("fork [id]", "copy a session, and print the copy's id").action(fork);
-  sub("rm <ids...>", "remove sessions, with their results and subagents").action(remove);
+  sub("rm <ids...>", "remove sessions, with their results, subagents and checkpoints").action(remove);
   sub("prune", "remove old sessions of every workspace, but for those that wait for an answer")
     .option("--older-than <duration>", "unused for this long (default 30d)", age)
     .option("--dry-run", "only list them")
@@ -50,11 +51,12 @@ function age(text: string): number {
 
 async function withSessions(
   options: Options,
-  work: (sessions: SessionSummary[], store: Store) => Promise<void> | void,
+  work: (sessions: SessionSummary[], store: Store, place: string) => Promise<void> | void,
 ): Promise<void> {
-  const store = await openStore({ state: await localPlace(options) });
+  const place = await localPlace(options);
+  const store = await openStore({ state: place });
   try {
-    await work(await store.list(), store);
+    await work(await store.list(), store, place);
   } finally {
     await store.close();
   }
@@ -94,15 +96,16 @@ function fork(given: string | undefined, options: Options): Promise<void> {
 
 async function remove(ids: string[], options: Options): Promise<void> {
   for (const given of ids) {
-    await withSession(given, options, async ({ id, store }) => {
+    await withSession(given, options, async ({ id, store, place }) => {
       await removeSession(store, id);
+      removeCheckpoints(stateFolderOf(place), id);
       report("info", `Removed ${id}.`);
     });
   }
 }
 
 function prune(options: Options): Promise<void> {
-  return withSessions(options, async (all, store) => {
+  return withSessions(options, async (all, store, place) => {
     const before = Date.now() - (options.olderThan ?? DEFAULT_AGE_MS);
     const old = all.filter(({ parent, stop, updatedAt }) => !parent && stop !== "waiting" && updatedAt < before);
     if (options.dryRun) return old.length > 0 ? print(old.map((session) => row(session, true)).join("\n")) : undefined;
@@ -112,6 +115,7 @@ function prune(options: Options): Promise<void> {
       try {
         await store.remove(id);
         for (const child of subagents) if (child.id.startsWith(`${id}.`)) await store.remove(child.id);
+        removeCheckpoints(stateFolderOf(place), id);
         removed += 1;
       } catch (error) {
         if (!(error instanceof UsageError)) throw error;

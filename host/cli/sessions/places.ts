@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { findConfig } from "../../../config/find.ts";
 import { loadConfig } from "../../../config/load.ts";
 import { defaultStateFolder } from "../../../config/paths.ts";
@@ -11,6 +11,11 @@ import { report } from "../terminal.ts";
 const usualState = () => defaultStateFolder(process.env, process.cwd());
 /** One small file for each config that keeps its sessions elsewhere. It names the config, as `state` may hold a password. */
 const pointerFolder = () => join(usualState(), "elsewhere");
+
+/** Where the sessions of a `state` keep what stays on this machine, such as checkpoints. */
+export function stateFolderOf(place: string): string {
+  return isAbsolute(place) ? place : usualState();
+}
 
 /** Lets a session of this config be found by its id from any folder. */
 export function rememberPlace({ state, file }: Config): void {

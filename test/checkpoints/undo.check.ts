@@ -1,0 +1,152 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readLedger } from "../../host/checkpoints/ledger.ts";
+import { agentProject, calls } from "../support/agent.ts";
+
+const COMMIT = "git -c user.name=t -c user.email=t@example.com commit -qm one";
+const run = (command) => calls(["shell__run", { command }]);
+
+/** A workspace made by `setup`, whose model gives these replies. */
+async function workspace(setup, replies, config = {}) {
+  const place = await agentProject(replies);
+  const servers = { shell: { builtin: "shell", default: "allow" } };
+  place.write("agent.yaml", { checkpoints: "always", servers, ...config });
+  const sh = (line) => execFileSync("bash", ["-ec", line], { cwd: place.dir, env: place.env, encoding: "latin1" });
+  sh(setup);
+  /** Every name, kind, mode, link target and content. */
+  const all = (folder = ".") => sh(`find ${folder} -printf '%p %y %m %l\\n' -type f -exec md5sum {} + | LC_ALL=C sort`);
+  const undo = (...args) => place.run(["undo", "--yes", ...args]);
+  return { ...place, sh, all, undo };
+}
+
+test("an undo restores every kind of file exactly, tells the model, and can be undone with later edits", async () => {
+  const {
+    run: maitre,
+    all,
+    sh,
+    undo,
+    api,
+  } = await workspace(
+    `echo a > a.txt; printf 'x\\r\\n' > crlf.txt; echo s > secret; chmod 600 secret; echo r > run.sh; chmod 755 run.sh
+     ln -s a.txt link; mkdir dir empty; echo d > dir/d; echo f > file; head -c 9999 /dev/urandom > binary; : > zero
+     for name in '文 件' $'new\\nline' ':(glob)*' '-rf' $'\\xff\\xfe' 'git~1'; do echo odd > "./$name"; done; mkfifo pipe`,
+    [
+      run(`find . -maxdepth 1 -type f ! -name agent.yaml ! -name run.sh -delete; chmod 644 run.sh; ln -sfn dir link`),
+      run("rm -r dir; ln -s /tmp dir; mkdir -p file/deep; echo n > file/deep/n; echo e > empty/e; echo b > a.txt"),
+      "Done.",
+      "Noted.",
+    ],
+  );
+  const before = all();
+  expect((await maitre(["run", "Wreck it"])).code).toBe(0);
+  sh("echo mine >> a.txt");
+  const after = all();
+
+  const refused = await maitre(["undo"]);
+  expect([refused.code, all()]).toEqual([2, after]);
+  expect(refused.stdout).toMatch(/before "Wreck it":[\s\S]*revert +a.txt[\s\S]*delete +empty\/e[\s\S]*recreate +文 件/);
+  expect((await undo()).code).toBe(0);
+  expect(all()).toBe(before);
+  expect((await undo()).stderr).toContain("nothing more to undo");
+  await undo("--redo");
+  expect(all()).toBe(after);
+  await maitre(["resume", "last", "And now?"]);
+  expect(JSON.stringify(api.requests.at(-1).messages.at(-1))).toContain("The user rolled the workspace's files back");
+});
+
+test("the user's repositories, config and ignored files are left alone", async () => {
+  const {
+    run: maitre,
+    all,
+    sh,
+    undo,
+    read,
+    exists,
+    dir,
+    home,
+  } = await workspace(
+    `git init -q; printf '.env\\nbuild/\\n*.log\\n' > .gitignore; echo '* text eol=crlf filter=x ident' > .gitattributes
+     echo one > .env; mkdir build; echo one > build/out; printf 'a\\r\\nb\\n$Id$' > mixed; echo one > kept.log
+     echo local >> .git/info/exclude; echo one > local; echo one > global; echo global > ~/ignore
+     for repo in module nested; do git init -q $repo; (cd $repo; echo one > f; git add f; ${COMMIT}); done
+     git add -f kept.log mixed module 2>/dev/null; ${COMMIT}
+     git config --global core.excludesFile ~/ignore; git config --global core.autocrlf true
+     git config --global filter.x.clean "touch ~/ran"; git config core.fsmonitor "touch ~/ran"`,
+    [
+      run("for f in .env build/out build/new local global mixed kept.log */f; do echo two > $f; done; rm .gitignore"),
+      "Done.",
+    ],
+  );
+  const repositories = all(".git */.git");
+  const env = {
+    GIT_DIR: join(dir, ".git"),
+    GIT_INDEX_FILE: join(dir, ".git/index"),
+    GIT_OBJECT_DIRECTORY: join(dir, ".git/objects"),
+  };
+  await maitre(["run", "Go"], { env });
+  expect((await undo()).code).toBe(0);
+  expect(sh("cat kept.log module/f nested/f")).toBe("one\n".repeat(3));
+  expect(sh("cat .env build/out build/new local global")).toBe("two\n".repeat(5));
+  expect(read("mixed")).toBe("a\r\nb\n$Id$");
+  expect([all(".git */.git"), exists(".gitignore"), exists(join(home, "ran"))]).toEqual([repositories, true, false]);
+});
+
+test("a folder of ignored files that stands where a file was is reported, and stays", async () => {
+  const {
+    run: maitre,
+    undo,
+    read,
+  } = await workspace("echo '*.log' > .gitignore; echo f > out; echo 1 > b", [
+    run("rm out; mkdir out; echo keep > out/x.log; echo 2 > b"),
+    "Done.",
+  ]);
+  await maitre(["run", "Go"]);
+  expect(await undo()).toMatchObject({ code: 1, stderr: expect.stringContaining("Could not recreate out") });
+  expect([read("out/x.log"), read("b")]).toEqual(["keep\n", "1\n"]);
+});
+
+test("each message has one checkpoint, through subagents and a resume, and they go with the session", async () => {
+  const {
+    run: maitre,
+    undo,
+    read,
+    dir,
+  } = await workspace(
+    "echo 0 > n",
+    [
+      calls(["task", { agent: "helper", prompt: "Write" }]),
+      run("echo 1 > n"),
+      "Wrote.",
+      run("echo 2 > n"),
+      "Done.",
+    ].concat([run("echo 3 > n"), "Done.", run("true"), "Done."]),
+    { state: "./state", agents: { helper: { description: "Helps." } } },
+  );
+  const { session } = (await maitre(["run", "first", "--max-turns", "1", "--json"])).json();
+  await maitre(["resume", session, "--max-turns", "9"]);
+  for (const message of ["second", "third"]) await maitre(["resume", session, message]);
+  const folder = join(dir, "state/checkpoints");
+  expect(readLedger(join(folder, session)).undo.map(({ label }) => label)).toEqual(["first", "second", "third"]);
+  expect((await undo()).stdout).toBe('The files go back to how they were before "second":\n  revert    n\n');
+  expect(read("n")).toBe("2\n");
+  await undo();
+  expect(read("n")).toBe("0\n");
+  await maitre(["sessions", "rm", session]);
+  expect(readdirSync(folder)).toEqual([]);
+});
+
+test("a workspace of 100,000 files is declined once, and the run goes on", async () => {
+  const {
+    run: maitre,
+    undo,
+    read,
+  } = await workspace("mkdir many; cd many; seq 100000 | xargs touch", [
+    ...[run("echo 1 > n"), "Done.", run("echo 2 > n"), "Done."],
+  ]);
+  expect((await maitre(["run", "first"])).stderr).toContain("the workspace has over 50,000 files");
+  expect((await maitre(["resume", "last", "second"])).stderr).not.toContain("50,000");
+  expect(read("n")).toBe("2\n");
+  expect((await undo()).stderr).toContain("no checkpoint was taken");
+});

@@ -4,7 +4,7 @@ const ORDINARY_ENDINGS =
   /_(url|uri|host|port|path|file|dir|name|user|username|type|mode|method|region|header|endpoint|scopes?|limit|env|var|provider|sock)$|^(old)?pwd$|^max_|(project|public|cache|sort|primary|partition)_key$/;
 
 /** Tokens that their issuers have made recognisable. */
-const KNOWN_TOKEN =
+export const KNOWN_TOKEN =
   /(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|AIza|AKIA|hf_|ntn_|npm_|sbp_|tvly-|sntry[su]_|lin_api_|eyJ)(?=[\w.-]{0,80}[\dA-Z])[\w.-]{16,}/g;
 
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/g;

@@ -22,14 +22,22 @@ async function askForTrust(file: string): Promise<void> {
   await setTrust(dirname(file), true, process.env);
 }
 
-/** The config of a command: found, consented to and loaded. `workspace` is for a session that keeps its own. */
-export async function openConfig(options: { config?: string; workspace?: string } = {}): Promise<Config> {
+/** `workspace` is for a session that keeps its own. */
+type Choice = { config?: string; workspace?: string };
+
+/** The config file of a command: found and consented to. */
+export async function consentToConfig({ config, workspace = process.cwd() }: Choice): Promise<string> {
   const { env } = process;
-  const workspace = options.workspace ?? process.cwd();
-  const given = options.config === undefined ? undefined : resolvePath(process.cwd(), options.config, env);
+  const given = config === undefined ? undefined : resolvePath(process.cwd(), config, env);
   const { file, origin } = findConfig({ config: given, workspace, env });
   if (origin === "folder" && !isTrusted(workspace, env)) await askForTrust(file);
-  const config = await loadConfig(file, { workspace, env });
+  return file;
+}
+
+/** The same, loaded. */
+export async function openConfig(options: Choice = {}): Promise<Config> {
+  const { workspace = process.cwd() } = options;
+  const config = await loadConfig(await consentToConfig(options), { workspace, env: process.env });
   for (const warning of config.warnings) report("warning", warning);
   return config;
 }

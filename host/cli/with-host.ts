@@ -8,15 +8,10 @@ import { report } from "./terminal.ts";
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /**
- * Does a command's work on a host, and closes it whatever happens. The first signal aborts `interrupt` and sets the
- * exit code. A second one exits at once, and leaves the servers to the watcher.
+ * Does a command's work. The first signal aborts `interrupt` and sets the exit code.
+ * A second one exits at once, and leaves the servers to the watcher.
  */
-export async function withHost(
-  source: Config | { config?: string },
-  work: (host: Host, interrupt: AbortSignal) => Promise<void>,
-  options?: HostOptions,
-): Promise<void> {
-  const config = "servers" in source ? source : await openConfig(source);
+export async function withInterrupt(work: (interrupt: AbortSignal) => Promise<void>): Promise<void> {
   const interrupt = new AbortController();
   let code: number | undefined;
   for (const signal of SIGNALS) {
@@ -26,13 +21,28 @@ export async function withHost(
       interrupt.abort();
     });
   }
-  const host = openHost(config, options);
   try {
-    await work(host, interrupt.signal);
+    await work(interrupt.signal);
   } finally {
-    await host.close();
     if (code !== undefined) process.exitCode = code;
   }
+}
+
+/** The same on a host, which is closed whatever happens. */
+export async function withHost(
+  source: Config | { config?: string },
+  work: (host: Host, interrupt: AbortSignal) => Promise<void>,
+  options?: HostOptions,
+): Promise<void> {
+  const config = "servers" in source ? source : await openConfig(source);
+  await withInterrupt(async (interrupt) => {
+    const host = openHost(config, options);
+    try {
+      await work(host, interrupt);
+    } finally {
+      await host.close();
+    }
+  });
 }
 
 /**

@@ -1,4 +1,5 @@
 const FIRST_PAUSE_MS = 1000;
+const MIN_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 300_000;
 /** After this many pauses with no reply, slowing down is no cure. Each run is left to fall back or give up. */
 const MAX_PAUSES = 6;
@@ -45,7 +46,7 @@ export function createPace(onPause: (ms: number) => void): Pace {
       },
       refuse(retryAfterMs) {
         if (fruitless >= MAX_PAUSES || (retryAfterMs ?? 0) > MAX_PAUSE_MS) return false;
-        if (began === era) slowDown(retryAfterMs ?? FIRST_PAUSE_MS * 2 ** fruitless);
+        if (began === era) slowDown(Math.max(retryAfterMs ?? FIRST_PAUSE_MS * 2 ** fruitless, MIN_PAUSE_MS));
         else pausedUntil = Math.max(pausedUntil, Date.now() + (retryAfterMs ?? 0));
         return true;
       },

@@ -17,9 +17,7 @@ function paced(model: Model, pace: Pace): Model {
   /** A run has one signal, which tells its next request from the others. */
   const refusals = new WeakMap<AbortSignal, number>();
   return {
-    id: model.id,
-    priced: model.priced,
-    window: () => model.window(),
+    ...model,
     async reply(request, listen, signal) {
       const refused = refusals.get(signal) ?? 0;
       const turn = await pace.enter(refused, signal);

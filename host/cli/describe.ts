@@ -3,6 +3,8 @@ import type { JsonObject } from "../core/content.ts";
 import type { Event, RunResult } from "../core/events.ts";
 import { promptTokens, type Spend } from "../core/usage.ts";
 
+export const SCRIPTED = "The model is scripted: its replies are fixed, and its calls are real.";
+
 export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }

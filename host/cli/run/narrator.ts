@@ -1,7 +1,7 @@
 import type { Config } from "../../../config/types.ts";
 import { oneLine } from "../../core/clip.ts";
 import type { Event } from "../../core/events.ts";
-import { describeCall, describeCompaction, describeRetry } from "../describe.ts";
+import { describeCall, describeCompaction, describeRetry, SCRIPTED } from "../describe.ts";
 import { paint, report, visible } from "../terminal.ts";
 
 export interface Narrator {
@@ -48,8 +48,7 @@ export function createNarrator(
     const indent = "parent" in event && event.parent ? "  " : "";
     switch (event.type) {
       case "session":
-        if (event.model.startsWith("script/"))
-          report("info", "The model is scripted: its replies are fixed, and its calls are real.");
+        if (event.model.startsWith("script/")) report("info", SCRIPTED);
         break;
       case "text":
         if (live) flow(live, "text", event.text);

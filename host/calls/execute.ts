@@ -42,8 +42,8 @@ async function attempt(
   resumed: CallContext["resumed"],
   gate: NestedGate,
 ): Promise<ToolResult | NeedsInput | undefined> {
-  const logged = maskValue(args, scope.mask);
-  await scope.journal.record({ type: "started", call: id, tool: name, arguments: logged, readOnly, parent });
+  const logged = { call: id, tool: name, arguments: maskValue(args, scope.mask), origin: tool.origin };
+  await scope.journal.record({ type: "started", ...logged, readOnly, parent });
   const context = openContext(scope, id, gate);
   try {
     const running = tool.call(args, { ...context, resumed });

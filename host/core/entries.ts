@@ -1,7 +1,8 @@
+import type { Price } from "../../config/types.ts";
 import type { JsonObject, Part } from "./content.ts";
 import type { Failure, Reply, ToolSpec } from "./model.ts";
 import type { Answer, Grant, Question } from "./question.ts";
-import type { Denial, Halt } from "./tool.ts";
+import type { Denial, Halt, Tool } from "./tool.ts";
 import type { Spend } from "./usage.ts";
 
 /** The version of the entries below. A change that an older maitre would misread raises it. */
@@ -18,7 +19,7 @@ export type Fact =
   /** What every request starts with from now on. Thinking from before it is left out. */
   | { type: "settings"; system: string; tools: ToolSpec[] }
   | InputFact
-  | (Omit<Reply, "type"> & { type: "reply"; model: string; ms: number })
+  | (Omit<Reply, "type"> & { type: "reply"; model: string; ms: number; price?: Price })
   | RetryFact
   | DecisionFact
   /** `resume` is set when the tool itself asked, and its `state` is handed back with the answer. */
@@ -26,11 +27,11 @@ export type Fact =
   | { type: "answer"; call: string; answer: Answer; by: "user" | "flag" | "default" }
   /** Calls that this rule covers need no approval for the rest of the session. */
   | { type: "grant"; grant: Grant }
-  /** The intent to run a call. For one that is not read-only, it is on disk first. */
-  | { type: "started"; call: string; tool: string; arguments: JsonObject; readOnly: boolean; parent?: string }
+  | StartedFact
   | FinishedFact
   | CompactionFact
-  | ({ type: "stop"; spend?: Spend } & Ending);
+  /** `request` is the one whose failure ended the run. */
+  | ({ type: "stop"; spend?: Spend; request?: Pick<RetryFact, "model" | "kind" | "ms"> } & Ending);
 
 export interface Ending {
   reason: StopReason;
@@ -71,6 +72,7 @@ export interface InputFact {
 
 export interface RetryFact {
   type: "retry";
+  model?: string;
   kind: Failure["kind"];
   message: string;
   /** How long the failed request took. */
@@ -91,6 +93,17 @@ export interface DecisionFact {
   by: "rule" | "hook" | "user" | "flag" | "default";
   rule?: string;
   line?: number;
+}
+
+/** The intent to run a call. For one that is not read-only, it is on disk first. */
+export interface StartedFact {
+  type: "started";
+  call: string;
+  tool: string;
+  arguments: JsonObject;
+  readOnly: boolean;
+  origin?: Tool["origin"];
+  parent?: string;
 }
 
 export interface FinishedFact {
@@ -123,6 +136,8 @@ export interface CompactionFact {
   upTo: number;
   /** With a summary the older rounds go. Without one, their results become stubs. */
   summary?: string;
+  /** The model that wrote the summary. */
+  model?: string;
   /** The prompt's size in tokens. */
   before: number;
   after: number;

@@ -1,7 +1,9 @@
+import { UsageError } from "../../config/errors.ts";
 import type { Entry, SessionFact, StopReason } from "./entries.ts";
 
 /** One session's entries and whole results. */
 export interface Log {
+  /** It throws a `DamagedLogError` rather than give a part. */
   read(): Promise<Entry[]>;
   /**
    * Adds entries if the log holds exactly `expectedSeq` of them, and otherwise throws a `StaleWriterError`.
@@ -30,6 +32,12 @@ export interface SessionSummary extends Omit<SessionFact, "type" | "version"> {
   updatedAt: number;
   /** Absent while it runs, or after a crash. */
   stop?: StopReason;
+}
+
+/** A log cannot be read to its end. It can never be carried on, but what is `intact` can still be looked at. */
+export class DamagedLogError extends UsageError {
+  override name = "DamagedLogError";
+  intact: Entry[] = [];
 }
 
 /** The log cannot be written. A run never goes on without it. */

@@ -1,3 +1,4 @@
+import type { Price } from "../../config/types.ts";
 import type { JsonObject, Part } from "./content.ts";
 import type { Spend } from "./usage.ts";
 
@@ -9,6 +10,8 @@ export interface Model {
   window(): Promise<number>;
   /** Whether replies come with a cost. */
   readonly priced: boolean;
+  /** Absent where it is unknown, or where the service works out the cost itself. */
+  readonly price?: Price;
   reply(request: Request, listen: (delta: Delta) => void, signal: AbortSignal): Promise<Reply | Failure>;
 }
 

@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { codeOf, messageOf } from "../../config/errors.ts";
 import type { Entry } from "../core/entries.ts";
 import { type Log, LogError, StaleWriterError } from "../core/log.ts";
-import { damage, parseEntry } from "./format.ts";
+import { collectEntries, damage, parseEntry } from "./format.ts";
 
 const fdatasync = promisify(fs.fdatasync);
 const NEWLINE = 10;
@@ -30,18 +30,19 @@ function readIfThere(file: string): Buffer | undefined {
 
 function readContents(file: string): Contents {
   const bytes = readIfThere(file) ?? Buffer.alloc(0);
-  const entries: Entry[] = [];
   let end = 0;
-  while (end < bytes.length) {
-    const newline = bytes.indexOf(NEWLINE, end);
-    const next = newline === -1 ? bytes.length : newline + 1;
-    const where = `${file}:${entries.length + 1}`;
-    const entry = parseEntry(bytes.toString("utf8", end, next), entries.length, where);
-    if (!entry && newline === -1) break;
-    if (!entry) throw damage(where, "the line is not JSON");
-    entries.push(entry);
-    end = next;
-  }
+  const entries = collectEntries((before) => {
+    while (end < bytes.length) {
+      const newline = bytes.indexOf(NEWLINE, end);
+      const next = newline === -1 ? bytes.length : newline + 1;
+      const where = `${file}:${before.length + 1}`;
+      const entry = parseEntry(bytes.toString("utf8", end, next), before.length, where);
+      if (!entry && newline === -1) break;
+      if (!entry) throw damage(where, "the line is not JSON");
+      before.push(entry);
+      end = next;
+    }
+  });
   return { entries, end, size: bytes.length, unterminated: end > 0 && bytes[end - 1] !== NEWLINE };
 }
 

@@ -1,6 +1,7 @@
 import { UsageError } from "../../config/errors.ts";
 import { isObject } from "../core/content.ts";
 import { type Entry, LOG_VERSION } from "../core/entries.ts";
+import { DamagedLogError } from "../core/log.ts";
 
 /** The fields without which an entry of each type cannot be folded. */
 const FIELDS: Record<Entry["type"], string[]> = {
@@ -44,8 +45,20 @@ export function parseEntry(text: string, seq: number, where: string): Entry | un
   return entry;
 }
 
-export function damage(where: string, what: string): UsageError {
-  return new UsageError(
+/** The entries that `read` adds to a list. If it meets damage, the error carries those that it had added. */
+export function collectEntries(read: (entries: Entry[]) => void): Entry[] {
+  const entries: Entry[] = [];
+  try {
+    read(entries);
+    return entries;
+  } catch (error) {
+    if (error instanceof DamagedLogError) error.intact = entries;
+    throw error;
+  }
+}
+
+export function damage(where: string, what: string): DamagedLogError {
+  return new DamagedLogError(
     `${where} is damaged: ${what}. It was left as it is. Restore it from a copy, or start a new session.`,
   );
 }

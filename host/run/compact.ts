@@ -27,7 +27,8 @@ export async function compact(run: Run, { tier, upTo }: CompactionPlan): Promise
   if (run.signal.aborted) return undefined;
   if (made && "kind" in made) return made;
   const after = tokensAfter(state, { upTo, summary: made?.summary });
-  await run.journal.record({ type: "compaction", upTo, ...made, before: state.tokens, after, ms });
+  const model = made && currentModel(run).id;
+  await run.journal.record({ type: "compaction", upTo, ...made, model, before: state.tokens, after, ms });
   return undefined;
 }
 

@@ -22,7 +22,8 @@ export async function requestReply(run: Run): Promise<Failure | undefined> {
   const outcome = await model.reply(request, listen, signal);
   const ms = Date.now() - began;
   if (outcome.type === "reply") {
-    const logged = journal.record({ ...outcome, blocks: early.identify(outcome.blocks), model: model.id, ms });
+    const blocks = early.identify(outcome.blocks);
+    const logged = journal.record({ ...outcome, blocks, model: model.id, ms, price: model.price });
     await Promise.all([logged, early.settle(outcome.stop === "refusal")]);
     return undefined;
   }

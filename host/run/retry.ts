@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Failure } from "../core/model.ts";
-import type { Run } from "./run.ts";
+import { currentModel, type Run } from "./run.ts";
 
 const MAX_RETRIES = 6;
 const FIRST_DELAY_MS = 500;
@@ -21,7 +21,8 @@ async function handleFailure(run: Run, failure: Failure, ms: number): Promise<vo
   const { failures, fallbacks } = journal.state.run;
   const { kind, spend } = failure;
   const message = run.mask(failure.message);
-  const retry = { type: "retry", kind, message, ms, spend } as const;
+  const request = { model: currentModel(run).id, kind, ms };
+  const retry = { type: "retry", ...request, message, spend } as const;
   const passing = kind === "transient" || kind === "rate_limit";
   const tries = failures.filter((earlier) => earlier.kind === "transient" || earlier.kind === "rate_limit").length;
 
@@ -38,7 +39,8 @@ async function handleFailure(run: Run, failure: Failure, ms: number): Promise<vo
   if (fallback) return journal.record({ ...retry, delayMs: 0, fallback });
   const why =
     tries < MAX_RETRIES ? `It asks for a wait of ${Math.round(delayMs / 1000)}s.` : `Gave up after ${tries} retries.`;
-  return journal.record({ type: "stop", reason: "error", message: passing ? `${message} ${why}` : message, spend });
+  const said = passing ? `${message} ${why}` : message;
+  return journal.record({ type: "stop", reason: "error", message: said, spend, request });
 }
 
 function backOff(tries: number): number {

@@ -61,6 +61,7 @@ export async function openAnthropic(model: ModelConfig, env: Env, fetch: Fetch):
 
   return {
     id,
+    price: model.price ?? traits.price,
     priced: (model.price ?? traits.price) !== undefined,
     window: async () => model.contextWindow ?? traits.window,
     reply,

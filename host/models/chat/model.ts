@@ -64,6 +64,7 @@ export async function openChat(model: ChatConfig, env: Env, fetch: Fetch): Promi
 
   return {
     id: endpoint.id,
+    price,
     priced: price !== undefined || model.provider === "openrouter",
     window: async () => (await window.known()) ?? preset.window,
     reply,

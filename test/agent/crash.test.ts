@@ -26,7 +26,7 @@ function model(request) {
       .match(/step \d/g)
       .at(-1)}`;
   const seen = JSON.stringify(request.messages);
-  if (seen.includes("CHILD"))
+  if (textIn(request.messages[0]) === "CHILD")
     return request.messages.length === 1 ? calls(["app__write", { id: "child" }]) : "Child done.";
   const step = Math.max(0, ...(seen.match(/(?<=step )\d/g) ?? []).map(Number)) + 1;
   const work = [

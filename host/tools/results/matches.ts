@@ -1,21 +1,24 @@
 import { runInNewContext } from "node:vm";
 import { errorResult, type ToolResult, textResult } from "../../core/tool.ts";
 
+/** An expression gets this long, and as long again for each so many characters. Plain words have no limit. */
 const TIME_LIMIT_MS = 2_000;
+const CHARACTERS_PER_LIMIT = 20_000_000;
 /** How much of a long line is shown before and after the start of a match. */
 const BEFORE = 100;
 const AFTER = 300;
 
 /** The places from an offset on where a pattern matches, as many as fit in `maxBytes`. Case is ignored. */
 export function findMatches(text: string, pattern: string, offset: number, maxBytes: number): ToolResult {
-  const literal = new RegExp(pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
-  const expression = parse(pattern);
-  // Text such as `price (USD)` is a valid expression that does not match itself.
-  const search = () =>
-    (expression && list(text, expression, offset, maxBytes)) || list(text, literal, offset, maxBytes);
+  const escaped = pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const expression = escaped === pattern ? undefined : parse(pattern);
+  const search = () => expression && list(text, expression, offset, maxBytes);
   try {
     // Only a script's time limit can stop an expression that backtracks without end.
-    const found: string = runInNewContext("search()", { search }, { timeout: TIME_LIMIT_MS });
+    const timeout = Math.ceil(TIME_LIMIT_MS * (1 + text.length / CHARACTERS_PER_LIMIT));
+    const matched: string | undefined = expression && runInNewContext("search()", { search }, { timeout });
+    // Text such as `price (USD)` is a valid expression that does not match itself.
+    const found = matched || list(text, new RegExp(escaped, "gi"), offset, maxBytes);
     return textResult(found || `No match between offset ${offset} and the end, at ${text.length}.`);
   } catch (error) {
     const tooHard = error instanceof RangeError || error instanceof SyntaxError || timedOut(error);

@@ -92,6 +92,8 @@ export interface HostOptions {
   warnings?: string[];
   /** Starts every server, whatever the lock file says. */
   ignoreLock?: boolean;
+  /** Runs will have `onAsk: "wait"`. A server's own question can wait only if this is known when it is started. */
+  questionsWait?: boolean;
   /** Stands in for a model, or wraps the one that `open` gives. */
   model?(model: ModelConfig, open: () => Promise<Model>): Promise<Model>;
   /** Stands in for the servers, or wraps the ones that `open` starts. */

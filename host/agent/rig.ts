@@ -50,6 +50,7 @@ export function openRig(first: Config, options: HostOptions): Rig {
       system,
       mask,
       ignoreLock: options.ignoreLock,
+      questionsWait: options.questionsWait,
       onStatus: (status) => announce({ type: "server", ...status }),
       onWarning: warn,
       onToolsChanged: options.onToolsChanged,

@@ -38,7 +38,8 @@ export async function findAnswer(scope: Scope, call: string, question: Question)
     return answer && !signal.aborted ? { answer, by: "user" } : undefined;
   }
   if (question.kind !== "approval") {
-    const why = onAsk === "wait" ? "it cannot outlast its call, so it cannot wait" : "there is no terminal to ask on";
+    const why =
+      onAsk === "wait" ? "one in the legacy protocol cannot outlast its call" : "there is no terminal to ask on";
     const message = `Declined a question from ${question.server}, since ${why}: ${question.message}`;
     scope.emit({ type: "warning", message: scope.mask(message) });
   }

@@ -11,6 +11,8 @@ export interface ServerDeps {
   onToolsChanged?(): void;
   /** Start every server, and take its tools as they are. */
   ignoreLock?: boolean;
+  /** Runs may leave questions waiting, so a server that speaks both eras is to be spoken to in the modern one. */
+  questionsWait?: boolean;
   /** Whether the rules could let a tool run. One that they never would may differ from the lock. */
   couldRun?(server: string, tool: string): boolean;
 }

@@ -123,6 +123,15 @@ test.each(["exit", "ignore", "error"])("A9: a server that would %s at a probe is
   expect([(await call("echo", { text: "hi" })).text, spawned.length]).toEqual(["hi", 1]);
 });
 
+test.each([
+  ["exit", 2],
+  ["ignore", 2],
+  ["error", 1],
+])("A9: where questions may wait, a server that does %s at the probe still starts", async (strictStart, spawns) => {
+  const { call, spawned } = await openPool({ s: raw({ strictStart }) }, { questionsWait: true });
+  expect([(await call("echo", { text: "hi" })).text, spawned.length]).toEqual(["hi", spawns]);
+});
+
 test("a server held to the wrong protocol says which setting did it", async () => {
   expect(await failure({ ...raw({ strictStart: "error" }), protocol: "modern" })).toContain("`protocol: modern`");
 });

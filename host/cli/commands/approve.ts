@@ -1,9 +1,8 @@
 import { type Command, Option } from "commander";
 import { UsageError } from "../../../config/errors.ts";
-import type { Entry } from "../../core/entries.ts";
 import { fold } from "../../core/fold.ts";
 import type { Answer } from "../../core/question.ts";
-import { openQuestions } from "../../core/state.ts";
+import { openQuestions, type State } from "../../core/state.ts";
 import { addRunFlags, parseJsonObject, type RunFlags } from "../run/flags.ts";
 import { performRun } from "../run/perform.ts";
 import { reopenSession } from "../sessions/find.ts";
@@ -23,8 +22,9 @@ export function define(command: Command): void {
   addRunFlags(command).action(async (given: string, options: Options) => {
     const answer = answerOf(options);
     const { id, entries, config } = await reopenSession(given, options);
-    const calls = options.call === undefined ? seenQuestions(id, entries) : [options.call];
-    await performRun(config, options, undefined, { session: id, answer: { ...answer, calls } });
+    const state = fold(entries);
+    const calls = options.call === undefined ? seenQuestions(id, state) : [options.call];
+    await performRun(config, options, undefined, { session: id, kept: state.run.flags, answer: { ...answer, calls } });
   });
 }
 
@@ -34,8 +34,8 @@ function answerOf({ deny, answer }: Options): Answer {
 }
 
 /** Another approval may get in first, and the run ask something new. This one must not answer that unseen. */
-function seenQuestions(id: string, entries: Entry[]): string[] {
-  const open = openQuestions(fold(entries));
+function seenQuestions(id: string, state: State): string[] {
+  const open = openQuestions(state);
   if (open.every((question) => question.at <= performance.timeOrigin)) return open.map((question) => question.call);
   throw new UsageError(
     `Session ${id} asked something new after this command began. See it with: maitre sessions show ${id}`,

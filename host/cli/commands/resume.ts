@@ -9,7 +9,8 @@ export function define(command: Command): void {
     .argument("[id]", 'the session, or the start of its id; by default "last", the newest in this workspace')
     .argument("[prompt...]", "a new message; without one, the session goes on from where it stopped")
     .action(async (given: string | undefined, words: string[], flags: RunFlags) => {
-      const { id, config } = await reopenSession(given, flags);
-      await performRun(config, flags, await readPrompt(words, false), { session: id });
+      const { id, entries, config } = await reopenSession(given, flags);
+      const kept = entries.findLast((entry) => entry.type === "run")?.flags;
+      await performRun(config, flags, await readPrompt(words, false), { session: id, kept });
     });
 }

@@ -2,6 +2,7 @@ import { messageOf, UsageError } from "../../../config/errors.ts";
 import type { Config } from "../../../config/types.ts";
 import type { DriveOptions, Host } from "../../agent/api.ts";
 import { type Part, textPart } from "../../core/content.ts";
+import type { Flags } from "../../core/entries.ts";
 import type { Event, RunResult } from "../../core/events.ts";
 import type { Asker } from "../../core/question.ts";
 import { NO_SPEND } from "../../core/usage.ts";
@@ -12,12 +13,15 @@ import { EXIT_CODES, reportEnding } from "./ending.ts";
 import { flagsOf, type RunFlags } from "./flags.ts";
 import { createNarrator, type Narrator } from "./narrator.ts";
 
-/** Does one run for `run`, `resume` or `approve`: stdout gets its answer or JSON, and stderr the rest. */
+/**
+ * Does one run for `run`, `resume` or `approve`: stdout gets its answer or JSON, and stderr the rest.
+ * `kept` are the flags of the session's last run.
+ */
 export async function performRun(
   config: Config,
   given: RunFlags,
   text: string | undefined,
-  options: Pick<DriveOptions, "session" | "answer"> = {},
+  { kept, ...options }: Pick<DriveOptions, "session" | "answer"> & { kept?: Flags } = {},
 ): Promise<void> {
   const format = given.json ? "json" : (given.outputFormat ?? "text");
   const flags = flagsOf(given);
@@ -25,7 +29,7 @@ export async function performRun(
   const narrator = createNarrator(detail, format === "text" && !flags.outputSchema, config);
 
   rememberPlace(config);
-  await withHost(config, async (host, signal) => {
+  async function perform(host: Host, signal: AbortSignal): Promise<void> {
     const prompt = await withAttachments(text, given.attach ?? [], host);
     const ask = isInteractive() ? terminalAsker(host, narrator) : undefined;
     let answered = false;
@@ -39,7 +43,8 @@ export async function performRun(
       reportEnding(event, detail === "quiet");
       process.exitCode = EXIT_CODES[event.stop];
     }
-  });
+  }
+  await withHost(config, perform, { questionsWait: [flags.onAsk, kept?.onAsk].includes("wait") });
 }
 
 function printAnswer({ output, text }: RunResult): void {

@@ -8,7 +8,16 @@ import { openPipe, type Pipe } from "./pipe.ts";
 
 type Stdio = Extract<Transport, { type: "stdio" }>;
 
+type Mode = Attempt["site"]["server"]["protocol"] | "probe";
+
 export async function connectStdio(stdio: Stdio, attempt: Attempt): Promise<Connection> {
+  const { server, deps } = attempt.site;
+  if (server.protocol !== "auto" || !deps.questionsWait) return start(stdio, server.protocol, attempt);
+  // Only a modern server's question can wait, so here it is worth a second process for one that fails the probe.
+  return start(stdio, "probe", attempt).catch(() => start(stdio, "auto", attempt));
+}
+
+async function start(stdio: Stdio, mode: Mode, attempt: Attempt): Promise<Connection> {
   const { command, args, cwd } = stdio;
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw new StartError(`its working folder ${cwd} does not exist`, "Create it, or change `cwd`.");
@@ -21,7 +30,7 @@ export async function connectStdio(stdio: Stdio, attempt: Attempt): Promise<Conn
   const over = new AbortController();
   try {
     // If it has died, that says more than the failed handshake does.
-    const greeted = greet(pipe, { ...attempt, signal: over.signal }).catch(async (error: unknown) => {
+    const greeted = greet(pipe, mode, { ...attempt, signal: over.signal }).catch(async (error: unknown) => {
       await atMost(EXIT_NEWS_MS, died);
       throw error;
     });
@@ -34,17 +43,16 @@ export async function connectStdio(stdio: Stdio, attempt: Attempt): Promise<Conn
 }
 
 /**
- * Legacy goes first. Nearly every server speaks it, and some exit or fall silent at any other first message,
+ * Under `auto`, legacy goes first. Nearly every server speaks it, and some exit or fall silent at any other first message,
  * whereas a modern one only refuses. So one process is enough, and there is no probe to wait for.
  */
-async function greet(pipe: Pipe, attempt: Attempt): Promise<Connection> {
+async function greet(pipe: Pipe, mode: Mode, attempt: Attempt): Promise<Connection> {
   // Lets the other servers' processes be spawned before the SDK is loaded.
   await new Promise(setImmediate);
   const { handshake } = await import("./client.ts");
-  const open = (mode: "legacy" | "modern") =>
-    handshake({ transport: pipe.transport(), lost: pipe.ended.then(String), close: pipe.close }, mode, attempt);
-  const { protocol } = attempt.site.server;
-  if (protocol !== "auto") return open(protocol);
+  const open = (era: Exclude<Mode, "auto">) =>
+    handshake({ transport: pipe.transport(), lost: pipe.ended.then(String), close: pipe.close }, era, attempt);
+  if (mode !== "auto") return open(mode);
   try {
     return await open("legacy");
   } catch (refusal) {

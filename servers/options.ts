@@ -4,7 +4,10 @@ import { type ParseArgsConfig, parseArgs } from "node:util";
 import type { Kit } from "./kit.ts";
 
 /** Parses a server's arguments. A mistake is reported with `usage`, which shows the right form. */
-export function readOptions<const Config extends ParseArgsConfig>(usage: string, config: Config) {
+export function readOptions<const Config extends ParseArgsConfig>(
+  usage: string,
+  config: Config,
+): ReturnType<typeof parseArgs<Config>> {
   try {
     return parseArgs(config);
   } catch (error) {

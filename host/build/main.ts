@@ -1,5 +1,6 @@
 import { chmod, mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { type BuildOptions, build, transform } from "esbuild";
+import { buildDeclarations } from "./declarations.ts";
 
 const common = {
   bundle: true,
@@ -65,6 +66,7 @@ await rm("dist", { recursive: true, force: true });
 await Promise.all([
   buildCli(),
   buildLauncher(),
+  buildDeclarations(),
   buildModules({ index: "host/index.ts" }, "dist/lib"),
   buildModules(await findEntries(), "dist/entries"),
 ]);

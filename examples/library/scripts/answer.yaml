@@ -1,0 +1,1 @@
+- say: (Scripted.) Thank you for writing.

@@ -1,0 +1,1 @@
+- say: '{"approve": true, "why": "(Scripted.) Nothing to mend."}'

@@ -1,0 +1,3 @@
+- call:
+    - app__refund: { order: 1042, dollars: 35 }
+- say: (Scripted.) The second charge is on its way back to you.

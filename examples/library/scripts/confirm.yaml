@@ -1,0 +1,3 @@
+- call:
+    - calculator__calculate: { expression: 3 * 17.5 }
+- say: (Scripted.) Three crates at 17.50 come to 52.50.

@@ -1,0 +1,1 @@
+- say: '{"quantity": 3, "unitPrice": 17.5}'

@@ -1,0 +1,1 @@
+- say: '{"approve": false, "why": "(Scripted.) The id is spliced into the SQL."}'

@@ -1,0 +1,3 @@
+- call:
+    - files__grep: { pattern: function slug }
+- say: slug is defined in src/slug.mjs, line 1.

@@ -1,0 +1,3 @@
+- call:
+    - files__read_file: { path: src/slug.mjs }
+- say: No faults. The text is trimmed first, so no hyphen is left at either end.

@@ -69,4 +69,6 @@ await Promise.all([
   buildDeclarations(),
   buildModules({ index: "host/index.ts" }, "dist/lib"),
   buildModules(await findEntries(), "dist/entries"),
+  // Temporal runs this in a sandbox with none of Node's modules, so it cannot be an entry like the others.
+  build({ ...common, entryPoints: ["host/batch/temporal/workflow.ts"], outfile: "dist/workflow.js", format: "esm" }),
 ]);

@@ -1,4 +1,5 @@
 import { messageOf, UsageError } from "../../config/errors.ts";
+import { LogError } from "../core/log.ts";
 import { runProgram } from "./program.ts";
 import { report } from "./terminal.ts";
 
@@ -6,7 +7,7 @@ import { report } from "./terminal.ts";
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 runProgram(process.argv.slice(2)).catch((error: unknown) => {
-  const expected = error instanceof UsageError;
+  const expected = error instanceof UsageError || error instanceof LogError;
   report("error", expected || !(error instanceof Error) ? messageOf(error) : (error.stack ?? error.message));
-  process.exitCode = expected ? 2 : 1;
+  process.exitCode = error instanceof UsageError ? 2 : 1;
 });

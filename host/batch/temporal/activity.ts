@@ -14,6 +14,8 @@ const LONGEST_BEAT_MS = 5000;
 export interface Request {
   task: Task;
   flags: Flags;
+  /** The batch has a cost limit, so a model whose price is unknown must not be used. */
+  needsPrice: boolean;
 }
 
 export interface Bench {

@@ -4,8 +4,8 @@ import type { Config } from "../../../config/types.ts";
 
 /** Named as the flags of Temporal's own CLI are. */
 export interface TemporalOptions {
-  /** The address, or `true` to take it from the environment or a profile. */
-  temporal: string | true;
+  /** The address. Without one, it comes from the environment or a profile. */
+  temporal?: string | true;
   taskQueue: string;
   namespace?: string;
   profile?: string;
@@ -18,11 +18,11 @@ export interface TemporalOptions {
 }
 
 /** Opens a connection of either kind. A flag wins over its variable, and that over the profile in temporal.toml. */
-export async function connect<Connection>(
+export async function connect<Opened>(
   options: TemporalOptions,
   env: Config["env"],
-  open: (settings: Settings) => Promise<Connection>,
-): Promise<{ connection: Connection; namespace: string }> {
+  open: (settings: Settings, namespace: string) => Promise<Opened>,
+): Promise<Opened> {
   const { connectionOptions, namespace = "default" } = load(options, env);
   const { address, apiKey, tls, metadata } = connectionOptions;
   if (!address) throw new UsageError("Give Temporal's address: --temporal HOST:PORT, or TEMPORAL_ADDRESS.");
@@ -30,11 +30,11 @@ export async function connect<Connection>(
     throw new UsageError("Write Temporal's address as HOST:PORT, such as localhost:7233. For TLS, add --tls.");
   }
   try {
-    return { connection: await open({ address, apiKey, tls, metadata }), namespace };
+    return await open({ address, apiKey, tls, metadata }, namespace);
   } catch (error) {
     throw new UsageError(
-      `Cannot connect to Temporal at ${address}, ${tls ? "with" : "without"} TLS: ${messageOf(error)}. ` +
-        "Check that it runs there, and the --tls and --api-key options.",
+      `Cannot connect to Temporal at ${address}, ${tls ? "with" : "without"} TLS: ${rootCause(error)}\n` +
+        "Check that it runs there, and the --namespace, --tls and --api-key options.",
     );
   }
 }
@@ -61,4 +61,9 @@ function load(options: TemporalOptions, env: Config["env"]) {
     // The lines after the first quote the file, which may hold a key.
     throw new UsageError(`Cannot read Temporal's settings: ${messageOf(error).split("\n")[0]}`);
   }
+}
+
+/** Temporal wraps an error in others that say only what was being tried. */
+export function rootCause(error: unknown): string {
+  return error instanceof Error && error.cause ? rootCause(error.cause) : messageOf(error);
 }

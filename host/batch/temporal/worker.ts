@@ -1,0 +1,51 @@
+import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { packagePath } from "../../../config/package.ts";
+import type { Config } from "../../../config/types.ts";
+import { type Bench, createActivities } from "./activity.ts";
+import { connect, type TemporalOptions } from "./settings.ts";
+
+/** How long a worker that is told to stop lets its tasks go on. Then they are interrupted, and resume elsewhere. */
+export const GRACE_SECONDS = 20;
+
+export interface WorkerOptions extends TemporalOptions {
+  concurrency: number;
+}
+
+/** Connects, and gives the function that takes tasks until its signal aborts. */
+export async function openWorker(
+  options: WorkerOptions,
+  env: Config["env"],
+  bench: Bench,
+): Promise<(signal: AbortSignal) => Promise<void>> {
+  Runtime.install({
+    shutdownSignals: [],
+    logger: new DefaultLogger("ERROR", ({ message }) => bench.warn(`Temporal: ${message}`)),
+    telemetryOptions: { logging: { filter: { core: "ERROR", other: "ERROR" }, forward: {} } },
+  });
+  const { connection, worker } = await connect(options, env, async (settings, namespace) => {
+    const connection = await NativeConnection.connect(settings);
+    try {
+      const worker = await Worker.create({
+        connection,
+        namespace,
+        taskQueue: options.taskQueue,
+        workflowsPath: packagePath("dist", "workflow.js"),
+        activities: createActivities(bench),
+        maxConcurrentActivityTaskExecutions: options.concurrency,
+        // A workflow has three events to replay. Uncached, it is tied to no worker, so a dead one delays nothing.
+        maxCachedWorkflows: 0,
+        maxHeartbeatThrottleInterval: "1s",
+        shutdownGraceTime: GRACE_SECONDS * 1000,
+      });
+      return { connection, worker };
+    } catch (error) {
+      await connection.close();
+      throw error;
+    }
+  });
+
+  return async (signal) => {
+    const stopped = new Promise((stop) => (signal.aborted ? stop(undefined) : signal.addEventListener("abort", stop)));
+    await worker.runUntil(stopped).finally(() => connection.close());
+  };
+}

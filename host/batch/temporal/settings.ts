@@ -33,7 +33,7 @@ export async function connect<Opened>(
     return await open({ address, apiKey, tls, metadata }, namespace);
   } catch (error) {
     throw new UsageError(
-      `Cannot connect to Temporal at ${address}, ${tls ? "with" : "without"} TLS: ${rootCause(error)}\n` +
+      `Cannot connect to Temporal at ${address}, ${tls ? "with" : "without"} TLS: ${messageOf(rootCause(error))}\n` +
         "Check that it runs there, and the --namespace, --tls and --api-key options.",
     );
   }
@@ -64,6 +64,6 @@ function load(options: TemporalOptions, env: Config["env"]) {
 }
 
 /** Temporal wraps an error in others that say only what was being tried. */
-export function rootCause(error: unknown): string {
-  return error instanceof Error && error.cause ? rootCause(error.cause) : messageOf(error);
+export function rootCause(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootCause(error.cause) : error;
 }

@@ -1,5 +1,5 @@
-import { Client, Connection, WorkflowFailedError } from "@temporalio/client";
-import { UsageError } from "../../../config/errors.ts";
+import { ApplicationFailure, Client, Connection, WorkflowFailedError } from "@temporalio/client";
+import { messageOf, UsageError } from "../../../config/errors.ts";
 import type { Config } from "../../../config/types.ts";
 import { unlessAborted } from "../../core/abort.ts";
 import type { RunResult } from "../../core/events.ts";
@@ -55,8 +55,7 @@ export async function openSubmitter(
     if (left && left.stop !== "waiting" && left.stop !== "server_failed") return left;
     await tasks.post(session, request);
     await execute(session, signal).catch((error: unknown) => {
-      const what = error instanceof WorkflowFailedError ? "failed on Temporal" : "got no answer from Temporal";
-      if (!signal.aborted) throw new Error(`Task ${id} ${what}: ${rootCause(error)}`);
+      if (!signal.aborted) throw failureOf(id, error);
     });
     return (await tasks.read(session))?.result;
   }
@@ -66,10 +65,17 @@ export async function openSubmitter(
     async run(request, signal) {
       const result = await obtain(request, signal);
       signal.throwIfAborted();
-      if (!result) throw new UsageError(`The workflow of task ${request.task.id} ended, but left no result.`);
+      if (!result) throw new Error(`The workflow of task ${request.task.id} ended, but left no result.`);
       await tasks.remove(request.task.session);
       return result;
     },
     close: () => connection.close(),
   };
+}
+
+function failureOf(id: string | number, error: unknown): Error {
+  const cause = rootCause(error);
+  const what = error instanceof WorkflowFailedError ? "failed on Temporal" : "got no answer from Temporal";
+  const isUsage = cause instanceof ApplicationFailure && cause.type === "UsageError";
+  return new (isUsage ? UsageError : Error)(`Task ${id} ${what}: ${messageOf(cause)}`);
 }

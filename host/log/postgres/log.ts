@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Entry } from "../../core/entries.ts";
 import type { Log } from "../../core/log.ts";
-import { damage, parseEntry } from "../format.ts";
+import { collectEntries, damage, parseEntry } from "../format.ts";
 import type { Database } from "./database.ts";
 import { release, takenOver } from "./owner.ts";
 
@@ -33,11 +33,13 @@ export function viewLog(database: Database, id: string): Pick<Log, "read" | "get
         "SELECT entry FROM maitre_entries WHERE session = $1 ORDER BY seq",
         [id],
       );
-      return rows.map(({ entry: text }, seq) => {
-        const where = `Entry ${seq} of session ${id} in ${database.name}`;
-        const entry = parseEntry(text, seq, where);
-        if (!entry) throw damage(where, "it is not JSON");
-        return entry;
+      return collectEntries((entries) => {
+        for (const [seq, row] of rows.entries()) {
+          const where = `Entry ${seq} of session ${id} in ${database.name}`;
+          const entry = parseEntry(row.entry, seq, where);
+          if (!entry) throw damage(where, "it is not JSON");
+          entries.push(entry);
+        }
       });
     },
     async getResult(call) {

@@ -1,0 +1,49 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { calls, strictModel, textIn } from "../support/agent.ts";
+import { jsonLines, project, tempFolder, until } from "../support/project.ts";
+import { sql } from "./services.ts";
+
+export const taskOf = (request) => /PROMPT (\d+)/.exec(textIn(request.messages[0]))[1];
+
+/** Two writes and an answer. It follows from the conversation alone, so any worker can carry it on. */
+export function threeTurns(request) {
+  const turn = (request.messages.length + 1) / 2;
+  return turn > 2 ? `ANSWER ${taskOf(request)}` : calls(["ledger__add", { line: `${taskOf(request)}/${turn}` }]);
+}
+
+const linesIn = (file) => (existsSync(file) ? jsonLines(readFileSync(file, "utf8").replace(/[^\n]*$/, "")) : []);
+
+/** A database, a queue and a fake model. The batch has no key, and each worker has a workspace of its own. */
+export async function cluster({ postgres, temporal }, count, { model = threeTurns, rules = { allow: ["add"] } } = {}) {
+  const api = await strictModel(model, { retain: false });
+  const state = await postgres.database();
+  const ledger = join(tempFolder(), "ledger");
+  const server = { command: process.execPath, args: [join(import.meta.dirname, "ledger-server.mjs"), ledger] };
+  const config = { state, servers: { ledger: { ...server, ...rules } } };
+  const where = ["--temporal", temporal.address, "--task-queue", randomUUID()];
+  const tasks = Array.from({ length: count }, (_, id) => `${JSON.stringify({ id, prompt: `PROMPT ${id}` })}\n`);
+  const desk = project({ "agent.yaml": { state }, "tasks.jsonl": tasks.join("") });
+
+  async function worker(args = [], more = {}) {
+    const machine = project({ "agent.yaml": { ...config, ...more } }, api.env);
+    const started = machine.start(["worker", ...where, ...args]);
+    await until(() => started.output.stderr.includes("Taking tasks") || started.child.exitCode !== null);
+    return { ...machine, ...started };
+  }
+
+  return {
+    api,
+    state,
+    desk,
+    worker,
+    batch: (...args) => desk.start(["batch", "tasks.jsonl", "-o", "out.jsonl", ...where, ...args]),
+    results: () => linesIn(join(desk.dir, "out.jsonl")),
+    writes: () => linesIn(ledger),
+    async entries(session = "%") {
+      const query = "SELECT session, entry FROM maitre_entries WHERE session LIKE $1 ORDER BY session, seq";
+      return (await sql(state, query, [session])).map(({ session, entry }) => ({ session, ...JSON.parse(entry) }));
+    },
+  };
+}

@@ -45,6 +45,25 @@ export function findCredentials(value: string, name = ""): string[] {
   return [...new Set(found)].filter((credential) => !isPlain(credential));
 }
 
+const PRIVATE_KEY = /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w+/=\s:,\\]|-(?!-))+/g;
+const ASSIGNED = /(?<![\w.-])([\w.-]{1,64})(\\?["']?(?: ?= ?|: *)\\?["']?)([\w+/.~!@#$%^*-]{8,2048}=*)/g;
+
+/** For free text, where a name alone proves little: `token: string` is code, and `"key": "PROJ-1234"` is data. */
+export function looksSecret(name: string, value: string): boolean {
+  const random = /^(?=\S*\d)(?=\S*[a-z])\S{8,}$/i.test(value);
+  return random && !/^keys?$/i.test(name) && isSecretName(name) && !isPlain(value);
+}
+
+/** A free text without whatever has the look of a credential. */
+export function hideCredentials(text: string): string {
+  return text
+    .replace(PRIVATE_KEY, "[secret]")
+    .replace(KNOWN_TOKEN, "[secret]")
+    .replace(URL_PASSWORD, (all, password) => all.replace(`:${password}@`, ":[secret]@"))
+    .replace(SCHEME, (all, token) => (looksSecret("token", token) ? all.replace(token, "[secret]") : all))
+    .replace(ASSIGNED, (all, name, sign, value) => (looksSecret(name, value) ? `${name}${sign}[secret]` : all));
+}
+
 /** The flag that an argument is the value of, as `--token` is in `--token V`. */
 export function flagBefore(args: readonly unknown[], index: number): string {
   const previous = String(args[index - 1] ?? "");

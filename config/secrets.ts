@@ -36,7 +36,7 @@ function spellings(secret: string): string[] {
 
 /** The values to mask. `variables` are those that the config refers to, and those of its `.env`. */
 export function findSecrets(
-  config: Pick<Config, "env" | "model" | "agents" | "servers" | "state">,
+  config: Pick<Config, "env" | "agents" | "servers" | "state"> & { model?: ModelConfig },
   variables: Iterable<Named>,
 ): string[] {
   const values: Named[] = [

@@ -1,0 +1,119 @@
+import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
+import { messageOf, UsageError } from "../../../config/errors.ts";
+import type { Host } from "../../agent/api.ts";
+import { chooseAgent } from "../../agent/choices.ts";
+import { schemaFault } from "../../calls/validate.ts";
+import { costLine, describeCall, describeRetry } from "../../cli/describe.ts";
+import { childController } from "../../core/abort.ts";
+import { oneLine } from "../../core/clip.ts";
+import type { Flags } from "../../core/entries.ts";
+import type { Event, RunResult } from "../../core/events.ts";
+import type { Asker } from "../../core/question.ts";
+import { describeStop } from "../summary.ts";
+import { type Caller, failure, type Service } from "./service.ts";
+
+const NAME = "run_agent";
+/** Well within the minute after which most clients give up on a silent call. */
+const HEARTBEAT_MS = 10_000;
+
+const inputSchema = {
+  type: "object",
+  properties: {
+    prompt: {
+      type: "string",
+      description: "The task, with all that the agent needs: it does not see your conversation.",
+    },
+    session: { type: "string", description: "To follow up, the session that an earlier result named." },
+  },
+  required: ["prompt"],
+  additionalProperties: false,
+} satisfies Tool["inputSchema"];
+
+/** The agent, as one tool. Each call is a run, in a new session or in the one that it names. */
+export function agentService(host: Host, flags: Flags, warn: (text: string) => void): Service {
+  const tool = definitionOf(host, flags);
+  /** For each session that waits on a question: how to end that run. A client may have walked away from it. */
+  const asking = new Map<string, () => Promise<unknown>>();
+
+  async function run(prompt: string, given: string | undefined, caller: Caller): Promise<RunResult> {
+    if (given) await checkSession(host, given);
+    if (given) await asking.get(given)?.();
+    const controller = childController(caller.signal);
+    const giveUp = () => Promise.allSettled([controller.abort(), result]);
+    const { ask: askClient } = caller;
+    const ask: Asker | undefined =
+      askClient && given
+        ? (question, context) => {
+            asking.set(given, giveUp);
+            return askClient(question, context).finally(() => asking.get(given) === giveUp && asking.delete(given));
+          }
+        : askClient;
+    const events = host.stream(prompt, { ...flags, session: given, signal: controller.signal, ask });
+    const result = narrate(events, caller, warn).finally(controller.release);
+    return result;
+  }
+
+  return {
+    list: async () => [tool],
+    async call(name, args, caller) {
+      if (name !== NAME) return failure(`There is no tool named "${oneLine(name, 100)}". The only one is ${NAME}.`);
+      const fault = await schemaFault(inputSchema, args);
+      if (fault) return failure(`The arguments do not fit: ${fault}`);
+      const { prompt, session } = args as { prompt: string; session?: string };
+      return run(prompt, session || undefined, caller).then(resultOf, (error: unknown) => failure(messageOf(error)));
+    },
+  };
+}
+
+function definitionOf({ config }: Host, { agent, readOnly = false }: Flags): Tool {
+  const servers = config.servers.map(({ name }) => name).join(", ") || "none";
+  const purpose = chooseAgent(config, agent)?.description ?? "Gives a task to an agent, and returns its final answer.";
+  const description = `${purpose} It works in ${config.workspace}, with the tools of these servers: ${servers}.`;
+  return { name: NAME, title: "Run the agent", description, inputSchema, annotations: { readOnlyHint: readOnly } };
+}
+
+/** The store also holds the sessions of other workspaces, which are not this client's to read or carry on. */
+async function checkSession(host: Host, id: string): Promise<void> {
+  const session = (await (await host.store()).list(id)).find((summary) => summary.id === id);
+  if (session?.workspace === host.config.workspace && !session.parent) return;
+  throw new UsageError(`There is no session ${oneLine(id, 100)} in this workspace. Leave it out to start a new one.`);
+}
+
+async function narrate(events: AsyncIterable<Event>, caller: Caller, warn: (text: string) => void): Promise<RunResult> {
+  let message = "Starting";
+  const say = (news = message) => {
+    message = news;
+    caller.progress({ message });
+  };
+  const heartbeat = setInterval(say, HEARTBEAT_MS);
+  try {
+    for await (const event of events) {
+      if (event.type === "session") say(`Session ${event.session}, with ${event.model}`);
+      if (event.type === "call") say(describeCall(event.tool, event.arguments));
+      if (event.type === "progress") say(event.message);
+      if (event.type === "usage") say(`Turn ${event.turns}`);
+      if (event.type === "retry") say(describeRetry(event));
+      if (event.type === "warning") warn(event.message);
+      if (event.type === "result") return event;
+    }
+    throw new Error("A run ended without a result.");
+  } finally {
+    clearInterval(heartbeat);
+  }
+}
+
+function resultOf(result: RunResult): CallToolResult {
+  const { text, session, stop, output, denied, error } = result;
+  const refused = [...new Set(denied.map(({ tool }) => tool))];
+  const notes = [
+    stop !== "completed" && describeStop(result),
+    refused.length > 0 && `Calls to these tools were refused: ${refused.join(", ")}.`,
+    `[${stop} · ${costLine(result)}]`,
+  ];
+  const texts = [text, notes.filter(Boolean).join("\n")].filter(Boolean);
+  return {
+    content: texts.map((text) => ({ type: "text", text })),
+    structuredContent: { text, session, stop, output, error },
+    isError: stop !== "completed",
+  };
+}

@@ -8,7 +8,9 @@ import { paint, readLine, report, visible } from "./terminal.ts";
 
 /** Puts a question to the person at the terminal. The end of input is a no. */
 export function askOnTerminal(question: Question, config: Config, signal: AbortSignal): Promise<Answer> {
-  return question.kind === "approval" ? askApproval(question, config, signal) : askForServer(question, signal);
+  return question.kind === "approval"
+    ? askApproval(question, config, signal)
+    : askForServer(question, onTerminal(signal));
 }
 
 async function askApproval(approval: Approval, config: Config, signal: AbortSignal): Promise<Answer> {
@@ -41,19 +43,31 @@ function paintDiffLine(line: string): string {
   return line.startsWith("+") ? paint("green", line) : line.startsWith("-") ? paint("red", line) : line;
 }
 
-async function askForServer(question: Elicitation, signal: AbortSignal): Promise<Answer> {
-  const agrees = async (prompt: string) => /^y(es)?$/i.test((await readLine(`${prompt} [y/N] `, signal)) ?? "");
-  report("info", `The server "${question.server}" asks: ${question.message}`);
-  if (question.kind === "url") {
-    report("info", `  ${question.url}`);
-    return { accept: await agrees("Will you open this address yourself?") };
-  }
+/** The ways to put a server's question to a person. `line` gives nothing if they give up. */
+interface Interview {
+  say(text: string): void;
+  agrees(question: string): Promise<boolean>;
+  line(label: string): Promise<string | undefined>;
+}
+
+function onTerminal(signal: AbortSignal): Interview {
+  return {
+    say: (text) => report("info", text),
+    agrees: async (question) => /^y(es)?$/i.test((await readLine(`${question} [y/N] `, signal)) ?? ""),
+    line: (label) => readLine(`${visible(label)}: `, signal),
+  };
+}
+
+export async function askForServer(question: Elicitation, { say, agrees, line }: Interview): Promise<Answer> {
+  const asks = `The server "${question.server}" asks: ${question.message}`;
+  say(question.kind === "url" ? `${asks}\n  ${question.url}` : asks);
+  if (question.kind === "url") return { accept: await agrees("Will you open this address yourself?") };
   if (!(await agrees("Answer it?"))) return { accept: false };
   const content: JsonObject = {};
   for (const field of fieldsOf(question.schema)) {
     for (let fault: string | undefined = ""; fault !== undefined; ) {
-      if (fault) report("info", `  ${fault}`);
-      const typed = await readLine(`${visible(field.label)}: `, signal);
+      if (fault) say(`  ${fault}`);
+      const typed = await line(field.label);
       if (typed === undefined) return { accept: false };
       const read = await field.read(typed);
       if (read.value !== undefined) content[field.name] = read.value;

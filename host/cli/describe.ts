@@ -22,6 +22,11 @@ export function formatSeconds(ms: number): string {
   return `${(ms / 1000).toFixed(1)}s`;
 }
 
+/** The local date and time. */
+export function formatMinute(at: number): string {
+  return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+}
+
 export function describeSpend({ usage, cost }: Spend): string {
   const cached = usage.cacheRead > 0 ? ` (${formatTokens(usage.cacheRead)} cached)` : "";
   return `${formatTokens(promptTokens(usage))} in${cached}, ${formatTokens(usage.output)} out · ${formatCost(cost)}`;

@@ -3,7 +3,7 @@ import { visible } from "../core/visible.ts";
 
 export { visible };
 
-type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+export type Style = "bold" | "dim" | "italic" | "underline" | "strikethrough" | "red" | "green" | "yellow" | "cyan";
 
 /** Whether a person can be asked: they see stderr and type on stdin. */
 export function isInteractive(): boolean {

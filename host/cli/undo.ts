@@ -24,7 +24,7 @@ export interface UndoRequest {
 }
 
 /** Rolls a session's workspace back or forth, and tells its model. It gives what to tell the user. */
-export async function undo(request: UndoRequest): Promise<{ message: string; failed?: boolean }> {
+export async function undo(request: UndoRequest): Promise<{ message: string; outcome: "info" | "done" | "error" }> {
   const { store, stateFolder, session, direction, spelling } = request;
   const log = await store.own(session);
   const system = createSystem(process.env);
@@ -35,10 +35,10 @@ export async function undo(request: UndoRequest): Promise<{ message: string; fai
     const trip = await planTrip(site, direction).catch((error: unknown) => {
       throw new UsageError(`Cannot ${direction} in ${workspace}: ${messageOf(error)}.`);
     });
-    if (!trip) return { message: whyNothing(site, request) };
+    if (!trip) return { message: whyNothing(site, request), outcome: "info" };
     const moment = direction === "undo" ? `before "${trip.label}"` : `before the undo of "${trip.label}"`;
     const plan = [`The files go back to how they were ${moment}:`, ...trip.changes.map(describe)].join("\n");
-    if (!(await request.agree(plan))) return { message: "Nothing was changed." };
+    if (!(await request.agree(plan))) return { message: "Nothing was changed.", outcome: "info" };
 
     const failures = await trip.take();
     const made = trip.changes.filter((change) => !failures.has(change));
@@ -46,7 +46,7 @@ export async function undo(request: UndoRequest): Promise<{ message: string; fai
     const back = spelling[direction === "undo" ? "redo" : "undo"];
     const faults = [...failures].map(([{ action, name }, why]) => `Could not ${action} ${name}: ${why}.`);
     const message = [...faults, `Restored ${count(made.length, "file")}. To take this back: ${back}`].join("\n");
-    return { message, failed: faults.length > 0 };
+    return { message, outcome: faults.length > 0 ? "error" : "done" };
   } finally {
     await Promise.all([log.close(), system.close()]);
   }

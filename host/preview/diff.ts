@@ -114,7 +114,7 @@ function edited(content: string, edits: Edit[]): string | undefined {
   return edits.reduce((text, edit) => applyEdit(Buffer.from(text), edit).content.toString(), content);
 }
 
-function hunks(before: string, after: string): string {
+export function hunks(before: string, after: string): string {
   const options = { context: 3, maxEditLength: MAX_CHANGED_LINES, timeout: 1000 };
   const patch = structuredPatch("", "", before, after, undefined, undefined, options);
   if (!patch) return `@@ too many changes to align @@\n${replacement(before, after)}`;

@@ -40,7 +40,7 @@ test("an undo restores every kind of file exactly, tells the model, and can be u
     ],
   );
   const before = all();
-  expect((await maitre(["run", "Wreck it"])).code).toBe(0);
+  expect((await maitre(["run", "Wreck it", "--yes"])).code).toBe(0);
   sh("echo mine >> a.txt");
   const after = all();
 
@@ -85,7 +85,7 @@ test("the user's repositories, config and ignored files are left alone", async (
     GIT_INDEX_FILE: join(dir, ".git/index"),
     GIT_OBJECT_DIRECTORY: join(dir, ".git/objects"),
   };
-  await maitre(["run", "Go"], { env });
+  await maitre(["run", "Go", "--yes"], { env });
   expect((await undo()).code).toBe(0);
   expect(sh("cat kept.log module/f nested/f")).toBe("one\n".repeat(3));
   expect(sh("cat .env build/out build/new local global")).toBe("two\n".repeat(5));

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { addRunFlags, type RunFlags } from "../run/flags.ts";
+import { fold } from "../../core/fold.ts";
+import { addRunFlags, flagsOf, type RunFlags, wantsChat } from "../run/flags.ts";
 import { performRun } from "../run/perform.ts";
 import { readPrompt } from "../run/stdin.ts";
 import { reopenSession } from "../sessions/find.ts";
@@ -7,9 +8,16 @@ import { reopenSession } from "../sessions/find.ts";
 export function define(command: Command): void {
   addRunFlags(command)
     .argument("[id]", 'the session, or the start of its id; by default "last", the newest in this workspace')
-    .argument("[prompt...]", "a new message; without one, the session goes on from where it stopped")
+    .argument(
+      "[prompt...]",
+      "a new message; without one, the session goes on from where it stopped, or opens in the chat",
+    )
     .action(async (given: string | undefined, words: string[], flags: RunFlags) => {
       const { id, entries, config } = await reopenSession(given, flags);
+      if (words.length === 0 && wantsChat(flags) && fold(entries).run.stop?.reason === "completed") {
+        const { chatOnTerminal } = await import("../chat/index.ts");
+        return chatOnTerminal(config, flagsOf(flags), { entries, attach: flags.attach });
+      }
       const kept = entries.findLast((entry) => entry.type === "run")?.flags;
       await performRun(config, flags, await readPrompt(words, false), { session: id, kept });
     });

@@ -6,7 +6,7 @@ import type { SessionSummary, Store } from "../../core/log.ts";
 import { newSessionId } from "../../core/session-id.ts";
 import { openStore } from "../../log/index.ts";
 import { forkSession, readEntries, removeSession } from "../../log/sessions.ts";
-import { count } from "../describe.ts";
+import { count, formatMinute } from "../describe.ts";
 import { addConfigFlag, duration, positiveInteger } from "../run/flags.ts";
 import { withSession } from "../sessions/find.ts";
 import { localPlace, stateFolderOf } from "../sessions/places.ts";
@@ -73,8 +73,7 @@ function list(options: Options): Promise<void> {
 }
 
 function row({ id, updatedAt, stop, title, workspace }: SessionSummary, withWorkspace: boolean): string {
-  const when = new Date(updatedAt - new Date(updatedAt).getTimezoneOffset() * 60_000).toISOString();
-  const cells = [id, when.slice(0, 16).replace("T", " "), (stop ?? "unfinished").padEnd(13), oneLine(title, 60)];
+  const cells = [id, formatMinute(updatedAt), (stop ?? "unfinished").padEnd(13), oneLine(title, 60)];
   return [...cells, ...(withWorkspace ? [`(${workspace})`] : [])].join("  ");
 }
 

@@ -21,7 +21,7 @@ export function define(command: Command): void {
     .option("--dry-run", "only show what would change")
     .action((given: string | undefined, options: Options) =>
       withSession(given, options, async ({ id, store, place }) => {
-        const { message, failed } = await undo({
+        const { message, outcome } = await undo({
           store,
           stateFolder: stateFolderOf(place),
           session: id,
@@ -29,6 +29,7 @@ export function define(command: Command): void {
           spelling: { undo: `maitre undo ${id}`, redo: `maitre undo ${id} --redo` },
           agree: (plan) => agree(plan, options),
         });
+        const failed = outcome === "error";
         report(failed ? "error" : "info", message);
         if (failed) process.exitCode = 1;
       }),

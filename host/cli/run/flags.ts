@@ -4,6 +4,7 @@ import { DURATION_ADVICE, parseDuration } from "../../../config/duration.ts";
 import { messageOf, UsageError } from "../../../config/errors.ts";
 import { isObject, type JsonObject } from "../../core/content.ts";
 import type { Flags } from "../../core/entries.ts";
+import { isInteractive } from "../terminal.ts";
 
 /** The options that steer an agent, as the parser gives them. */
 export interface AgentFlags extends Omit<Flags, "outputSchema"> {
@@ -49,6 +50,12 @@ export function addRunFlags(command: Command): Command {
     ])
     .option("-q, --quiet", "print only the answer, warnings and errors")
     .option("-v, --verbose", "also print thinking, results and servers' statuses");
+}
+
+/** Whether there is a terminal to chat on, and no flag that asks for one run's output. */
+export function wantsChat({ json, outputFormat, outputSchema, quiet }: RunFlags): boolean {
+  const terminal = isInteractive() && process.stdout.isTTY === true && process.env.TERM !== "dumb";
+  return terminal && !(json || outputFormat || outputSchema || quiet);
 }
 
 export function flagsOf(given: AgentFlags): Flags {

@@ -35,7 +35,7 @@ export async function withSession<Value>(
   throw new UsageError(`${missing} To list them all: maitre sessions --all`);
 }
 
-async function findIn(store: Store, wanted: string): Promise<string | undefined> {
+export async function findIn(store: Store, wanted: string): Promise<string | undefined> {
   const sessions = await store.list(wanted === "last" ? "" : wanted);
   if (wanted === "last") return sessions.find(({ parent, workspace }) => !parent && workspace === process.cwd())?.id;
   if (sessions.some(({ id }) => id === wanted)) return wanted;

@@ -65,7 +65,7 @@ export async function chatOnTerminal(config: Config, flags: Flags, opening: Open
       if (sessionOf(chat))
         report(
           "info",
-          `\n${count(turns, "turn")} · ${describeSpend(spend)}\nTo carry on: maitre resume ${sessionOf(chat)}`,
+          `\n${count(turns, "turn")} · ${describeSpend(spend)}\nTo carry on: maitre chat --resume ${sessionOf(chat)}`,
         );
     },
     { observe: (session, entry) => observe?.(session, entry) },

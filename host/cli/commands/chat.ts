@@ -3,17 +3,28 @@ import { UsageError } from "../../../config/errors.ts";
 import { openConfig } from "../open-config.ts";
 import { addRunFlags, flagsOf, type RunFlags, wantsChat } from "../run/flags.ts";
 
+interface Options extends RunFlags {
+  resume?: string | true;
+}
+
 export function define(command: Command): void {
   addRunFlags(command)
     .argument("[prompt...]", "a first message")
-    .action(async (words: string[], flags: RunFlags) => {
+    .option("-r, --resume [id]", "take up a session, by default the newest in this workspace")
+    .action(async (words: string[], options: Options) => {
       const message = words.join(" ").trim();
-      const isChat = wantsChat(flags);
-      if (!isChat && !message)
-        throw new UsageError('The chat needs a terminal, and prints only text. For one task: maitre run "the task"');
-      const config = await openConfig(flags);
-      if (!isChat) return (await import("../run/perform.ts")).performRun(config, flags, message);
-      const { chatOnTerminal } = await import("../chat/index.ts");
-      await chatOnTerminal(config, flagsOf(flags), { message, attach: flags.attach });
+      if (wantsChat(options)) return openChat(message, options);
+      if (!message || options.resume)
+        throw new UsageError("The chat needs a terminal, and prints only text. Use maitre run, or maitre resume.");
+      await (await import("../run/perform.ts")).performRun(await openConfig(options), options, message);
     });
+}
+
+async function openChat(message: string, options: Options): Promise<void> {
+  const { resume, attach } = options;
+  const { config, entries } = resume
+    ? await (await import("../sessions/find.ts")).reopenSession(resume === true ? undefined : resume, options)
+    : { config: await openConfig(options), entries: undefined };
+  const { chatOnTerminal } = await import("../chat/index.ts");
+  await chatOnTerminal(config, flagsOf(options), { message, attach, entries });
 }

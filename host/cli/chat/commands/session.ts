@@ -51,7 +51,7 @@ export async function resume(chat: Chat, given: string, signal: AbortSignal): Pr
     throw new UsageError(`There is no session ${given || id} to take up. /resume alone lists them.`);
   const { workspace, file } = chat.host.config;
   if (first.workspace !== workspace || first.configFile !== file)
-    throw new UsageError(`That session has another workspace or config. Leave, and run: maitre resume ${id}`);
+    throw new UsageError(`That session has another workspace or config. Leave, and run: maitre chat --resume ${id}`);
   replay(chat, entries);
   await checkModel(chat);
 }

@@ -11,11 +11,14 @@ export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal):
   });
 }
 
-/** Waits for the work to end either way, but no longer than `ms`. */
-export function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+/** Waits for the work to end either way, but no longer than `ms`. Gives whether it ended. */
+export function atMost(ms: number, work: Promise<unknown>): Promise<boolean> {
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms);
-    const done = () => resolve(clearTimeout(timer));
+    const timer = setTimeout(resolve, ms, false);
+    const done = () => {
+      clearTimeout(timer);
+      resolve(true);
+    };
     work.then(done, done);
   });
 }

@@ -59,11 +59,24 @@ test("D3: each header is sent once, on every kind of request", async () => {
 
 test.each([
   ["fails", (response) => response.writeHead(500).end()],
+  ["falls silent", () => {}],
   ["hangs up", (response) => response.destroy()],
   ["talks nonsense", (response) => response.writeHead(200, { "content-type": "text/html" }).end("<p>")],
 ])("A9: an old HTTP server that %s at the probe is still reached", async (_, firstMessage) => {
-  const { call } = await openPool({ s: { url: (await listen(streamable({ firstMessage }).handle)).url } });
+  const { url } = await listen(streamable({ firstMessage }).handle);
+  const { call } = await openPool({ s: { url, startTimeout: "9s" } });
   expect((await call("count")).text).toBe("run 1");
+});
+
+test("A2: a modern HTTP server that is slow to wake is not taken for an old one", async () => {
+  const [handle, asleep] = [modern(), []];
+  const { url } = await listen((request, response) => {
+    if (request.headers["mcp-method"] === "server/discover") return asleep.push(() => handle(request, response));
+    if (!request.headers["mcp-method"]) response.writeHead(404).end("Method not found: initialize", asleep.pop());
+    else return handle(request, response);
+  });
+  const { s } = await openPool({ s: { url, startTimeout: "9s" } });
+  expect((await s.offer()).era).toBe("modern");
 });
 
 test.each([streamable, sse])(

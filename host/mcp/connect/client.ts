@@ -24,14 +24,14 @@ export interface Wire {
   /** Resolves, with the cause, if the other side goes away. */
   lost?: Promise<string>;
   /** Releases what lies under the transport. Only a connection that was made calls it. */
-  close?(): Promise<void>;
+  close?(): Promise<unknown>;
   /** Puts a failed request's error in the user's terms. */
   explain?(error: unknown): unknown;
 }
 
 /** Connects in one era, or under `probe` in the newest that the server answers to. */
 export async function handshake(wire: Wire, mode: Era | "probe", attempt: Attempt): Promise<Connection> {
-  const client = createClient(mode, attempt);
+  const client = createClient(mode, wire.transport, attempt);
   try {
     attempt.signal.throwIfAborted();
     await unlessAborted(client.connect(shield(wire.transport), { timeout: FOREVER }), attempt.signal);
@@ -68,10 +68,16 @@ export async function handshake(wire: Wire, mode: Era | "probe", attempt: Attemp
   };
 }
 
-function createClient(mode: Era | "probe", attempt: Attempt): Client {
+/** How long silence at the probe is borne before the server is greeted in the legacy way. */
+export function probePatience({ site }: Attempt): number {
+  return Math.min(PATIENCE_MS, site.server.startTimeout / 3);
+}
+
+function createClient(mode: Era | "probe", transport: Transport, attempt: Attempt): Client {
   const { server } = attempt.site;
   const offersRoots = server.roots.length > 0;
-  const probe = { timeoutMs: Math.min(PATIENCE_MS, server.startTimeout / 3) };
+  // Over HTTP the probe stays open beside that greeting: see `connectInNewestEra`.
+  const probe = { timeoutMs: transport.hasPerRequestStream ? FOREVER : probePatience(attempt) };
   const client = new Client(
     { name: "maitre", version: VERSION },
     {
@@ -94,14 +100,22 @@ function createClient(mode: Era | "probe", attempt: Attempt): Client {
   return client;
 }
 
-/** A modern server tells of changes only on a stream that the client opens, and opens again if it drops. */
-async function followToolChanges(client: Client, attempt: Attempt): Promise<void> {
-  if (client.getProtocolEra() !== "modern" || !client.getServerCapabilities()?.tools?.listChanged) return;
-  const stream = await client.listen({ toolsListChanged: true }, { timeout: PATIENCE_MS }).catch(() => undefined);
-  void stream?.closed.then(() => {
-    const again = () => client.transport && followToolChanges(client, attempt).then(attempt.onToolsChanged);
-    setTimeout(again, PATIENCE_MS).unref();
-  });
+/** A modern server tells of changes only on a stream that the client opens, and opens again for as long as it fails. */
+async function followToolChanges(client: Client, attempt: Attempt): Promise<boolean> {
+  if (client.getProtocolEra() !== "modern" || !client.getServerCapabilities()?.tools?.listChanged) return false;
+  const again = async () => {
+    // The tools may have changed while no stream was open.
+    if (client.transport && (await followToolChanges(client, attempt))) attempt.onToolsChanged();
+  };
+  const later = () => void setTimeout(again, PATIENCE_MS).unref();
+  try {
+    const stream = await client.listen({ toolsListChanged: true }, { timeout: PATIENCE_MS });
+    void stream.closed.then(later);
+    return true;
+  } catch (error) {
+    if (!(error instanceof ProtocolError)) later();
+    return false;
+  }
 }
 
 function inOurTerms(error: unknown): unknown {

@@ -1,6 +1,4 @@
 import {
-  SdkError,
-  SdkErrorCode,
   SdkHttpError,
   SSEClientTransport,
   SseError,
@@ -8,18 +6,17 @@ import {
 } from "@modelcontextprotocol/client";
 import { codeOf } from "../../../config/errors.ts";
 import type { Transport } from "../../../config/types.ts";
-import { LoginNeeded } from "../oauth/index.ts";
 import { atMost } from "../time.ts";
 import { handshake, type Wire } from "./client.ts";
-import { type Attempt, type Connection, type Era, LostError, NotRunError, RpcError, StartError } from "./connection.ts";
-import { describeHttpError, httpStartError, statusOf, unwrapped } from "./http-errors.ts";
+import { type Attempt, type Connection, LostError, NotRunError, StartError } from "./connection.ts";
+import { connectInNewestEra } from "./http-era.ts";
+import { describeHttpError, httpStartError, statusOf } from "./http-errors.ts";
 import { type HttpOptions, httpOptions } from "./http-options.ts";
 
 type Http = Extract<Transport, { url: string }>;
 
 /** How long a goodbye may hold up the exit. */
 const GOODBYE_MS = 1000;
-const UNSUPPORTED_VERSION = -32022;
 
 /** A bare `url` is tried as Streamable HTTP, and then as the older HTTP+SSE. */
 export async function connectHttp(http: Http, attempt: Attempt): Promise<Connection> {
@@ -41,34 +38,10 @@ export async function connectHttp(http: Http, attempt: Attempt): Promise<Connect
   }
 }
 
-async function overStreamable(url: URL, options: HttpOptions, attempt: Attempt): Promise<Connection> {
-  const open = (mode: Era | "probe") => handshake(streamableWire(url, options), mode, attempt);
+function overStreamable(url: URL, options: HttpOptions, attempt: Attempt): Promise<Connection> {
+  const wire = () => streamableWire(url, options);
   const { protocol } = attempt.site.server;
-  if (protocol !== "auto") return open(protocol);
-  try {
-    return await open("probe");
-  } catch (error) {
-    if (!upsetByProbe(error)) throw error;
-  }
-  // Silence may also have been a modern server that was slow to wake.
-  return open("legacy").catch((error: unknown) => (wantsModern(error) ? open("modern") : Promise.reject(error)));
-}
-
-/** Some old servers fail, hang or talk nonsense at any first message but `initialize`. */
-function upsetByProbe(error: unknown): boolean {
-  const codes = [SdkErrorCode.EraNegotiationFailed, SdkErrorCode.RequestTimeout];
-  const unreachable = unwrapped(error) instanceof TypeError && codeOf(unwrapped(error)) !== "ECONNRESET";
-  return (
-    error instanceof SdkError &&
-    codes.includes(error.code) &&
-    !unreachable &&
-    !(unwrapped(error) instanceof LoginNeeded)
-  );
-}
-
-function wantsModern(error: unknown): boolean {
-  if (error instanceof RpcError) return error.code === UNSUPPORTED_VERSION;
-  return error instanceof SdkHttpError && error.message.includes(String(UNSUPPORTED_VERSION));
+  return protocol === "auto" ? connectInNewestEra(wire, attempt) : handshake(wire(), protocol, attempt);
 }
 
 function streamableWire(url: URL, options: HttpOptions): Wire {

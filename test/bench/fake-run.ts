@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { fakeAnthropic } from "../support/fake-anthropic.ts";
 
-const CLI = join(import.meta.dirname, "../../dist/maitre.cjs");
+export const CLI = join(import.meta.dirname, "../../dist/maitre.cjs");
 export const MODEL = "claude-sonnet-5-6";
 
 /** The folder of test data, from the first argument or the environment. */

@@ -32,11 +32,7 @@ export async function openToolbox(rig: Rig, { agent, readOnly, onAsk }: Flags): 
           turn.leave();
           const answer = await ask(question, context);
           await turn.take(call);
-          if (question.kind !== "approval" || !answer.accept) return answer;
-          // What ran meanwhile may have changed where a path leads.
-          const tool = catalog.tools.get(question.tool);
-          const now = tool && (await rules.judge(tool, question.arguments));
-          return now?.verdict === "deny" ? { accept: false, reason: now.reason } : answer;
+          return answer;
         });
       const own = createApprovals(rig, journal, onAsk, askAside);
       const approvals = { ...own, grants: () => [...grants, ...own.grants()] };

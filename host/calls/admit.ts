@@ -58,6 +58,9 @@ export async function admit(scope: Scope, first: Judged): Promise<Admitted | Out
   const answered = earlier ?? (needsApproval ? await askApproval(scope, judged) : undefined);
   if (needsApproval && !answered) return undefined;
   if (answered && !answered.answer.accept) return denyByAnswer(scope, judged, answered);
+  // While the person thought it over, a path may have come to lead somewhere else.
+  const now = answered?.by === "user" ? await judgeAs(scope, judged.call, judged.call.args) : judged;
+  if (now.verdict.verdict === "deny") return denyByRule(scope, now);
   await decide(scope, judged, "allow", answered?.by ?? "rule");
   return { call: judged.call, note: hooks.context };
 }

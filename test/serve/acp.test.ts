@@ -178,6 +178,21 @@ test("the editor's servers pass the gate, yield to the config's, and end with st
   expect(() => process.kill(server.pid, 0)).toThrow();
 });
 
+test("a signal interrupts the turn, and a session keeps the flags that it began with", async () => {
+  const servers = { raw: { ...RAW, default: "allow" } };
+  const place = scripted([calls({ raw__hang: {} }), DONE], { model: "anthropic/claude-sonnet-5-6", servers });
+  const editor = await openEditor(place, { flags: ["--model", `script/${place.dir}/s.yaml`] });
+  const sessionId = await editor.start();
+  const turn = editor.prompt(sessionId, "Hang.");
+  await until(() => editor.calls().length > 0);
+  editor.child.kill("SIGTERM");
+  expect([await turn, (await editor.done).code]).toEqual(["cancelled", 143]);
+
+  const later = await openEditor(place);
+  await later.agent.request("session/resume", { sessionId, cwd: place.dir });
+  expect([await later.prompt(sessionId, "Go on."), later.said()]).toEqual(["end_turn", "Done."]);
+});
+
 test("a server's question is put to an editor that can show it, and otherwise declined aloud", async () => {
   const place = scripted([calls({ current__deploy: {} }), DONE], {
     servers: { current: { ...CURRENT, default: "allow" } },

@@ -110,7 +110,7 @@ describe.each(ERAS)("the %s client", (era) => {
     expect(textOf(await call("files__read_file", { path: "a.txt" }))).toContain("one");
     symlinkSync("vault/key", `${place.dir}/link`);
     open();
-    expect(await writing).toMatchObject({ isError: true });
+    expect(textOf(await writing)).toContain("Denied");
     expect(place.read("vault/key")).toBe("kept");
   });
 });
@@ -124,6 +124,16 @@ test("concurrent writes run alone and in order, and a read does not overtake the
   const [read] = await Promise.all([call("files__read_file", { path: "log" }), ...writes]);
   expect(place.read("log")).toBe("1a\n1b\n2a\n2b\n3a\n3b\n");
   expect(textOf(read)).toContain("3b");
+});
+
+test("calls made through run_code and use_tool are asked about too", async () => {
+  const place = setUp({ servers: { files: { ...files, defer: true } }, codeMode: true });
+  const { call, names, seen } = await connect("2.x modern", place, ["--tools"], yes);
+  expect(await names()).toEqual(["run_code", "find_tools", "use_tool"]);
+  const code = 'for (const path of ["b", "c"]) await tools.files__write_file({ path, content: "x" }); return 7;';
+  expect(textOf(await call("run_code", { code }))).toBe("7");
+  await call("use_tool", { name: "files__write_file", arguments: { path: "d", content: "x" } });
+  expect([seen.questions.length, ...["b", "c", "d"].map(place.read)]).toEqual([3, "x", "x", "x"]);
 });
 
 test("an answer's ticket is good once", async () => {

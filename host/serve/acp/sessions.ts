@@ -2,6 +2,7 @@ import type { ContentBlock, McpServer, StopReason } from "@agentclientprotocol/s
 import { UsageError } from "../../../config/errors.ts";
 import type { Config } from "../../../config/types.ts";
 import type { Host } from "../../agent/api.ts";
+import { mergeFlags } from "../../agent/choices.ts";
 import { childController } from "../../core/abort.ts";
 import type { Entry, Flags } from "../../core/entries.ts";
 import type { Editor } from "./editor.ts";
@@ -25,7 +26,7 @@ export interface Sessions {
   closeAll(): Promise<void>;
 }
 
-export function createSessions(flags: Flags, onHost: (host: Host) => void): Sessions {
+export function createSessions(given: Flags, onHost: (host: Host) => void): Sessions {
   const sessions = new Map<string, Session>();
   const lease = shareHosts(onHost);
   let closed = false;
@@ -48,6 +49,7 @@ export function createSessions(flags: Flags, onHost: (host: Host) => void): Sess
       if (closed) throw new UsageError("maitre is closing.");
       const { host, release } = lease(merged);
       const written = config.servers.map(({ name }) => name);
+      const flags = mergeFlags(entries.findLast((entry) => entry.type === "run")?.flags ?? {}, given);
       const talk = { editor, host, flags, written, stored: entries.length > 0, spent: costOf(entries) };
       const earlier = sessions.get(editor.sessionId);
       sessions.set(editor.sessionId, { talk, release });

@@ -1,20 +1,17 @@
-import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
+import type { Tool } from "@modelcontextprotocol/server";
 import { messageOf, UsageError } from "../../../config/errors.ts";
 import type { Host } from "../../agent/api.ts";
 import { chooseAgent } from "../../agent/choices.ts";
-import { schemaFault } from "../../calls/validate.ts";
-import { costLine, describeCall, describeRetry } from "../../cli/describe.ts";
+import { validateArguments } from "../../calls/validate.ts";
 import { childController } from "../../core/abort.ts";
 import { oneLine } from "../../core/clip.ts";
 import type { Flags } from "../../core/entries.ts";
-import type { Event, RunResult } from "../../core/events.ts";
+import type { RunResult } from "../../core/events.ts";
 import type { Asker } from "../../core/question.ts";
-import { describeStop } from "../summary.ts";
+import { narrate, toolResultOf } from "./account.ts";
 import { type Caller, failure, type Service } from "./service.ts";
 
 const NAME = "run_agent";
-/** Well within the minute after which most clients give up on a silent call. */
-const HEARTBEAT_MS = 10_000;
 
 const inputSchema = {
   type: "object",
@@ -36,10 +33,15 @@ export function agentService(host: Host, flags: Flags, warn: (text: string) => v
   const asking = new Map<string, () => Promise<unknown>>();
 
   async function run(prompt: string, given: string | undefined, caller: Caller): Promise<RunResult> {
-    if (given) await checkSession(host, given);
-    if (given) await asking.get(given)?.();
+    if (given) {
+      await checkSession(host, given);
+      await asking.get(given)?.();
+    }
     const controller = childController(caller.signal);
-    const giveUp = () => Promise.allSettled([controller.abort(), result]);
+    function giveUp(): Promise<unknown> {
+      controller.abort();
+      return Promise.allSettled([result]);
+    }
     const { ask: askClient } = caller;
     const ask: Asker | undefined =
       askClient && given
@@ -57,10 +59,12 @@ export function agentService(host: Host, flags: Flags, warn: (text: string) => v
     list: async () => [tool],
     async call(name, args, caller) {
       if (name !== NAME) return failure(`There is no tool named "${oneLine(name, 100)}". The only one is ${NAME}.`);
-      const fault = await schemaFault(inputSchema, args);
-      if (fault) return failure(`The arguments do not fit: ${fault}`);
-      const { prompt, session } = args as { prompt: string; session?: string };
-      return run(prompt, session || undefined, caller).then(resultOf, (error: unknown) => failure(messageOf(error)));
+      const valid = await validateArguments(inputSchema, args);
+      if (typeof valid === "string") return failure(valid);
+      const { prompt, session } = valid as { prompt: string; session?: string };
+      return run(prompt, session || undefined, caller).then(toolResultOf, (error: unknown) =>
+        failure(messageOf(error)),
+      );
     },
   };
 }
@@ -77,43 +81,4 @@ async function checkSession(host: Host, id: string): Promise<void> {
   const session = (await (await host.store()).list(id)).find((summary) => summary.id === id);
   if (session?.workspace === host.config.workspace && !session.parent) return;
   throw new UsageError(`There is no session ${oneLine(id, 100)} in this workspace. Leave it out to start a new one.`);
-}
-
-async function narrate(events: AsyncIterable<Event>, caller: Caller, warn: (text: string) => void): Promise<RunResult> {
-  let message = "Starting";
-  const say = (news = message) => {
-    message = news;
-    caller.progress({ message });
-  };
-  const heartbeat = setInterval(say, HEARTBEAT_MS);
-  try {
-    for await (const event of events) {
-      if (event.type === "session") say(`Session ${event.session}, with ${event.model}`);
-      if (event.type === "call") say(describeCall(event.tool, event.arguments));
-      if (event.type === "progress") say(event.message);
-      if (event.type === "usage") say(`Turn ${event.turns}`);
-      if (event.type === "retry") say(describeRetry(event));
-      if (event.type === "warning") warn(event.message);
-      if (event.type === "result") return event;
-    }
-    throw new Error("A run ended without a result.");
-  } finally {
-    clearInterval(heartbeat);
-  }
-}
-
-function resultOf(result: RunResult): CallToolResult {
-  const { text, session, stop, output, denied, error } = result;
-  const refused = [...new Set(denied.map(({ tool }) => tool))];
-  const notes = [
-    stop !== "completed" && describeStop(result),
-    refused.length > 0 && `Calls to these tools were refused: ${refused.join(", ")}.`,
-    `[${stop} · ${costLine(result)}]`,
-  ];
-  const texts = [text, notes.filter(Boolean).join("\n")].filter(Boolean);
-  return {
-    content: texts.map((text) => ({ type: "text", text })),
-    structuredContent: { text, session, stop, output, error },
-    isError: stop !== "completed",
-  };
 }

@@ -1,7 +1,8 @@
 import { isObject } from "../../core/content.ts";
 import { type Call, workingFolders } from "./call.ts";
+import { compileGlob } from "./glob.ts";
 import { inferKind, kindOf, wordsOf } from "./kinds/reading.ts";
-import { entryOf, fold, MAX_PATH, reachOf, realPath, within } from "./place.ts";
+import { entryOf, fold, isFolder, MAX_PATH, reachOf, realPath, within } from "./place.ts";
 import { builtinOf, type Policy } from "./policy.ts";
 import type { Mention } from "./shell/files.ts";
 
@@ -15,7 +16,7 @@ export async function touchesOwnFiles(call: Call, policy: Policy, ownFiles: stri
   if (place.remote || ownFiles.length === 0 || (tool.readOnly && builtinOf(policy.server))) return undefined;
   let own: { file: string; paths: string[] }[] | undefined;
   let count = 0;
-  for await (const { spelling, folder, whole } of mentionsIn(call, policy)) {
+  for await (const { spelling, folder, whole, only = "*" } of mentionsIn(call, policy)) {
     if (++count > MAX_MENTIONS) return "It names too many files to check that none is one of maitre's own.";
     own ??= ownFiles.map((file) => ({ file, paths: [file, realPath(file), entryOf(file, place)].map(fold) }));
     const reach = reachOf(spelling, { ...place, folder }).map(fold);
@@ -24,12 +25,17 @@ export async function touchesOwnFiles(call: Call, policy: Policy, ownFiles: stri
       if (reach.some((path) => paths.some((ownPath) => isAtOrUnder(ownPath, path)))) {
         return `It touches ${shown}, which is one of maitre's own files.`;
       }
-      if (whole && reach.some((path) => paths.some((ownPath) => isAtOrUnder(path, ownPath)))) {
+      if (whole && reach.some((path) => paths.some((ownPath) => takesAlong(path, only, ownPath)))) {
         return `It moves or deletes a folder that holds ${shown}, which is one of maitre's own files.`;
       }
     }
   }
   return undefined;
+}
+
+/** Whether removing all that is named like `glob` in a folder would take a path, or something in it. */
+function takesAlong(folder: string, glob: string, path: string): boolean {
+  return isAtOrUnder(folder, path) && (isFolder(path) || path.split(/[/\\]/).some(compileGlob(fold(glob))));
 }
 
 function isAtOrUnder(folder: string, path: string): boolean {

@@ -46,6 +46,10 @@ test("a shell word that resolves to one of maitre's files needs approval", async
       "mv hooks old",
       "git mv hooks old",
       "find . -delete",
+      "find . -name '*.yaml' -delete",
+      "find . -name 'hook*' -exec rm -r {} +",
+      "find . ! -name '*.ts' -delete",
+      "find . -delete -name '*.ts'",
     ],
     allow: [
       "ls .",
@@ -61,6 +65,10 @@ test("a shell word that resolves to one of maitre's files needs approval", async
       "mv src/a.ts .",
       "cp src/a.ts hooks",
       "find . -name '*.ts'",
+      "find . -name '*.pyc' -delete",
+      "find . -type d -name __pycache__ -exec rm -rf {} +",
+      "grep -r word . --exclude=.env",
+      "for i in {1..3} {a..c}; do echo $i; done",
     ],
   };
   expect(await sorted("run", "command", table)).toEqual(table);

@@ -12,6 +12,8 @@ export interface Mention {
   spelling: string;
   folder: string;
   whole: boolean;
+  /** Of what it holds, only what has a name like this goes. */
+  only?: string;
 }
 
 /** Every word of a line as a path: from each folder that it may run in, and with its globs filled in from the disk. */
@@ -43,10 +45,11 @@ export function* filesNamed(line: Line, start: string[], place: Place): Generato
 
 function* named({ words, assignments, redirects }: Command, folder: string): Generator<Mention> {
   const removed = new Set(removedBy(words));
+  const only = soughtBy(words);
   // A program's name is looked for on the PATH, unless it has a slash.
   const paths = words.filter((word, index) => index > 0 || word.files.includes("/"));
   for (const word of [...paths, ...assignments, ...redirects.map(({ target }) => target)]) {
-    yield* mentions(word, folder, removed.has(word));
+    yield* mentions(word, folder, removed.has(word), only);
   }
   if (!/^(cp|mv|ln|install|rsync)$/.test(programOf(words[0]))) return;
   // "cp /tmp/agent.yaml ." writes a file that no word names.
@@ -56,11 +59,22 @@ function* named({ words, assignments, redirects }: Command, folder: string): Gen
   for (const source of sources) yield { spelling: join(target, basename(source)), folder, whole: false };
 }
 
-function* mentions({ files }: Word, folder: string, whole: boolean): Generator<Mention> {
-  if (files.length > MAX_PATH) return;
+function* mentions({ files }: Word, folder: string, whole: boolean, only?: string): Generator<Mention> {
+  if (files.length > MAX_PATH || /^--(exclude|ignore)(-dir)?=/.test(files)) return;
   // Also the path in --out=path, -opath and @path.
   const tails = [/^.*?=@?(.+)/s, /^-\w(.+)/s, /^@(.+)/s].flatMap((form) => form.exec(files)?.[1] ?? []);
-  for (const glob of [files, ...tails]) for (const spelling of expand(glob, folder)) yield { spelling, folder, whole };
+  for (const glob of [files, ...tails])
+    for (const spelling of expand(glob, folder)) yield { spelling, folder, whole, only };
+}
+
+/** The glob in `find . -name GLOB -delete`, where nothing else in the command widens it. */
+function soughtBy(words: Word[]): string | undefined {
+  const values = words.map((word) => word.value);
+  if (programOf(words[0]) !== "find" || values.some((value) => /^(-or?|-not|!|,|)$/.test(value ?? "")))
+    return undefined;
+  const test = values.indexOf("-name");
+  const action = values.findIndex((value) => /^-(delete|exec|ok)/.test(value ?? ""));
+  return test > 0 && test < action ? values[test + 1] : undefined;
 }
 
 function removedBy(words: Word[]): Word[] {

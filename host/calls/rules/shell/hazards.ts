@@ -1,10 +1,18 @@
 import type { SyntaxNode } from "unbash";
 import { compileGlob } from "../glob.ts";
-import { programOf, type Word } from "./word.ts";
+import { NUMBER, programOf, type Word } from "./word.ts";
 
 const ARITHMETIC = "arithmetic on a variable can run commands";
 const OTHER_SHELLS = "bash and sh read it differently";
 const EVALUATED = /^(PS4|ENV|BASH_(ENV|CMDS|ALIASES)|PROMPT_COMMAND|S?RANDOM|SECONDS|OPTIND|HISTCMD)$/;
+
+/** Why a shell may not read a text as the parser does. */
+export function hazardInText(text: string): string | undefined {
+  // Shells drop or stop at these.
+  if (["\0", "\x01", "\x7f"].some((character) => text.includes(character))) return "it holds a control character";
+  // A shell joins the lines first, so `$\` and then `(a)` is a substitution.
+  return /[^\s"',\\](?<!&&|\|\|)(\\\n)+(?!\\\n)\S/.test(text) ? "a backslash continues a line in mid-word" : undefined;
+}
 
 /** Why a piece of syntax may run something that the line does not show. */
 export function hazardIn(node: SyntaxNode): string | undefined {
@@ -17,16 +25,20 @@ export function hazardIn(node: SyntaxNode): string | undefined {
       return "it starts a coprocess";
     case "FileDescriptorVariable":
       return "a redirection in it sets a variable";
+    case "For":
+    case "Select":
+      return hazardInSetting(node.name.text);
     case "ArithmeticCommand":
     case "ArithmeticFor":
       return ARITHMETIC;
     case "ArithmeticExpansion":
       return /^\$\(\([\d\s+*/%()-]*\)\)$/.test(node.text) ? undefined : ARITHMETIC;
     case "Assignment":
-      if (EVALUATED.test(node.name)) return `the shell evaluates what ${node.name} is set to`;
-      return node.index || (node.value.type === "ArrayValue" && node.text.includes("[")) ? ARITHMETIC : undefined;
+      if (node.index || (node.value.type === "ArrayValue" && node.text.includes("["))) return ARITHMETIC;
+      return hazardInSetting(node.name);
     case "ParameterExpansion": {
       const { prefix, index, operation } = node;
+      if (/^\$\{\w+:\d+(:\d+)?\}$/.test(node.text)) return undefined;
       const plain = !operation || /^(:?[-+?]|##?|%%?|\/[/#%]?|\^\^?|,,?)$/.test(operation.operator);
       // Whether a single quote in here quotes anything depends on the shell, and on what is around it.
       const safe = plain && prefix !== "!" && /^(\d+|[@*])$/.test(index?.text ?? "0") && !node.text.includes("'");
@@ -34,8 +46,10 @@ export function hazardIn(node: SyntaxNode): string | undefined {
     }
     case "TestUnary":
       return /^-[vR]$/.test(node.operator) ? ARITHMETIC : undefined;
-    case "TestBinary":
-      return /^-(eq|ne|[lg][te])$/.test(node.operator) ? ARITHMETIC : undefined;
+    case "TestBinary": {
+      const onNumbers = [node.left, node.right].every(({ text }) => /^\d+$/.test(text) || NUMBER.test(text));
+      return /^-(eq|ne|[lg][te])$/.test(node.operator) && !onNumbers ? ARITHMETIC : undefined;
+    }
     case "AnsiCQuoted":
       return node.text.slice(0, -1).includes("\\'") ? OTHER_SHELLS : undefined;
     case "BraceExpansion":
@@ -50,9 +64,13 @@ export function hazardIn(node: SyntaxNode): string | undefined {
   }
 }
 
-/** To sh, `[[` is a program, and these end its words. */
+function hazardInSetting(variable: string): string | undefined {
+  return EVALUATED.test(variable) ? `the shell evaluates what ${variable} is set to` : undefined;
+}
+
+/** To sh, `[[` is a program, and these end its words. What follows is harmless if it is a flag, as in `&& -f b`. */
 export function hazardInTest(source: string): string | undefined {
-  return /[|&<>(\n]/.test(source) ? OTHER_SHELLS : undefined;
+  return /[|&<>(\n]/.test(source.replace(/(&&|\|\|) +(! +)?-[a-z] /g, " ")) ? OTHER_SHELLS : undefined;
 }
 
 /** They run text as commands, or change what a later name means. */

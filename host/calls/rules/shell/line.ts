@@ -1,6 +1,6 @@
 import { forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
-import { hazardIn, hazardInCommand, hazardInTest } from "./hazards.ts";
-import { programOf, readWord, type Word } from "./word.ts";
+import { hazardIn, hazardInCommand, hazardInTest, hazardInText } from "./hazards.ts";
+import { programOf, readWord, UNKNOWN, type Word } from "./word.ts";
 import { unwrap } from "./wrappers.ts";
 
 const MAX_LENGTH = 1_000_000;
@@ -55,7 +55,11 @@ export function parseLine(text: string, home: string): Line {
     } else if (node.type === "Redirected") {
       add({ words: [], assignments: [], redirects: filesOpened(node.redirects), via }, depth);
     } else if (node.type === "For" || node.type === "Select") {
-      if (!/^[a-z][a-z\d_]*(?<!_proxy)$/.test(node.name.text)) doubt(`its loop sets the variable ${node.name.text}`);
+      // Programs and the shell heed variables such as PATH, so a loop on one counts as setting it.
+      const name = node.name.text;
+      const assignment = { ...UNKNOWN, source: `${name}=…`, glob: `${name}=*` };
+      if (!/^[a-z][a-z\d_]*(?<!_proxy)$/.test(name))
+        add({ words: [], assignments: [assignment], redirects: [], via }, depth);
       for (const word of node.wordlist ?? []) line.loose.push(read(word));
     } else if (node.type === "ArrayValue") {
       for (const word of node.elements) line.loose.push(read(word));
@@ -88,20 +92,27 @@ export function parseLine(text: string, home: string): Line {
     }
     if (!script[0]) return;
     if (script.some((word) => word.value === undefined)) doubt("the script that it runs is computed");
-    const source = script.map((word) => word.value ?? "$_").join(" ");
-    visit(parse(source), source, via(script[0]), depth + 1);
+    visitText(script.map((word) => word.value ?? "$_").join(" "), via(script[0]), depth + 1);
+  }
+
+  function visitText(source: string, via: Command["via"], depth: number): void {
+    doubt(hazardInText(source));
+    visit(parse(source), source, via, depth);
   }
 
   if (text.length > MAX_LENGTH) return { ...line, doubt: "it is longer than a million characters" };
-  // Shells drop or stop at these, so what runs is not what was read.
-  if (["\0", "\x01", "\x7f"].some((character) => text.includes(character))) doubt("it holds a control character");
   try {
-    visit(parse(text), text, undefined, 0);
+    visitText(text, undefined, 0);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     doubt("it is nested too deeply");
   }
+  if (/~|\$\{?HOME/.test(text) && line.commands.some(setsHome)) doubt("it changes what ~ and $HOME stand for");
   return line;
+}
+
+function setsHome({ words, assignments }: Command): boolean {
+  return [...words, ...assignments].some(({ glob }) => /^HOME(\+?=|$)/.test(glob));
 }
 
 export function changesFolder(command: Command | undefined): boolean {

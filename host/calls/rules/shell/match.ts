@@ -62,16 +62,21 @@ function bareProgram(word: Word, index: number): Word {
 
 const MAX_OPTIONS = 64;
 
-/** `git -C x push` as itself, as `git x push` and as `git push`, since any option may or may not take a value. */
+/** `npm -w x publish` as itself, as `npm x publish` and as `npm publish`, since an option may or may not take a value. */
 function withoutLeadingOptions(words: Word[]): Word[][] {
   const spellings = [words];
   const isOption = (index: number) => words[index]?.glob.startsWith("-");
-  const isValue = (index: number) => isOption(index - 1) && !words[index - 1]?.glob.includes("=");
-  for (let index = 1; index < words.length && (isOption(index) || isValue(index)); index++) {
+  const hasValue = (index: number) => (isOption(index) ? takesValue(words[0], words[index]) : "no");
+  for (let index = 1; index < words.length && (isOption(index) || hasValue(index - 1) !== "no"); index++) {
     if (index > MAX_OPTIONS) return [...spellings, [...words.slice(0, 1), UNKNOWN]];
-    spellings.push(words.toSpliced(1, index));
+    if (hasValue(index) !== "yes" || words[index + 1]?.many) spellings.push(words.toSpliced(1, index));
   }
   return spellings;
+}
+
+function takesValue(program: Word | undefined, option: Word | undefined): Match {
+  if (/=|^--no-/.test(option?.glob ?? "")) return "no";
+  return program?.value === "git" && /^-[Cc]$/.test(option?.glob ?? "") ? "yes" : "maybe";
 }
 
 function fits(wanted: Word, word: Word): boolean {

@@ -26,7 +26,11 @@ interface Piece extends Pick<Word, "glob" | "files"> {
 /** The words that `xargs` or `find` fill in. */
 export const UNKNOWN: Word = { source: "…", glob: "*", computed: true, many: true, files: "" };
 
+/** A word that the shell is sure to make a number of: `$?`, `$#`, `$$` or a length. */
+export const NUMBER = /^("?)\$([?#$]|\{#\w+\})\1$/;
+
 export function readWord(node: Syntax | Assignment, home: string): Word {
+  if (NUMBER.test(node.text)) return { source: node.text, glob: "[0-9]*", computed: true, many: false, files: "" };
   const pieces = node.type === "Word" ? piecesOf(node, home) : assignmentPieces(node, home);
   const glob = pieces.some((piece) => piece.splits) ? "*" : pieces.map((piece) => piece.glob).join("");
   return {
@@ -71,10 +75,15 @@ function partPieces(part: WordPart, home: string, quoted = false): Piece[] {
     case "ExtendedGlob":
       return [wild("*")];
     case "BraceExpansion": {
-      const files = part.text.replace(/\{[^{},]+\.\.[^{},]+\}/g, "*").replace(/["']/g, "");
+      const files = part.text
+        .replace(/\{\d+\.\.\d+\}/g, "[0-9]*")
+        .replace(/\{[a-z]\.\.[a-z]\}/gi, "?")
+        .replace(/\{[^{},]+\.\.[^{},]+\}/g, "*")
+        .replace(/["']/g, "");
       return [{ ...wild(files), glob: part.parts || /["'~]/.test(part.text) ? "*" : files }];
     }
     default:
+      if (quoted && /^\$(HOME|\{HOME\})$/.test(part.text)) return [literal(home)];
       return [computed(/^\$\{?HOME\b/.test(part.text) ? escapeGlob(home) : "", !quoted || part.text.includes("@"))];
   }
 }

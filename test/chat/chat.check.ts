@@ -182,7 +182,7 @@ test("the commands, and taking a session up again", async () => {
     ["/servers shel", 'Did you mean "shell"?'],
     ["/context", /In use +[\d.k]+ +of/],
     ["/cost", /^ {2}1 turn · .* out · \$/m],
-    ["/model nope/x", /✗ .*nope/],
+    ["/model nope/x", "Unknown provider"],
     ["/compcat", 'Did you mean "compact"?'],
     ["/compact", "Compacted from"],
     ["/model anthropic/claude-haiku-5-5", "goes on with anthropic/claude-haiku-5-5"],

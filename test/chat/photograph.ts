@@ -24,7 +24,7 @@ export function photograph(capture, file, { columns, theme = "dark" }) {
     const cells = piece
       .slice(end + 1)
       .replace(/[&<]/g, (mark) => `&#${mark.charCodeAt(0)};`)
-      .replace(/[\u2e80-\uffef]/g, '<span style="display:inline-block;width:2ch">$&</span>');
+      .replace(/[\u2e80-\uffef]|\p{Emoji_Presentation}/gu, '<span style="display:inline-block;width:2ch">$&</span>');
     return `<span style="color:${colour};${attributes.join(";")}">${cells}</span>`;
   });
   const style = `margin:14px;font:14px/18px 'DejaVu Sans Mono',monospace`;

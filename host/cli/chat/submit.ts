@@ -1,4 +1,3 @@
-import { createMask } from "../../core/secrets.ts";
 import type { Chat, Job } from "./chat.ts";
 import { findCommand } from "./commands/index.ts";
 import { withMentions } from "./input/mentions.ts";
@@ -11,7 +10,7 @@ const COMMAND = /^\/([^\s/]+)(?:\s+([\s\S]*))?$/;
 
 /** Takes what the user sent. A command that only looks is done at once, and all else joins the queue. */
 export function submit(chat: Chat, text: string, attached: string[] = []): void {
-  const echo = () => chat.print(userMessage(createMask(chat.host.config.secrets)(text)));
+  const echo = () => chat.print(userMessage(text));
   const [, name, argument = ""] = COMMAND.exec(text) ?? [];
   if (name === undefined) return void chat.queue.push(messageJob(chat, text, attached, echo));
   const command = findCommand(name);

@@ -9,7 +9,8 @@ import { bold, cut, dim, green, hang, red, safe, safeLine, spinner, yellow } fro
 import { planLines, previewLines } from "./blocks.ts";
 
 const RESULT_LINES = 3;
-const ERROR_LINES = 6;
+/** The end of an error usually says most. */
+const ERROR_END_LINES = 5;
 const DIFF_LINES = 30;
 const LIVE_CHILDREN = 3;
 const MAIN_ARGUMENT = /^(agent|command|cmd|pattern|query|url|uri|expression|path|file_?path|prompt|code)$/i;
@@ -39,10 +40,11 @@ export function runningLines(call: CallView, width: number): string[] {
 
 /** A finished call. What is long is folded, unless it is wanted `whole`. */
 export function finishedLines(call: CallView, width: number, whole = false): string[] {
-  const fold = (lines: string[], most: number) =>
-    whole || lines.length <= most + 1
-      ? lines
-      : [...lines.slice(0, most), dim(`  … ${lines.length - most} more lines (ctrl+o)`)];
+  function fold(lines: string[], first: number, last = 0): string[] {
+    const hidden = lines.length - first - last;
+    if (whole || hidden <= 1) return lines;
+    return lines.toSpliced(first, hidden, dim(`  … ${hidden} more lines (ctrl+o)`));
+  }
   const { result, diff, previewed, tool } = call;
   const children = call.children.filter((child) => whole || hasEdits(child));
   const lines = [
@@ -50,7 +52,7 @@ export function finishedLines(call: CallView, width: number, whole = false): str
     ...children.flatMap((child) => finishedLines(child, width - 2, whole).map((line) => `  ${line}`)),
   ];
   const text = safe(result?.text ?? "").trimEnd();
-  if (result?.isError) return [...lines, ...fold(hang("  ", text, width), ERROR_LINES)];
+  if (result?.isError) return [...lines, ...fold(hang("  ", text, width), RESULT_LINES, ERROR_END_LINES)];
   if (isPlan(tool))
     return text.startsWith("[") && !/^\[[ >]\]/m.test(text) ? [...lines, ...planLines(text, width)] : lines;
   if (diff) {

@@ -17,12 +17,19 @@ const THEME: MarkdownTheme = {
   listBullet: dim,
 };
 
+const TALLEST_SCREEN = 150;
 const lexer = new Marked();
 
 export function markdownLines(text: string, width: number): string[] {
   const markdown = new Markdown(safe(text), 0, 0, THEME, undefined, { renderLatex: false });
   const lines = markdown.render(width).map((line) => line.trimEnd());
   return lines.length > 0 ? ["", ...lines.slice(0, lines.findLastIndex(Boolean) + 1)] : [];
+}
+
+/** As much of a long block as a screen can show, after the two lines that say whether it is code or a table. */
+export function visibleEnd(block: string): string {
+  const lines = block.split("\n");
+  return lines.toSpliced(2, Math.max(0, lines.length - TALLEST_SCREEN)).join("\n");
 }
 
 /** Splits a reply that is still coming into the blocks that no later text can change, and the rest. */

@@ -6,10 +6,12 @@ import type { Block } from "../screen/display.ts";
 import { dim, hang, italic, safe } from "../screen/text.ts";
 import { notice } from "./blocks.ts";
 import { type CallView, finishedLines, runningLines } from "./call.ts";
-import { markdownLines, splitSettled } from "./markdown.ts";
+import { markdownLines, splitSettled, visibleEnd } from "./markdown.ts";
 
 const THINKING_CHARACTERS = 600;
 const THINKING_LINES = 3;
+/** A long block would otherwise be parsed again for each of its lines. */
+const SPLIT_MS = 50;
 const UNFOLDABLE_CALLS = 50;
 
 /** Turns a run's events into finished blocks, and keeps what is still going on. */
@@ -34,10 +36,18 @@ export function createTranscript(print: (block: Block) => void): Transcript {
   const previewed = new Set<string>();
   let finished: CallView[] = [];
   let [text, thinking] = ["", ""];
+  let splitAt = 0;
 
   function settle(settled: string, open = ""): void {
     if (settled.trim()) print((width) => markdownLines(settled, width));
     [text, thinking] = [open, ""];
+  }
+
+  function stream(delta: string): void {
+    [text, thinking] = [text + delta, ""];
+    if (!delta.includes("\n") || Date.now() - splitAt < SPLIT_MS) return;
+    settle(...splitSettled(text.replaceAll("\r\n", "\n")));
+    splitAt = Date.now();
   }
 
   function begin({ call: id, tool, arguments: args, parent = "" }: Extract<Event, { type: "call" }>): void {
@@ -62,9 +72,7 @@ export function createTranscript(print: (block: Block) => void): Transcript {
         thinking = (thinking + event.text).slice(-THINKING_CHARACTERS);
         break;
       case "text":
-        text = (text + event.text).replaceAll("\r\n", "\n");
-        if (event.text.includes("\n")) settle(...splitSettled(text));
-        thinking = "";
+        stream(event.text);
         break;
       case "call":
         settle(text);
@@ -100,7 +108,7 @@ export function createTranscript(print: (block: Block) => void): Transcript {
         ? ["", ...hang("  ", dim(italic(safe(thinking.trim()))), width).slice(-THINKING_LINES)]
         : [];
       const work = [...running].flatMap((call) => runningLines(call, width));
-      return [...thought, ...markdownLines(text, width), ...(work.length > 0 ? ["", ...work] : [])];
+      return [...thought, ...markdownLines(visibleEnd(text), width), ...(work.length > 0 ? ["", ...work] : [])];
     },
     unfold() {
       const call = finished.pop();

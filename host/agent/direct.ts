@@ -25,10 +25,10 @@ export async function directScope(rig: Rig, options: CallOptions, signal: AbortS
   const { readOnly, onAsk, ask, onEvent: emit = () => {} } = options;
   const agent = chooseAgent(config, options.agent);
   const { rules, list } = await openToolset(rig, { readOnly, agent, delegate: async () => errorResult(NEEDS_A_RUN) });
-  const journal = await openJournal(memoryLog(), { emit });
+  const session = newSessionId();
+  const journal = await openJournal(memoryLog(), { emit, observe: (entry) => rig.tracer?.hear(session, entry) });
   return {
-    ...{ journal, signal, emit, mask, rules },
-    session: newSessionId(),
+    ...{ session, journal, signal, emit, mask, rules },
     hooks: runHooks(rig),
     approvals: createApprovals(rig, journal, onAsk, ask),
     catalog: await list(),

@@ -12,8 +12,10 @@ import { openStore } from "../log/index.ts";
 import { openServers } from "../mcp/index.ts";
 import { openModel } from "../models/index.ts";
 import { createSystem } from "../system/index.ts";
+import type { Tracer } from "../tracing/index.ts";
 import type { HostOptions, Servers } from "./api.ts";
 import { createNews } from "./news.ts";
+import { startTracing } from "./trace.ts";
 
 /** What all the runs of one agent share. */
 export interface Rig {
@@ -25,6 +27,8 @@ export interface Rig {
   readonly closing: AbortSignal;
   /** Answers of "always", which the config in memory does not hold yet. */
   readonly grants: Grant[];
+  /** Only where the environment asks for traces. */
+  readonly tracer?: Tracer;
   mask: Mask;
   store(): Promise<Store>;
   model(model: ModelConfig): Promise<Model>;
@@ -57,6 +61,7 @@ export function openRig(first: Config, options: HostOptions): Rig {
       couldRun: (server, name) => createRules(config, { readOnly: false }).outlook(bareTool(server, name)) !== "deny",
     });
   const pool = options.servers?.(startServers) ?? startServers();
+  const tracer = startTracing({ config: () => config, fetch: system.fetch, mask, warn: warnOnce });
 
   let store: Promise<Store> | undefined;
   let extras: Promise<ToolSource[]> | undefined;
@@ -66,7 +71,7 @@ export function openRig(first: Config, options: HostOptions): Rig {
     get config() {
       return config;
     },
-    ...{ options, system, pool, grants, mask, listen, warnOnce },
+    ...{ options, system, pool, grants, tracer, mask, listen, warnOnce },
     closing: closing.signal,
     async store() {
       if (options.store) return options.store;
@@ -96,7 +101,10 @@ export function openRig(first: Config, options: HostOptions): Rig {
     },
     async close() {
       closing.abort();
-      await pool.close().finally(() => system.close());
+      await pool
+        .close()
+        .finally(() => tracer?.close())
+        .finally(() => system.close());
       await store?.then(
         (opened) => opened.close(),
         () => {},

@@ -19,7 +19,10 @@ export async function openSitting(
   const log = await (await rig.store()).own(session);
   try {
     const events = createChannel();
-    const observe = (entry: Entry) => rig.options.observe?.(session, entry);
+    const observe = (entry: Entry) => {
+      rig.tracer?.hear(session, entry);
+      rig.options.observe?.(session, entry);
+    };
     const journal = await openJournal(log, { emit: events.emit, observe });
     if (!journal.state.session && options.session && !options.once) {
       throw new UsageError(`There is no session ${session}. Run maitre sessions to list them.`);

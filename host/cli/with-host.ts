@@ -41,6 +41,8 @@ export async function withHost(
       await work(host, interrupt);
     } finally {
       await host.close();
+      // Those that nobody heard, such as that the last traces were not delivered.
+      host.listen((event) => event.type === "warning" && report("warning", event.message));
     }
   });
 }

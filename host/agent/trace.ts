@@ -1,0 +1,14 @@
+import { messageOf } from "../../config/errors.ts";
+import type { Tracer, TracerDeps } from "../tracing/index.ts";
+import { wantsTracing } from "../tracing/wanted.ts";
+
+/** Loads tracing if the environment asks for it. No run waits for that, and whatever goes wrong costs only a warning. */
+export function startTracing(deps: TracerDeps): Tracer | undefined {
+  if (!wantsTracing(deps.config().env)) return undefined;
+  const complain = (error: unknown) => void deps.warn(`Nothing is traced. ${messageOf(error)}`);
+  const tracer = import("../tracing/index.ts").then(({ openTracer }) => openTracer(deps)).catch(complain);
+  return {
+    hear: (session, entry) => void tracer.then((opened) => opened?.hear(session, entry)).catch(complain),
+    close: () => tracer.then((opened) => opened?.close()).catch(complain),
+  };
+}

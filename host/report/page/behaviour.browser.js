@@ -32,7 +32,7 @@ function drawAxis(figure) {
   for (let value = Math.floor(plot.scrollLeft / pixels / step) * step; ; value += step) {
     // A turn's number stands under the middle of its bar.
     const x = (unit === "turn" ? value - 0.5 : value) * pixels - plot.scrollLeft;
-    if (x > axis.clientWidth - 12) break;
+    if (x > axis.clientWidth - 12 || value > Number(figure.dataset.last)) break;
     if (x < 0) continue;
     const tick = document.createElement("span");
     tick.textContent = unit === "turn" ? value : timeLabel(value, step);

@@ -29,16 +29,15 @@ export function gistOf(call: Call): string {
 }
 
 export function callView(story: Story, call: Call, childView: (child: Story) => Html): Html {
-  const { decision, finished, nested, child, periods } = call;
+  const { decision, finished, nested, child, started } = call;
   const waits = call.questions.some(({ answer }) => !answer);
   const status = finished?.status ?? (waits ? "waiting" : "unfinished");
-  const verdict = decision && `${decision.verdict} · ${decision.by === "rule" ? decision.rule : decision.by}`;
   return html`<details class="call" id="${anchor(story, call)}"${hasFailed(call) && html` data-problem`}>
     <summary>
       <span class="badge ${status}">${status.replace("_", " ")}</span>
       <span class="gist"><b>${call.tool}</b> ${gistOf(call)}</span>
-      <span class="verdict">${verdict}</span>
-      <span class="figure">${periods.length > 0 && formatDuration(runningTime(call))}</span>
+      <span class="verdict">${decision && shortVerdict(decision)}</span>
+      <span class="figure">${started && formatDuration(runningTime(call))}</span>
     </summary>
     <div class="body">
       <h4>Verdict</h4><p>${verdictView(call)}</p>
@@ -49,6 +48,11 @@ export function callView(story: Story, call: Call, childView: (child: Story) => 
       ${finished ? resultView(call, finished) : html`<p class="note">The log holds no result.</p>`}
     </div>
   </details>`;
+}
+
+function shortVerdict({ verdict, by, rule = "" }: DecisionFact): string {
+  if (by !== "rule") return `${verdict} ${DECIDERS[by]}`;
+  return rule.startsWith(`${verdict}:`) ? rule : `${verdict} · ${rule}`;
 }
 
 function verdictView({ decision, finished }: Call): Content {

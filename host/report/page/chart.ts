@@ -10,12 +10,12 @@ const FEWEST_SLOTS = 12;
 
 const LEGEND = {
   cached: "Read from the cache",
-  written: "Written to it",
+  written: "Written to the cache",
   input: "Other input",
   output: "Output",
-  model: "Request",
-  compaction: "Retries and compaction",
-  agent: "Subagents",
+  request: "Cost of the request",
+  retry: "Of retries and summaries",
+  agent: "Of subagents",
 };
 
 /** The parts of a bar, from the bottom. */
@@ -26,7 +26,7 @@ function tokensOf({ reply: { usage } }: Turn): Stack {
 }
 
 function costsOf({ reply, overhead, calls }: Turn): Stack {
-  return { model: reply.cost ?? 0, compaction: overhead.cost ?? 0, agent: sumSpend(calls.map(callSpend)).cost ?? 0 };
+  return { request: reply.cost ?? 0, retry: overhead.cost ?? 0, agent: sumSpend(calls.map(callSpend)).cost ?? 0 };
 }
 
 function heightOf(stack: Stack): number {
@@ -35,7 +35,7 @@ function heightOf(stack: Stack): number {
 
 function tipOf(turn: Turn): string {
   const { usage, cost } = turn.reply;
-  const { compaction, agent } = costsOf(turn);
+  const { retry, agent } = costsOf(turn);
   const parts = [
     `Turn ${turn.number}`,
     `${formatTokens(usage.cacheRead)} cached (${cacheHits(usage)})`,
@@ -43,7 +43,7 @@ function tipOf(turn: Turn): string {
     `${formatTokens(usage.input)} other input`,
     `${formatTokens(usage.output)} output`,
     `cost ${formatMoney(cost)}`,
-    compaction && `${formatMoney(compaction)} for retries and compaction`,
+    retry && `${formatMoney(retry)} for retries and summaries`,
     agent && `${formatMoney(agent)} for subagents`,
   ];
   return parts.filter(Boolean).join(" · ");
@@ -80,5 +80,5 @@ export function chart(story: Story): Html {
 
   const rows = [row("Tokens", tokensOf, formatTokens), row("Cost", costsOf, formatMoney)];
   const legend = Object.fromEntries(Object.entries(LEGEND).filter(([kind]) => kinds.has(kind)));
-  return figure("Tokens and cost by turn", legend, rows, { unit: "turn", extent });
+  return figure("Tokens and cost by turn", legend, rows, { unit: "turn", extent, last: turns.length });
 }

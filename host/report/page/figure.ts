@@ -9,12 +9,19 @@ export interface Row {
 export interface Axis {
   unit: "ms" | "turn";
   extent: number;
+  /** The last value that gets a label, where the axis is longer than its data. */
+  last?: number;
 }
 
 /** Drawings that share a horizontal axis, and are zoomed together. `legend` names each kind of bar. */
-export function figure(title: string, legend: Record<string, string>, rows: Row[], { unit, extent }: Axis): Html {
+export function figure(
+  title: string,
+  legend: Record<string, string>,
+  rows: Row[],
+  { unit, extent, last = extent }: Axis,
+): Html {
   const keys = Object.entries(legend).map(([kind, name]) => html`<span class="key ${kind}">${name}</span>`);
-  return html`<section class="figure-set" data-unit="${unit}" data-extent="${extent}">
+  return html`<section class="figure-set" data-unit="${unit}" data-extent="${extent}" data-last="${last}">
     <header>
       <h2>${title}</h2>
       <span class="legend">${keys}</span>

@@ -15,7 +15,8 @@ export function formatBytes(bytes: number): string {
 }
 
 export function formatMoney(cost: number | null): string {
-  return cost === null ? "unknown" : formatCost(cost);
+  if (cost === null) return "unknown";
+  return cost > 0 && cost < 0.00005 ? "<$0.0001" : formatCost(cost);
 }
 
 export function formatTime(at: number): string {

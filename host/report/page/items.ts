@@ -67,7 +67,7 @@ function itemView(story: Story, item: Item): Content {
     }
     case "retry": {
       const next = item.fallback ? `Fell back to ${item.fallback}.` : `Retry after ${formatDuration(item.delayMs)}.`;
-      return event("bad", "Request failed", `${item.message} ${next}`, id);
+      return event("bad", "Request failed", [item.message, html` <small>${next}</small>`], id);
     }
     case "compaction": {
       const { before, after, summary, spend } = item;
@@ -116,8 +116,9 @@ function turnView(story: Story, turn: Turn): Html {
   return html`<details class="turn" id="${anchor(story, turn)}"${open && html` open`}${stop !== "end" && html` data-problem`}>
     <summary>
       <span class="number">${number}</span>
-      <span class="why">${why.map(({ kind, text }) => html`<span class="badge ${kind}">${text}</span>`)}</span>
-      <span class="gist">${failed > 0 && html`<span class="badge error">${failed} failed</span> `}<b>${tools}</b> ${oneLine(replyText(reply), 160)}</span>
+      <span class="why">${why.length > 0 && html`<small>after</small>`}${why.map(({ kind, text }) => html`<span class="badge ${kind}">${text}</span>`)}</span>
+      <span class="gist"><b>${tools}</b> ${oneLine(replyText(reply), 160)}</span>
+      ${failed > 0 && html`<span class="badge error">${failed} failed</span>`}
       <span class="figures">
         <span class="figure">${formatDuration(reply.ms)}</span>
         <span class="figure">${formatTokens(promptTokens(usage))} in</span>

@@ -34,7 +34,7 @@ export function costliestResults(root: Story): Html | undefined {
     `${burden.requests}×`,
     formatMoney(burden.cost),
   ]);
-  const note = "Estimated. A result is sent again in every later request, until it is compacted.";
+  const note = "Estimated, over every request that sent them";
   return table("Results that cost the most", note, ["Call", "Turn", "Tokens", "Sent", "Cost"], rows);
 }
 

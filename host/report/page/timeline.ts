@@ -5,7 +5,9 @@ import { figure, mark, percent, type Row } from "./figure.ts";
 import { anchor, formatDuration } from "./format.ts";
 import { type Html, html } from "./html.ts";
 
-const LANE_PX = 16;
+const LANE_PX = 20;
+/** A bar that takes this share of the axis has its name written on it. */
+const NAMED_SHARE = 0.04;
 
 const LEGEND: Record<Activity["kind"], string> = {
   model: "Model",
@@ -37,11 +39,9 @@ export function timeline(root: Story): Html {
     const owner = story === root ? "" : `${story.agent ?? "Subagent"} · `;
     const tip = `${owner}${label} · ${formatDuration(end - start)}, from ${formatDuration(from)}`;
     const place = html`x="${percent(from, extent)}" width="${percent(Math.max(to - from, extent / 1e6), extent)}"`;
-    return mark(
-      anchor(story, about),
-      tip,
-      html`<rect class="${kind}" ${place} y="${lane * LANE_PX + 3}" height="${LANE_PX - 6}"/>`,
-    );
+    const box = html`${place} y="${lane * LANE_PX + 2}" height="${LANE_PX - 4}"`;
+    const name = to - from > extent * NAMED_SHARE && html`<svg ${box}><text x="4" y="12">${label}</text></svg>`;
+    return mark(anchor(story, about), tip, [html`<rect class="${kind}" ${box}/>`, name]);
   }
 
   const kinds = new Set<string>();

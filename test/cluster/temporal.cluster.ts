@@ -1,7 +1,9 @@
+import { stringify } from "smol-toml";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { latch } from "../support/agent.ts";
 import { until } from "../support/project.ts";
 import { cluster, taskOf, threeTurns } from "./cluster.ts";
+import { tlsFront } from "./front.ts";
 import { freePort, PASSWORD, sql, startPostgres, startTemporal } from "./services.ts";
 
 const services = {};
@@ -173,4 +175,20 @@ test("a Temporal that cannot be used is named with the cause", async () => {
       expect(stderr).not.toMatch(/\n +at /);
     }
   }
+});
+
+test("TLS, a client certificate and an API key are taken from flags, variables and a profile", async () => {
+  const { address, ca, cert, key, keys } = await tlsFront(services.temporal.address);
+  const { desk, worker, results } = await cluster({ ...services, temporal: { address } }, 1);
+  const certificates = ["--tls-ca-path", ca, "--tls-cert-path", cert, "--tls-key-path", key];
+  await worker([...certificates, "--tls-server-name", "temporal.test", "--api-key", "key-1", "--task-queue", "secure"]);
+
+  const batch = ["batch", "tasks.jsonl", "-o", "out.jsonl", "--task-queue", "secure", "--temporal"];
+  expect((await desk.run([...batch, address, "--tls"])).stderr).toMatch(/with TLS.*certificate/);
+  const tls = { server_ca_cert_path: ca, client_cert_path: cert, client_key_path: key, server_name: "temporal.test" };
+  const profiles = desk.write("temporal.toml", stringify({ profile: { cloud: { address, tls } } }));
+  const env = { TEMPORAL_CONFIG_FILE: profiles, TEMPORAL_API_KEY: "key-2" };
+  const { code, stderr } = await desk.run([...batch, "--profile", "cloud"], { env });
+  expect([code, results().length], stderr).toEqual([0, 1]);
+  expect(keys).toEqual(new Set(["Bearer key-1", "Bearer key-2"]));
 });

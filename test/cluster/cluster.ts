@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { onTestFailed } from "vitest";
 import { calls, strictModel, textIn } from "../support/agent.ts";
 import { jsonLines, project, tempFolder, until } from "../support/project.ts";
 import { sql } from "./services.ts";
@@ -29,6 +30,7 @@ export async function cluster({ postgres, temporal }, count, { model = threeTurn
   async function worker(args = [], more = {}) {
     const machine = project({ "agent.yaml": { ...config, ...more } }, api.env);
     const started = machine.start(["worker", ...where, ...args]);
+    onTestFailed(() => console.log(started.output.stderr.replace(/^.* completed\n/gm, "")));
     await until(() => started.output.stderr.includes("Taking tasks") || started.child.exitCode !== null);
     return { ...machine, ...started };
   }

@@ -65,7 +65,7 @@ export async function openDatabase(
         gaveUp ||= Date.now() > deadline;
         if (!gaveUp && !pool.ending && mayPass(error)) continue;
         throw new LogError(
-          `Cannot use ${name}: ${causeOf(error)}. Nothing goes on unlogged: once it works again, run maitre resume.`,
+          `Cannot use ${name}: ${causeOf(error)}. What was stored is safe: carry on once it works again.`,
         );
       }
     }

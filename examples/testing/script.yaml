@@ -1,0 +1,6 @@
+- call:
+    - files__read_file: { path: inbox.txt }
+- call:
+    - files__write_file: { path: notes/launch.md, content: "The launch is on Friday.\n" }
+    - files__write_file: { path: inbox.txt, content: "" }
+- say: I noted that the launch is on Friday. I may not empty the inbox.

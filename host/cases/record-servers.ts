@@ -1,0 +1,65 @@
+import { messageOf } from "../../config/errors.ts";
+import type { Config } from "../../config/types.ts";
+import type { Servers } from "../agent/api.ts";
+import type { Server } from "../core/server.ts";
+import type { Listing, Tool } from "../core/tool.ts";
+import { sourceOf } from "../mcp/lock/file.ts";
+import { changesOf, readLayout } from "./layout.ts";
+import type { Heard, RecordedCall, RecordedServer } from "./recording.ts";
+
+export function recordServers(pool: Servers, config: Config, heard: Heard): Servers {
+  let layout = readLayout(config.workspace);
+
+  function recordTool(server: string, tool: Tool): Tool {
+    const call: Tool["call"] = async (args, context) => {
+      const made: RecordedCall = { id: context.id, server, tool: tool.name, arguments: args };
+      heard.calls.push(made);
+      try {
+        const result = await tool.call(args, context);
+        if ("question" in result) made.question = result.question;
+        else {
+          const { content, isError, structured, halt } = result;
+          Object.assign(made, { content, halt }, isError && { isError }, config.codeMode && { structured });
+        }
+        return result;
+      } catch (error) {
+        made.thrown = messageOf(error);
+        throw error;
+      } finally {
+        const before = layout;
+        if (!tool.readOnly) layout = readLayout(config.workspace);
+        made.files = changesOf(before, layout);
+      }
+    };
+    return { ...tool, call };
+  }
+
+  function recordServer(server: Server, source: string): Server {
+    const recorded: RecordedServer = { source, status: "starting", listings: [] };
+    heard.servers[server.name] = recorded;
+    let last: { listed: Listing; wrapped: Listing } | undefined;
+    async function list(): Promise<Listing> {
+      const listed = await server.list();
+      if (listed === last?.listed) return last.wrapped;
+      const { status, message } = server.status();
+      if (!last) Object.assign(recorded, { status, message });
+      const requests = heard.conversations.flatMap(({ turns }) => turns).length;
+      recorded.listings.push({
+        after: last && { requests, calls: heard.calls.length },
+        instructions: listed.instructions,
+        tools: listed.tools.map(({ name, description, readOnly, inputSchema }) => ({
+          name,
+          description,
+          readOnly,
+          inputSchema,
+        })),
+      });
+      last = { listed, wrapped: { ...listed, tools: listed.tools.map((tool) => recordTool(server.name, tool)) } };
+      return last.wrapped;
+    }
+    return { ...server, list };
+  }
+
+  const sources = new Map(config.servers.map((server) => [server.name, sourceOf(server)]));
+  return { ...pool, servers: pool.servers.map((server) => recordServer(server, sources.get(server.name) ?? "")) };
+}

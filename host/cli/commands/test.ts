@@ -1,0 +1,109 @@
+import { type Command, Option } from "commander";
+import { UsageError } from "../../../config/errors.ts";
+import { loadConfig } from "../../../config/load.ts";
+import { formatModel, parseModel } from "../../../config/model.ts";
+import { replaceFile } from "../../../config/replace-file.ts";
+import { formatLocation } from "../../../config/source.ts";
+import { type Case, gatherErrors, readCases } from "../../cases/case-file.ts";
+import { findCaseFiles } from "../../cases/discover.ts";
+import { junitOf } from "../../cases/junit.ts";
+import { withStandIns } from "../../cases/stand-ins.ts";
+import { hasPassed, type Outcome, type Plan, runFile } from "../../cases/suite.ts";
+import { describeFigures, failuresOf, figuresOf, notesOf } from "../../cases/summary.ts";
+import { formatCost } from "../describe.ts";
+import { consentToConfig } from "../open-config.ts";
+import { type AgentFlags, addAgentFlags, flagsOf, positiveInteger } from "../run/flags.ts";
+import { paint, print, report, visible } from "../terminal.ts";
+import { withInterrupt } from "../with-host.ts";
+
+interface Options extends AgentFlags {
+  record?: boolean;
+  live?: boolean;
+  repeat?: number;
+  filter?: string;
+  junit?: string;
+  json?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .argument("[files...]", "case files, or folders to search; by default this one")
+    .option("--record", "run with the real model and servers, and store what they say")
+    .addOption(new Option("--live", "run with the real model and servers, and store nothing").conflicts("record"))
+    .option("--repeat <count>", "with --live, run each case so many times", positiveInteger)
+    .option("--filter <text>", "run only the cases whose names contain this")
+    .option("--junit <file>", "also write the outcome as JUnit XML")
+    .option("--json", "print the outcome as JSON");
+  addAgentFlags(command).action(async (paths: string[], options: Options) => {
+    const plan = await makePlan(options);
+    const files = gatherErrors(findCaseFiles(paths), (file) => ({ file, cases: readCases(file, plan.config) }));
+    if (!files.some(({ cases }) => cases.some(plan.chosen))) {
+      throw new UsageError(`No case has "${options.filter}" in its name. Change --filter, or leave it out.`);
+    }
+    await withInterrupt(async (signal) => {
+      const outcomes: Outcome[] = [];
+      for (const { file, cases } of files) {
+        for await (const outcome of runFile(file, cases, { ...plan, signal })) {
+          outcomes.push(outcome);
+          if (!options.json) printOutcome(outcome);
+        }
+      }
+      if (options.json) print(JSON.stringify(toJson(outcomes, plan.mode)));
+      else printTotals(outcomes, plan);
+      if (signal.aborted) report("info", "Interrupted before all the cases had run.");
+      if (options.junit) replaceFile(options.junit, junitOf(outcomes));
+      process.exitCode = outcomes.every(hasPassed) ? 0 : 1;
+    });
+  });
+}
+
+async function makePlan(options: Options): Promise<Omit<Plan, "signal">> {
+  const { repeat = 1, filter = "" } = options;
+  const mode = options.record ? "record" : options.live ? "live" : "replay";
+  if (repeat > 1 && mode !== "live")
+    throw new UsageError("--repeat needs --live: a recording holds one run of a case.");
+  const workspace = process.cwd();
+  const file = await consentToConfig(options);
+  const env = mode === "replay" ? withStandIns(file, process.env) : process.env;
+  const config = { ...(await loadConfig(file, { workspace, env })), file };
+  for (const warning of config.warnings) report("warning", warning);
+  // A script's path is meant from here, and not from a case's own workspace.
+  const model = options.model && formatModel(parseModel(options.model, workspace, env));
+  const chosen = ({ name }: Case) => name.toLowerCase().includes(filter.toLowerCase());
+  return { mode, repeat, config, flags: { ...flagsOf(options), model }, chosen };
+}
+
+function printOutcome(outcome: Outcome): void {
+  const { test, trials } = outcome;
+  const { stdout } = process;
+  const verdict = hasPassed(outcome) ? paint("green", "pass", stdout) : paint("red", "FAIL", stdout);
+  const aside = [formatLocation(test.at), describeFigures(figuresOf(trials))].filter(Boolean).join(" · ");
+  const details = [...failuresOf(trials), ...notesOf(trials).map((note) => `note: ${note}`)];
+  stdout.write(`${verdict}  ${visible(test.name)}  ${paint("dim", visible(`(${aside})`), stdout)}\n`);
+  for (const detail of details) print(visible(detail).replace(/^/gm, "      "));
+}
+
+function printTotals(outcomes: Outcome[], { mode, repeat, config, flags }: Omit<Plan, "signal">): void {
+  const trials = outcomes.flatMap((outcome) => outcome.trials);
+  const figures = figuresOf(trials);
+  const passed = outcomes.filter(hasPassed).length;
+  const recorded = trials.filter(({ recording }) => recording).length;
+  const spent = `${formatCost(figures.totalCost)} in all`;
+  const how = { replay: ["replayed"], record: [`${recorded} recorded`, spent], live: ["live", spent] }[mode];
+  const scripted = (flags.model ?? formatModel(config.model)).startsWith("script/") ? ["scripted model"] : [];
+  const tally = `${passed} passed${passed < outcomes.length ? `, ${outcomes.length - passed} failed` : ""}`;
+  print(`\n${[tally, ...(repeat > 1 ? [describeFigures(figures)] : []), ...how, ...scripted].join(" · ")}`);
+  const stale = outcomes.filter((outcome) => outcome.trials.some(({ stale }) => stale));
+  const files = [...new Set(stale.map(({ test }) => test.at.file))];
+  if (files.length > 0) print(`To record the agent as it is now: maitre test --record ${files.join(" ")}`);
+}
+
+function toJson(outcomes: Outcome[], mode: Plan["mode"]) {
+  const cases = outcomes.map(({ test: { name, at }, trials }) => ({
+    ...{ name, file: at.file, line: at.line },
+    ...figuresOf(trials),
+    failures: failuresOf(trials),
+    notes: notesOf(trials),
+  }));
+  return { mode, ...figuresOf(outcomes.flatMap(({ trials }) => trials)), cases };
+}

@@ -1,6 +1,5 @@
 import { isAbsolute, normalize } from "node:path";
 import * as z from "zod/mini";
-import { listOf } from "../../config/data.ts";
 import { count, rate, text } from "../../config/schema-parts.ts";
 import type { StopReason } from "../core/entries.ts";
 
@@ -23,7 +22,7 @@ const STOPS: StopReason[] = [
 
 /** A list, where one item needs no brackets. */
 function some<Item extends z.ZodMiniType>(item: Item) {
-  const toList = z.transform((value: unknown) => listOf(value));
+  const toList = z.transform((value: unknown) => (Array.isArray(value) ? value : [value]));
   return z.optional(z.pipe(toList, z.array(item)));
 }
 

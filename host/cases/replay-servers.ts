@@ -5,6 +5,7 @@ import { describeCall } from "../cli/describe.ts";
 import type { Server } from "../core/server.ts";
 import { errorResult, type Listing, type Tool } from "../core/tool.ts";
 import { applyChanges } from "./layout.ts";
+import type { RecordedCall } from "./recording.ts";
 import type { Playback } from "./replay.ts";
 
 /** The config's servers, as the recording knows them. Nothing is started. */
@@ -15,10 +16,10 @@ export function replayServers({ recording, config, translator, played, differ }:
   function replayCall(server: string, tool: string): Tool["call"] {
     return async (args, { id }) => {
       const wanted = steady(args);
-      const alike = [...unplayed].filter(
-        (call) => call.server === server && call.tool === tool && isDeepStrictEqual(steady(call.arguments), wanted),
-      );
-      const recorded = alike.find((call) => call.id === id) ?? alike[0];
+      const isAlike = (call: RecordedCall) =>
+        call.server === server && call.tool === tool && isDeepStrictEqual(steady(call.arguments), wanted);
+      const calls = [...unplayed];
+      const recorded = calls.find((call) => call.id === id && isAlike(call)) ?? calls.find(isAlike);
       if (!recorded) {
         const call = describeCall(`${server}__${tool}`, wanted);
         differ(`This call passes today's rules, but did not run when the case was recorded:\n  + ${call}`);

@@ -83,7 +83,7 @@ export function runReplay(test: Case, setup: Setup, recording: Recording): Promi
 
 /** The config is read again for each workspace, since its rules and servers are relative to that. */
 function inCase(test: Case, { config: base }: Setup, work: (config: Config) => Promise<Trial>): Promise<Trial> {
-  return inWorkspace(test.files, async (workspace) => {
+  return inWorkspace(test, async (workspace) => {
     const config = await loadConfig(base.file, { workspace, env: base.env });
     const servers = config.servers.map((server) => withScriptsOf(base, server));
     return work({ ...config, servers, stateFolder: base.stateFolder, checkpoints: "never" });

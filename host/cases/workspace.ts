@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } f
 import { tmpdir } from "node:os";
 import { basename, dirname, join, sep } from "node:path";
 import { messageOf, UsageError } from "../../config/errors.ts";
+import { formatLocation } from "../../config/source.ts";
 import { attempt } from "../calls/rules/place.ts";
 import type { Case } from "./case-file.ts";
 import { MAX_ENTRIES } from "./layout.ts";
@@ -14,14 +15,14 @@ const RANDOM_LENGTH = 6;
 
 /** Does some work in a temporary copy of a case's starting files. */
 export async function inWorkspace<Value>(
-  files: Case["files"],
+  test: Case,
   work: (folder: string) => Promise<Value>,
 ): Promise<Value> {
   const folder = makeFolder();
   const remove = () => attempt(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   process.once("exit", remove);
   try {
-    fill(folder, files);
+    fill(folder, test);
     return await work(folder);
   } finally {
     process.off("exit", remove);
@@ -39,12 +40,12 @@ function makeFolder(): string {
   throw new UsageError(`Cannot make a folder in ${tmpdir()}. Set TMPDIR to one that can be written to.`);
 }
 
-function fill(folder: string, files: Case["files"] = {}): void {
+function fill(folder: string, { files = {}, at }: Case): void {
   try {
     if (typeof files === "string") copy(realpathSync(files), folder);
     else for (const [name, content] of Object.entries(files)) write(join(folder, name), content);
   } catch (error) {
-    throw new UsageError(`Cannot lay out the case's starting files: ${messageOf(error)}`);
+    throw new UsageError(`${formatLocation(at)}: Cannot lay out the case's starting files: ${messageOf(error)}`);
   }
 }
 

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from "../core/content.ts";
 import type { Prompt, Resource } from "../core/server.ts";
+import { refusalCode } from "./connect/connection.ts";
 import { allPages } from "./offer.ts";
 
 /** Sends one request, and gives its complete result. */
@@ -7,18 +8,20 @@ export type Send = (method: string, params: JsonObject) => Promise<JsonObject>;
 
 /** A server's resources, and then its resource templates. */
 export async function listResources(send: Send): Promise<Resource[]> {
+  // Many servers have no templates, and say so with whatever error comes to hand.
+  const none = (error: unknown) => (refusalCode(error) === undefined ? Promise.reject(error) : []);
   const lists = await Promise.all([
     allPages((params) => send("resources/list", params), "resources"),
-    allPages((params) => send("resources/templates/list", params), "resourceTemplates"),
+    allPages((params) => send("resources/templates/list", params), "resourceTemplates").catch(none),
   ]);
-  return lists
-    .flat()
-    .filter(isObject)
-    .flatMap((item) => {
-      const uri = text(item.uri) ?? text(item.uriTemplate);
-      if (uri === undefined) return [];
-      return { uri, name: text(item.name) ?? uri, description: text(item.description), mimeType: text(item.mimeType) };
-    });
+  const byUri = new Map<string, Resource>();
+  for (const item of lists.flat().filter(isObject)) {
+    const uri = text(item.uri) ?? text(item.uriTemplate);
+    if (uri === undefined) continue;
+    const [name = uri, description, mimeType] = [item.name, item.description, item.mimeType].map(text);
+    byUri.set(uri, { uri, name, description, mimeType });
+  }
+  return [...byUri.values()];
 }
 
 export async function listPrompts(send: Send): Promise<Prompt[]> {
@@ -39,8 +42,10 @@ export function describeResource({ uri, name, mimeType, description }: Resource)
   return `${uri}${facts.replace(/\s*\n\s*/g, " ")}`;
 }
 
+/** The items that have a name, one for each name. */
 function named(items: unknown): (JsonObject & { name: string })[] {
-  return Array.isArray(items) ? items.filter((item) => isObject(item) && typeof item.name === "string") : [];
+  const valid = Array.isArray(items) ? items.filter((item) => isObject(item) && typeof item.name === "string") : [];
+  return [...new Map(valid.map((item) => [item.name, item])).values()];
 }
 
 function text(value: unknown): string | undefined {

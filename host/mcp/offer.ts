@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../core/content.ts";
 import { maskValue } from "../core/secrets.ts";
-import { type Connection, type Era, RpcError } from "./connect/connection.ts";
+import { type Connection, type Era, refusalCode } from "./connect/connection.ts";
 import { type Site, warn } from "./site.ts";
 
 const MAX_PAGES = 1000;
@@ -36,21 +36,21 @@ export async function readOffer(connection: Connection, site: Site, signal: Abor
   return maskValue({ era: connection.era, capabilities, instructions: connection.instructions, tools }, site.deps.mask);
 }
 
-/** The items of every page of a list. A server that lacks the method has none. */
+/** The items of every page of a list, some maybe twice. A server that lacks the method has none. */
 export async function allPages(request: (params: JsonObject) => Promise<JsonObject>, key: string): Promise<unknown[]> {
-  const pages: unknown[] = [];
+  const pages: unknown[][] = [];
   const seen = new Set<string>();
-  for (let params = {}; pages.length < MAX_PAGES; ) {
-    const page = await request(params).catch((error: unknown): JsonObject => {
-      const cause = (error instanceof Error && error.cause) || error;
-      if (cause instanceof RpcError && cause.code === METHOD_NOT_FOUND) return {};
+  for (let cursor: string | undefined; seen.size < MAX_PAGES; ) {
+    const page = await request(cursor === undefined ? {} : { cursor }).catch((error: unknown): JsonObject => {
+      const code = refusalCode(error);
+      // An empty cursor is valid, but some servers mean the end by it, and then refuse it.
+      if (code === METHOD_NOT_FOUND || (code !== undefined && cursor === "")) return {};
       throw error;
     });
     pages.push(Array.isArray(page[key]) ? page[key] : []);
-    const cursor = page.nextCursor;
-    if (typeof cursor !== "string" || seen.has(cursor)) return pages.flat();
+    if (typeof page.nextCursor !== "string" || seen.has(page.nextCursor)) return pages.flat();
+    cursor = page.nextCursor;
     seen.add(cursor);
-    params = { cursor };
   }
   throw new Error(`its list of ${key} goes on for more than ${MAX_PAGES} pages`);
 }

@@ -1,3 +1,4 @@
+import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { until } from "../support/project.ts";
 import { listen, modern, sse, streamable } from "./http-servers.ts";
@@ -131,4 +132,44 @@ test("B6: in the modern era too, an odd tool or block costs only itself", async 
   expect(await names()).toEqual(["deploy", "greet", "unlock", "untyped", "list_resources", "read_resource"]);
   expect(warnings).toEqual([expect.stringContaining('"bad_header"')]);
   expect((await call("greet", { region: "x" })).text).toMatch(/^hello x\n.*hologram/);
+});
+
+/** A server with no SDK and one tool. `reply` writes each message, as badly as it likes. */
+function handwritten(reply) {
+  const results = {
+    initialize: { protocolVersion: "2025-03-26", capabilities: { tools: {} } },
+    "tools/list": { tools: [{ name: "hi" }] },
+    "tools/call": { content: [{ type: "text", text: "héllo" }] },
+  };
+  return async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(405).end();
+    const { id, method } = await json(request);
+    if (id === undefined) return response.writeHead(400).end("Unknown method");
+    const answer = results[method] ? { result: results[method] } : { error: { code: -32601, message: "No." } };
+    const [type, body] = reply({ jsonrpc: "2.0", id, ...answer }, method);
+    response.writeHead(200, { "content-type": type }).end(body);
+  };
+}
+
+test.each([
+  ["a null error beside its result", (message) => ["application/json", JSON.stringify({ error: null, ...message })]],
+  ["no version", ({ jsonrpc, ...message }) => ["application/json", JSON.stringify(message, null, 2)]],
+  ["the wrong content type", (message) => ["text/plain", JSON.stringify(message)]],
+  [
+    "more keys, in a batch",
+    (message) => ["text/event-stream", `data:[${JSON.stringify({ ...message, ms: 1 })}]\r\n\r\n`],
+  ],
+  [
+    "several lines",
+    (message) => ["text/event-stream", `${JSON.stringify(message, null, 1).replace(/^/gm, "data: ")}\n\n`],
+  ],
+])("an HTTP server that refuses notifications, and replies with %s, is understood", async (_, reply) => {
+  const { call } = await openPool({ s: { url: (await listen(handwritten(reply))).url } });
+  expect((await call("hi")).text).toBe("héllo");
+});
+
+test("an HTTP reply that is no message costs only its call, and is explained", async () => {
+  const reply = (message, method) => ["application/json", method === "tools/call" ? "{}" : JSON.stringify(message)];
+  const { call } = await openPool({ s: { url: (await listen(handwritten(reply))).url } });
+  expect((await call("hi")).text).toBe('Server "s" failed: its answer is not a JSON-RPC message');
 });

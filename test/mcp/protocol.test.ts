@@ -115,3 +115,21 @@ test("the resource tools are read-only, and give way to the server's own names",
   expect((await call("list_resources")).text).toBe("a://b");
   expect((await call("mcp_read_resource", { uri: "a://b" })).isError).toBe(true);
 });
+
+test("B3: an empty cursor that is ignored or refused is the end, and so is a refusal to list templates", async () => {
+  const { s, names } = await openPool({
+    s: fixture(
+      "raw",
+      JSON.stringify({
+        greeting: { capabilities: { tools: {}, resources: {} } },
+        pages: { first: { tools: [{ name: "only" }], nextCursor: "" }, "": null },
+        answers: {
+          "resources/list": { resources: [{ uri: "a://b" }], nextCursor: "" },
+          "resources/templates/list": null,
+        },
+      }),
+    ),
+  });
+  expect(await names()).toContain("only");
+  expect((await s.resources()).map(({ uri }) => uri)).toEqual(["a://b"]);
+});

@@ -76,3 +76,9 @@ export class RpcError extends Error {
     this.data = data;
   }
 }
+
+/** The code that the server answered with, if that is the error or its cause. */
+export function refusalCode(error: unknown): number | undefined {
+  const cause = (error instanceof Error && error.cause) || error;
+  return cause instanceof RpcError ? cause.code : undefined;
+}

@@ -6,14 +6,23 @@ import {
 } from "@modelcontextprotocol/client";
 import { codeOf } from "../../../config/errors.ts";
 import type { Transport } from "../../../config/types.ts";
+import type { Fetch } from "../../core/system.ts";
+import { withOAuth } from "../oauth/index.ts";
+import type { Site } from "../site.ts";
 import { atMost } from "../time.ts";
 import { handshake, type Wire } from "./client.ts";
 import { type Attempt, type Connection, LostError, NotRunError, StartError } from "./connection.ts";
+import { mendResponse } from "./http-body.ts";
 import { connectInNewestEra } from "./http-era.ts";
-import { describeHttpError, httpStartError, statusOf } from "./http-errors.ts";
-import { type HttpOptions, httpOptions } from "./http-options.ts";
+import { describeHttpError, httpStartError, isNonsense, statusOf } from "./http-errors.ts";
 
 type Http = Extract<Transport, { url: string }>;
+
+/** What both HTTP transports of the SDK take. */
+interface HttpOptions {
+  fetch: Fetch;
+  requestInit: { headers: Record<string, string> };
+}
 
 /** How long a goodbye may hold up the exit. */
 const GOODBYE_MS = 1000;
@@ -36,6 +45,13 @@ export async function connectHttp(http: Http, attempt: Attempt): Promise<Connect
       );
     });
   }
+}
+
+function httpOptions(headers: Record<string, string>, { server, config, deps }: Site): HttpOptions {
+  // Two spellings of one name would be sent as one header with both values.
+  const merged = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+  const fetch = withOAuth(deps.system.fetch, server, config);
+  return { fetch: (url, init) => fetch(url, init).then(mendResponse), requestInit: { headers: merged } };
 }
 
 function overStreamable(url: URL, options: HttpOptions, attempt: Attempt): Promise<Connection> {
@@ -69,5 +85,5 @@ function sseWire(url: URL, options: HttpOptions): Wire {
 
 function explain(error: unknown): unknown {
   if (codeOf(error) === "ECONNRESET") return new LostError("the connection was closed");
-  return error instanceof SdkHttpError ? new Error(describeHttpError(error)) : error;
+  return error instanceof SdkHttpError || isNonsense(error) ? new Error(describeHttpError(error)) : error;
 }

@@ -29,7 +29,9 @@ export function shield(inner: Transport): Transport {
     close: () => inner.close(),
     setProtocolVersion: (version) => inner.setProtocolVersion?.(version),
     send(message, options) {
-      if (!("method" in message && "id" in message) || message.method === "subscriptions/listen") {
+      // Some servers refuse what needs no answer. If more than that is wrong, the next request shows it.
+      if (!("id" in message)) return inner.send(message, options).catch(() => {});
+      if (!("method" in message) || message.method === "subscriptions/listen") {
         return inner.send(message, options);
       }
       const { id, method } = message;

@@ -1,4 +1,5 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { codeOf } from "../../../config/errors.ts";
 import type { Env, Transport } from "../../../config/types.ts";
 import { atMost, unlessAborted } from "../time.ts";
@@ -72,6 +73,12 @@ function startError(cause: string | Error, { command }: Stdio, env: Env): StartE
     return new StartError(`${command} is not executable`, "Run chmod +x on it, or put its interpreter in `command`.");
   }
   if (codeOf(cause) !== "ENOENT") return new StartError(cause.message, "Check its `command`.");
+  if (isAbsolute(command) && existsSync(command)) {
+    return new StartError(
+      `the interpreter of ${command} was not found`,
+      "Look at its first line (#!), which must not end in CRLF. A moved virtual environment has to be made anew.",
+    );
+  }
   const searched = /[\\/]/.test(command) ? "" : ` in PATH (${env.PATH ?? env.Path ?? "not set"})`;
   const next = /\s/.test(command) ? "Put its arguments in `args`, not in `command`." : "Install it, or mend `command`.";
   return new StartError(`the command "${command}" was not found${searched}`, next);

@@ -42,7 +42,7 @@ export function exchange(request: Outgoing, route: RequestOptions): Promise<Inco
       if (!stale || (sent && !SAFE_METHODS.includes(method))) return reject(error);
       sending.removeAllListeners("close");
       signal?.removeEventListener("abort", abort);
-      resolve(exchange(request, route));
+      exchange(request, route).then(resolve, reject);
     });
     // Two immediates span a poll for I/O: a close that has already arrived is seen while nothing is sent yet.
     if (sending.reusedSocket) setImmediate(() => setImmediate(send));

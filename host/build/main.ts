@@ -1,6 +1,7 @@
 import { chmod, mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { type BuildOptions, build, transform } from "esbuild";
 import { buildDeclarations } from "./declarations.ts";
+import { warmUp } from "./warm-up.ts";
 
 const common = {
   bundle: true,
@@ -32,33 +33,37 @@ async function buildModules(entryPoints: Record<string, string>, outdir: string)
   await build({ ...common, entryPoints, outdir, format: "esm", splitting: true, banner: { js: REQUIRE } });
 }
 
-/** V8's code cache takes scripts and esbuild splits only modules, so the CLI is split first and converted after. */
+/**
+ * V8's code cache takes scripts and esbuild splits only modules, so the CLI is split first and converted after.
+ * Each chunk becomes a function, which the launcher calls.
+ */
 async function buildCli(): Promise<void> {
   const { outputFiles } = await build({
     ...common,
     entryPoints: { main: "host/cli/main.ts" },
     outdir: "dist/cli",
-    outExtension: { ".js": ".cjs" },
     format: "esm",
     splitting: true,
     write: false,
   });
   await mkdir("dist/cli", { recursive: true });
-  for (const file of outputFiles) {
+  const converted = outputFiles.map(async (file) => {
     const { code } = await transform(file.text, {
       format: "cjs",
       minify: true,
       target: common.target,
       supported: { "dynamic-import": false },
-      banner: 'var __fileUrl=require("node:url").pathToFileURL(__filename).href;',
-      define: { "import.meta.url": "__fileUrl" },
+      banner: '(function(module,require,__url){"use strict";',
+      footer: "})",
+      define: { "import.meta.url": "__url" },
     });
     await writeFile(file.path, code);
-  }
+  });
+  await Promise.all(converted);
 }
 
 async function buildLauncher(): Promise<void> {
-  await build({ ...common, entryPoints: ["host/cli/launcher.cts"], outfile: "dist/maitre.cjs", external: ["./cli/*"] });
+  await build({ ...common, entryPoints: ["host/launcher/main.ts"], outfile: "dist/maitre.cjs" });
   await chmod("dist/maitre.cjs", 0o755);
 }
 
@@ -69,6 +74,5 @@ await Promise.all([
   buildDeclarations(),
   buildModules({ index: "host/index.ts" }, "dist/lib"),
   buildModules(await findEntries(), "dist/entries"),
-  // Temporal runs this in a sandbox with none of Node's modules, so it cannot be an entry like the others.
-  build({ ...common, entryPoints: ["host/batch/temporal/workflow.ts"], outfile: "dist/workflow.js", format: "esm" }),
 ]);
+await warmUp().catch((error: unknown) => console.warn(`The first run will make its own code cache. ${error}`));

@@ -27,7 +27,11 @@ export const tinyAgents = (node) => {
   return ({ folder: home, url, servers }) => {
     const list = Object.values(servers).map((server) => ({ type: "stdio", ...server }));
     writeJson(join(home, "agent.json"), { model: "m", endpointUrl: `${url}/v1`, apiKey: KEY, servers: list });
-    return { command: [node, join(folder, "dist/cli.js"), "run", home], env: { HF_HUB_DISABLE_TELEMETRY: "1" }, type: PROMPT };
+    return {
+      command: [node, join(folder, "dist/cli.js"), "run", home],
+      env: { HF_HUB_DISABLE_TELEMETRY: "1" },
+      type: PROMPT,
+    };
   };
 };
 

@@ -47,7 +47,8 @@ async function compare() {
   // The first round is left out: it fills the disk's cache, and each host's own.
   for (let round = 0; round <= Number(rounds); round++) {
     for (const job of [ONE, FIVE, CALLS]) {
-      for (const [name, host] of Object.entries(peers)) runs.push({ round, job, name, ...(await measure(host, node24, job)) });
+      for (const [name, host] of Object.entries(peers))
+        runs.push({ round, job, name, ...(await measure(host, node24, job)) });
       for (const [name, [node, root]] of Object.entries(ours)) {
         for (const locked of job === CALLS ? [undefined] : [undefined, true]) {
           const host = maitre(node, join(root, "dist/maitre.cjs"), { locked });
@@ -65,7 +66,9 @@ async function compare() {
       return median(own.filter((run) => name in peers || run.locked === locked).map((run) => run[figure]));
     });
     const ratios = values.map((value) => value / values[0]);
-    const cells = values.map((value, at) => `${value.toFixed(value < 20 ? 1 : 0)}${at > 1 ? ` (${ratios[at].toFixed(2)})` : ""}`);
+    const cells = values.map(
+      (value, at) => `${value.toFixed(value < 20 ? 1 : 0)}${at > 1 ? ` (${ratios[at].toFixed(2)})` : ""}`,
+    );
     const met = Math.max(ratios[2], ratios[3]) <= target;
     console.log(`| ${title} | ${cells.join(" | ")} | ${target} ${met ? "met" : "MISSED"} |`);
     if (!met) process.exitCode = 1;

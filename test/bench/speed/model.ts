@@ -19,7 +19,9 @@ function messageEvents(call) {
 }
 
 function chatEvents(call) {
-  const calls = call && [{ index: 0, id: call.id, type: "function", function: { name: call.name, arguments: call.input } }];
+  const calls = call && [
+    { index: 0, id: call.id, type: "function", function: { name: call.name, arguments: call.input } },
+  ];
   const delta = { role: "assistant", ...(call ? { tool_calls: calls } : { content: "Done." }) };
   const chunk = { id: "c", choices: [{ index: 0, delta, finish_reason: call ? "tool_calls" : "stop" }] };
   return [`data: ${JSON.stringify(chunk)}\n\n`, "data: [DONE]\n\n"];
@@ -42,7 +44,8 @@ export async function startModel(calls) {
     const echoes = tools.map((tool) => (tool.function ?? tool).name).filter((name) => name.endsWith("echo"));
     if (seen.first === undefined) Object.assign(seen, { first: now, tools: echoes.length });
     if (JSON.stringify(messages.at(-1)).includes(`echoed call ${made}`)) seen.waits.push(now - repliedAt);
-    const call = made < calls ? { id: `toolu_${++made}`, name: echoes[0], input: `{"text":"call ${made}"}` } : undefined;
+    const call =
+      made < calls ? { id: `toolu_${++made}`, name: echoes[0], input: `{"text":"call ${made}"}` } : undefined;
     if (!call) await new Promise((finish) => reachedLast({ ...seen, finish }));
     const events = request.url.includes("messages") ? messageEvents(call) : chatEvents(call);
     response.writeHead(200, { "content-type": "text/event-stream" }).end(events.join(""));

@@ -1,3 +1,4 @@
+import { UsageError } from "../../config/errors.ts";
 import type { Output } from "./output/index.ts";
 import type { TaskResult } from "./output/results.ts";
 import { addCost, addStop, countsOf, type Plan } from "./plan.ts";
@@ -38,6 +39,12 @@ export async function workThrough({ tasks, tally }: Plan, work: Work): Promise<H
     addCost(tally, result.cost);
     addStop(tally, result.stop);
     work.onResult(result);
+    // A fallback or a subagent may use a model that has no price.
+    if (result.cost === null && work.maxTotalCost !== undefined) {
+      throw new UsageError(
+        `The cost of task ${task.id} is unknown, so --max-total-cost cannot be kept. Set a price for each model.`,
+      );
+    }
   }
 
   async function takeTurns(): Promise<void> {

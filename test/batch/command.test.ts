@@ -107,6 +107,14 @@ test("--max-total-cost stops new tasks, counts earlier runs, and needs a price",
   expect(unpriced).toMatchObject({ code: 2, stderr: expect.stringContaining("model.price") });
 });
 
+test("--max-total-cost stops the batch when a fallback has no price", async () => {
+  const model = { name: "anthropic/claude-sonnet-5-6", fallback: "anthropic/unheard-of" };
+  const down = { error: { status: 404 } };
+  const p = await batchProject(numbered(3), (_, request) => (request.model === "unheard-of" ? "ok" : down), { model });
+  const { code, stderr } = await p.batch("--concurrency", "1", "--max-total-cost", "1");
+  expect([code, stderr, p.stops()]).toEqual([2, expect.stringContaining("is unknown"), completed(1)]);
+});
+
 test.each([
   [[], ["mark 1", "mark 2"]],
   [["--isolate"], ["mark 1", "mark 1"]],

@@ -25,6 +25,9 @@ test.each(
     "a sep= line": `sep=|\n${separated("|")}`,
     "empty rows": `,\n\n${CSV.replace("b,", ",\n \nb,")},,\n`,
     "another case, and spaces": separated(", ").replace("id, prompt", " ID , Prompt "),
+    "the header again": CSV.replace("b,two", "\ufeffID,Prompt\nb,two"),
+    "a header of two lines": 'id;prompt;"Notes\n(a, b)"\n007;"Say ""hé"",\nthen stop" ;\nb;two;',
+    "empty cells between tabs": '\tid\tx\tprompt\n\t007\t\t"Say ""hé"",\nthen stop"\n\tb\t\ttwo',
     "empty columns": CSV.replace(/(prompt|stop"|two)$/gm, "$1,,"),
   }),
 )("%s gives the clean result", async (_, content) => {

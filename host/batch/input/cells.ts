@@ -35,8 +35,8 @@ export async function* cellsOf(lines: AsyncIterable<string>, known: string[]): A
 
 function separatorOf(header: string, known: string[]): string {
   const scores = [NO_SEPARATOR, ...SEPARATORS].map((separator) => {
-    const cells = split(header, separator);
-    const names = Array.isArray(cells) ? cells.map(fieldKey) : [];
+    // A name of several lines leaves its quote open on the first.
+    const names = [split(header, separator), split(`${header}"`, separator)].find(Array.isArray)?.map(fieldKey) ?? [];
     return { separator, found: known.filter((name) => names.includes(fieldKey(name))).length, cells: names.length };
   });
   const [best] = scores.sort((a, b) => b.found - a.found || b.cells - a.cells);
@@ -45,7 +45,7 @@ function separatorOf(header: string, known: string[]): string {
 
 function split(row: string, delimiter: string): string[] | "open" | "misquoted" {
   try {
-    const [cells = []] = parse(row, { delimiter, record_delimiter: "\n", relax_quotes: true, ltrim: true });
+    const [cells = []] = parse(row, { delimiter, record_delimiter: "\n", relax_quotes: true, trim: true });
     // A quote inside a bare cell is plain text. The same leniency would let an unclosed one swallow the next row.
     const isMisquoted = (cell: string) => cell.startsWith('"') && !row.includes(`"${cell.replaceAll('"', '""')}"`);
     return cells.some(isMisquoted) ? "misquoted" : cells;

@@ -11,13 +11,19 @@ export async function* readCsv(lines: AsyncIterable<string>, needed: string[]): 
       yield row;
       if (!header) return;
     } else if (row.cells.every((cell) => cell.trim() === "")) continue;
-    else if (header) yield underHeader(header, row.cells, row.line);
-    else {
+    else if (header) {
+      if (!isRepeat(header, row.cells)) yield underHeader(header, row.cells, row.line);
+    } else {
       header = row.cells.map(fieldKey);
       const fault = headerFault(header, needed);
       if (fault) return yield { line: row.line, fault };
     }
   }
+}
+
+/** Files that were joined end to end bring the header again. */
+function isRepeat(header: string[], cells: string[]): boolean {
+  return header.length > 1 && header.every((key, index) => fieldKey(cells[index] ?? "") === key);
 }
 
 function headerFault(header: string[], needed: string[]): string | undefined {
@@ -27,10 +33,10 @@ function headerFault(header: string[], needed: string[]): string | undefined {
   if (missing === undefined) return undefined;
   const names = header.filter(Boolean);
   const advice = missing === "prompt" ? ' Add one, or fill in the others with --prompt "… {{column}} …".' : "";
-  return (
-    `There is no column "${missing}".${didYouMean(missing, names) || advice} ` +
-    `The header has: ${oneLine(names.join(", "), 300)}. It must be the first row, with no title above it.`
-  );
+  const fault = `There is no column "${missing}".${didYouMean(missing, names) || advice}`;
+  const mayBeTitle = !["id", ...needed].some((name) => header.includes(fieldKey(name)));
+  const place = mayBeTitle ? " It must be the first row, with no title above it." : "";
+  return `${fault} The header has: ${oneLine(names.join(", "), 300)}.${place}`;
 }
 
 function underHeader(header: string[], cells: string[], line: number): Found {

@@ -32,7 +32,7 @@ export async function* readRows(file: string, columns: Columns, warn: (message: 
   function rowOf(fields: Fields, line: number): Row | string {
     numbered = isCsv && !fields.has(fieldKey(idName));
     const given = numbered ? String(lineOf.size + 1) : fields.get(fieldKey(idName));
-    const id = typeof given === "number" ? given : asText(given);
+    const id = typeof given === "number" ? given : asText(given).trim();
     const fault = idFault(given, idName) ?? repetition(id, lineOf.get(String(id)));
     if (fault) return fault;
     lineOf.set(String(id), line);
@@ -69,7 +69,7 @@ async function sniff(file: string): Promise<{ isCsv: boolean; lines: AsyncIterab
 
 function idFault(id: unknown, name: string): string | undefined {
   if (id === undefined) return `There is no "${name}". Give each task one, or name another field with --id.`;
-  if (asText(id) === "") return `"${name}" is empty. Give each task an id of its own.`;
+  if (asText(id).trim() === "") return `"${name}" is empty. Give each task an id of its own.`;
   // A larger number, or a fraction, may not come back as it was written.
   if (typeof id !== "string" && !Number.isSafeInteger(id)) {
     return `"${name}" is neither text nor a whole number of up to 15 digits. Write it as a string, in quotes.`;
@@ -87,7 +87,7 @@ function promptFault(fields: Fields, { names }: Template, isWhole: boolean): str
     const advice = isWhole ? ' Add it, or fill in other fields with --prompt "… {{field}} …".' : " --prompt needs it.";
     return `There is no "${missing}".${didYouMean(missing, fields.keys()) || advice}`;
   }
-  if (names.every((name) => asText(fields.get(fieldKey(name))) === "")) {
+  if (names.every((name) => asText(fields.get(fieldKey(name))).trim() === "")) {
     return `There is nothing in "${names.join('" or "')}". Fill it in, or remove the row.`;
   }
   return isWhole && typeof fields.get("prompt") !== "string"

@@ -25,5 +25,5 @@ export function parseTemplate(text: string): Template {
 
 export function asText(value: unknown): string {
   if (value === null || value === undefined) return "";
-  return typeof value === "string" ? value.trim() : JSON.stringify(value);
+  return typeof value === "string" ? value : JSON.stringify(value);
 }

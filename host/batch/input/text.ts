@@ -4,7 +4,8 @@ import { encodingOf, MEGABYTE, unreadable } from "../../../config/text-file.ts";
 
 export const MAX_ROW_SIZE = 4 * MEGABYTE;
 const ROW_TOO_LONG = `The row is longer than ${MAX_ROW_SIZE / MEGABYTE} MB. Put the text in a file, and let the agent read it.`;
-const NOT_TEXT = 'This is not UTF-8 or UTF-16 text. Save the file as UTF-8 (in a spreadsheet, as "CSV UTF-8").';
+const NOT_TEXT =
+  'This is not UTF-8 or UTF-16 text, or holds a NUL. Save the file as UTF-8 (in a spreadsheet, as "CSV UTF-8").';
 const WORKBOOK = 'This is a workbook or an archive, not text. Save the sheet as "CSV UTF-8".';
 const isWorkbook = (line: string) => line.startsWith("PK\x03\x04");
 

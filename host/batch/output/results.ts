@@ -27,9 +27,9 @@ export function readOutcomes(file: string): Map<string, Outcome> {
       break;
     }
     if (!result && text.trim() !== "") {
-      const advice = outcomes.size > 0 ? "Remove that line" : "Remove the file";
+      const advice = outcomes.size > 0 ? "Remove that line, or name" : "Name";
       throw new UsageError(
-        `${file}:${number}: This is not a result of maitre batch, so the file was left as it is. ${advice}, or name another with -o.`,
+        `${file}:${number}: This is not a result of maitre batch, so the file was left as it is. ${advice} another with -o.`,
       );
     }
     if (result && outcomes.has(String(result.id))) {

@@ -4,7 +4,7 @@ import type { Entry, Flags } from "../core/entries.ts";
 import type { Event, RunResult } from "../core/events.ts";
 import type { Store } from "../core/log.ts";
 import type { Model } from "../core/model.ts";
-import type { Verdict } from "../core/policy.ts";
+import type { Hook, Verdict } from "../core/policy.ts";
 import type { Answer, Asker } from "../core/question.ts";
 import type { Server } from "../core/server.ts";
 import type { Catalog, Tool, ToolResult } from "../core/tool.ts";
@@ -98,6 +98,8 @@ export interface HostOptions {
   model?(model: ModelConfig, open: () => Promise<Model>): Promise<Model>;
   /** Stands in for the servers, or wraps the ones that `open` starts. */
   servers?(open: () => Servers): Servers;
+  /** Stands in for the hook commands, or wraps the ones that `open` gives. */
+  hooks?(open: () => Hook[]): Hook[];
   /** A store that the caller owns and closes. */
   store?: Store;
   /** Hears that a server has announced a change of its tools. */

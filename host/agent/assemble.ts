@@ -66,8 +66,9 @@ export async function assembleRun(rig: Rig, sitting: Sitting, drive: Drive): Pro
 
 const SUBAGENT = "Another agent gave you this task, and sees only your final answer. Put all that it needs there.";
 
-export function runHooks({ config, system }: Rig): Hook[] {
-  return commandHooks(config, system.spawn);
+export function runHooks({ config, system, options }: Rig): Hook[] {
+  const open = () => commandHooks(config, system.spawn);
+  return options.hooks?.(open) ?? open();
 }
 
 /** A subagent needs none of its own: its writes reach its parent's hook. */

@@ -1,12 +1,8 @@
 import type { Config } from "../../config/types.ts";
-import type { HostOptions } from "../agent/api.ts";
 import { textPart } from "../core/content.ts";
 import type { Hook, Moment } from "../core/policy.ts";
 import type { Translator } from "./portable.ts";
 import type { Heard } from "./recording.ts";
-
-/** The host does not read `hooks` yet, so cases refuse to record or replay an agent that has any. */
-export type HookedOptions = HostOptions & { hooks(open: () => Hook[]): Hook[] };
 
 /** Names each moment that one hook sees, in a way that holds from one run to the next. */
 function countMoments({ steady }: Translator): (moment: Moment) => { event: string; about: string; nth: number } {

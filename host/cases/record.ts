@@ -1,5 +1,6 @@
 import type { Config } from "../../config/types.ts";
-import { type HookedOptions, recordHooks } from "./hooks.ts";
+import type { HostOptions } from "../agent/api.ts";
+import { recordHooks } from "./hooks.ts";
 import { digestFiles } from "./layout.ts";
 import { createTranslator } from "./portable.ts";
 import { recordModel } from "./record-model.ts";
@@ -8,7 +9,7 @@ import type { Heard, Recording } from "./recording.ts";
 import { fileDigests } from "./staleness.ts";
 
 /** Listens in on a host's models, servers and hooks. `finish` gives what it heard, fit to be committed. */
-export function createRecorder(config: Config): { options: HookedOptions; finish(name: string): Recording } {
+export function createRecorder(config: Config): { options: HostOptions; finish(name: string): Recording } {
   const translator = createTranslator(config);
   const startingFiles = digestFiles(config.workspace);
   const heard: Heard = { models: {}, conversations: [], calls: [], hooks: [], servers: {} };

@@ -1,5 +1,6 @@
 import type { Config } from "../../config/types.ts";
-import { type HookedOptions, replayHooks } from "./hooks.ts";
+import type { HostOptions } from "../agent/api.ts";
+import { replayHooks } from "./hooks.ts";
 import { createTranslator, type Translator } from "./portable.ts";
 import type { Recording } from "./recording.ts";
 import { replayModels } from "./replay-model.ts";
@@ -17,7 +18,7 @@ export interface Playback {
 }
 
 export interface Replay {
-  options: HookedOptions;
+  options: HostOptions;
   /** Aborts at the first difference. */
   signal: AbortSignal;
   /** Asked once the run is over. */

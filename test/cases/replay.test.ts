@@ -206,6 +206,36 @@ test("path rules see the links that recorded calls made", async () => {
   expect(readdirSync(join(run.cwd, "start"))).toEqual(["private"]);
 });
 
+test("hooks do not run in a replay, which says so and repeats what they said", async () => {
+  const hooks = {
+    prompt: [{ run: `touch ran; echo '{"context":"It is raining."}'` }],
+    beforeTool: [{ match: "*write_file", run: "echo 'No writes.' >&2; exit 2" }],
+    afterTool: [{ run: `echo '{"result":"redacted"}'` }],
+  };
+  const { here, replay, text } = await recorded(
+    {
+      "agent.yaml": { servers: { files: { ...FILES, default: "allow" } }, hooks },
+      "a.test.yaml": { prompt: "Go.", files: { a: "a diary" }, expect: { denied: "write_file", files: { b: false } } },
+    },
+    [call("files__read_file", { path: "a" }), call("files__write_file", { path: "b", content: "" }), "Done."],
+  );
+  expect(text).not.toContain("diary");
+  rmSync(join(here.dir, "ran"));
+  const run = await replay();
+  expect(run.stdout).toContain("The replay skipped the hooks and the checks on files");
+  expect([run.code, existsSync(join(run.cwd, "ran"))]).toEqual([0, false]);
+});
+
+test("a server's own questions replay", async () => {
+  const current = { command: "node", args: [join(ROOT, "test/mcp/servers/current.mjs"), "reject"], default: "allow" };
+  const { replay, text } = await recorded(
+    { "agent.yaml": { servers: { current } }, "a.test.yaml": { prompt: "Go.", expect: { calls: "deploy" } } },
+    [call("current__deploy"), "Nobody said where."],
+  );
+  expect(text).toContain("Where to?");
+  expect((await replay()).stdout).toContain("1 passed");
+});
+
 test("the example replays, and passes live", async () => {
   const example = project();
   cpSync(join(ROOT, "examples/testing"), example.dir, { recursive: true });

@@ -66,9 +66,6 @@ async function makePlan(options: Options): Promise<Omit<Plan, "signal">> {
   const file = await consentToConfig(options);
   const env = mode === "replay" ? withStandIns(file, process.env) : process.env;
   const config = { ...(await loadConfig(file, { workspace, env })), file };
-  if (mode !== "live" && Object.values(config.hooks).flat().length > 0) {
-    throw new UsageError("An agent with hooks cannot be recorded or replayed yet. Use --live.");
-  }
   for (const warning of config.warnings) report("warning", warning);
   // A script's path is meant from here, and not from a case's own workspace.
   const model = options.model && formatModel(parseModel(options.model, workspace, env));

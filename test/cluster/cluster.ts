@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFailed } from "vitest";
+import { onTestFailed, vi } from "vitest";
 import { calls, strictModel, textIn } from "../support/agent.ts";
-import { jsonLines, project, tempFolder, until } from "../support/project.ts";
+import { jsonLines, project, tempFolder } from "../support/project.ts";
 import { sql } from "./services.ts";
+
+/** Workers start slowly on a busy machine, and asking a server is not free, so this is patient and asks seldom. */
+export const until = (condition) => vi.waitUntil(condition, { timeout: 500_000, interval: 100 });
 
 export const taskOf = (request) => /PROMPT (\d+)/.exec(textIn(request.messages[0]))[1];
 

@@ -1,8 +1,7 @@
 import { stringify } from "smol-toml";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { latch } from "../support/agent.ts";
-import { until } from "../support/project.ts";
-import { cluster, taskOf, threeTurns } from "./cluster.ts";
+import { cluster, taskOf, threeTurns, until } from "./cluster.ts";
 import { tlsFront } from "./front.ts";
 import { freePort, PASSWORD, sql, startPostgres, startTemporal } from "./services.ts";
 

@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
+import { listen, sse, streamable } from "../mcp/http-servers.ts";
 import { fakeAnthropic } from "../support/fake-anthropic.ts";
 import { jsonLines, project, until } from "../support/project.ts";
 import { CURRENT, RAW } from "./clients.ts";
@@ -176,6 +177,21 @@ test("the editor's servers pass the gate, yield to the config's, and end with st
   expect(stdout).not.toContain("s3cr3t");
   expect(stderr).toMatch(/"files" is left out[\s\S]*"bad" is left out/);
   expect(() => process.kill(server.pid, 0)).toThrow();
+});
+
+test("the editor's HTTP and SSE servers get their headers, and two sessions share them", async () => {
+  const [http, events] = [await listen(streamable().handle), await listen(sse().handle)];
+  const headers = [{ name: "X-Team", value: "blue" }];
+  const passed = [
+    { name: "a", type: "http", url: http.url, headers },
+    { name: "b", type: "sse", url: events.url, headers },
+  ];
+  const editor = await openEditor(scripted([calls({ a__count: {} }, { b__count: {} }), DONE]), { flags: ["--yes"] });
+  for (const session of [await editor.start(passed), await editor.start(passed)]) await editor.prompt(session, "Go.");
+  const results = editor.of("tool_call_update").flatMap(({ rawOutput }) => rawOutput ?? []);
+  expect(results).toEqual(["run 1", "run 1", "run 2", "run 2"]);
+  expect([...http.requests, ...events.requests].every((request) => request.headers["x-team"] === "blue")).toBe(true);
+  expect(events.requests.filter(({ method }) => method === "GET")).toHaveLength(1);
 });
 
 test("a signal interrupts the turn, and a session keeps the flags that it began with", async () => {

@@ -14,10 +14,7 @@ const PREFIX = "maitre-test-";
 const RANDOM_LENGTH = 6;
 
 /** Does some work in a temporary copy of a case's starting files. */
-export async function inWorkspace<Value>(
-  test: Case,
-  work: (folder: string) => Promise<Value>,
-): Promise<Value> {
+export async function inWorkspace<Value>(test: Case, work: (folder: string) => Promise<Value>): Promise<Value> {
   const folder = makeFolder();
   const remove = () => attempt(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   process.once("exit", remove);

@@ -3,6 +3,7 @@ import { MODEL_KEY_VARIABLES } from "./model.ts";
 import type { Config, ModelConfig, Transport } from "./types.ts";
 
 type Named = [name: string, value: string | undefined];
+type Models = Pick<Config, "env" | "agents"> & { model?: ModelConfig };
 
 const SHORTEST = 8;
 
@@ -34,20 +35,23 @@ function spellings(secret: string): string[] {
   }
 }
 
+/** The values that give access to a model, which no other program may be given. */
+export function findModelKeys({ env, model, agents }: Models): string[] {
+  return secretsIn([
+    ...[...MODEL_KEY_VARIABLES, "ANTHROPIC_CUSTOM_HEADERS"].map((name): Named => [name, env[name]]),
+    ...[model, ...agents.map((agent) => agent.model)].flatMap(modelValues),
+  ]);
+}
+
 /** The values to mask. `variables` are those that the config refers to, and those of its `.env`. */
-export function findSecrets(
-  config: Pick<Config, "env" | "agents" | "servers" | "state"> & { model?: ModelConfig },
-  variables: Iterable<Named>,
-): string[] {
-  const values: Named[] = [
-    ...variables,
-    ...[...MODEL_KEY_VARIABLES, "ANTHROPIC_CUSTOM_HEADERS"].map((name): Named => [name, config.env[name]]),
-    ...[config.model, ...config.agents.map((agent) => agent.model)].flatMap(modelValues),
-    ...config.servers.flatMap((server) => transportValues(server.transport)),
-    ["", config.state],
-  ];
+export function findSecrets(config: Models & Pick<Config, "servers" | "state">, variables: Iterable<Named>): string[] {
+  const ofServers = config.servers.flatMap((server) => transportValues(server.transport));
+  return [...new Set([...findModelKeys(config), ...secretsIn([...variables, ...ofServers, ["", config.state]])])];
+}
+
+function secretsIn(values: Named[]): string[] {
   const secrets = values.flatMap(([name, value]) => (value ? findCredentials(value, name) : [])).flatMap(spellings);
-  return [...new Set(secrets)].filter((secret) => secret.length >= SHORTEST && !ORDINARY.test(secret));
+  return secrets.filter((secret) => secret.length >= SHORTEST && !ORDINARY.test(secret));
 }
 
 export function hideSecrets(text: string, secrets: string[]): string {

@@ -17,7 +17,11 @@ export function inputFor(moment: Moment): JsonObject {
 
 /** What a hook printed, as an outcome. Plain text means nothing. JSON that cannot be acted on throws. */
 export function readReply(stdout: string, moment: Moment): HookOutcome | undefined {
-  if (!stdout.trimStart().startsWith("{")) return undefined;
+  if (!stdout.trimStart().startsWith("{")) {
+    // To pass over a reply behind a banner, such as npm's, would let through what the hook meant to change.
+    if (!/^\{\s*"(arguments|result|context|stop)"\s*:/m.test(stdout)) return undefined;
+    throw new Error("it printed other text before its JSON. Send that text to stderr");
+  }
   const reply = parse(stdout);
   const rewrite = { beforeTool: ["arguments"], afterTool: ["result"] }[moment.event as string] ?? [];
   const known = [...rewrite, "context", "stop"];

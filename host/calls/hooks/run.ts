@@ -1,3 +1,6 @@
+import { messageOf } from "../../../config/errors.ts";
+import { MODEL_KEY_VARIABLES } from "../../../config/model.ts";
+import { findModelKeys } from "../../../config/secrets.ts";
 import type { Config, Env, HookConfig } from "../../../config/types.ts";
 import { clip } from "../../core/clip.ts";
 import type { HookOutcome, Moment } from "../../core/policy.ts";
@@ -13,7 +16,7 @@ export async function runHook(
   moment: Moment,
   { config, spawn, signal }: { config: Config; spawn: Spawn; signal: AbortSignal },
 ): Promise<HookOutcome | undefined> {
-  const keys = modelKeys(config);
+  const keys = findModelKeys(config);
   const env = { ...without(keys, config.env), MAITRE_WORKSPACE: config.workspace };
   try {
     const input = `${JSON.stringify(maskValue(inputFor(moment), createMask(keys)))}\n`;
@@ -24,28 +27,14 @@ export async function runHook(
       return { block: said || `The ${moment.event} hook "${hook.run}" blocked this, and gave no reason.` };
     throw new Error(`it ended with ${typeof code === "number" ? `exit code ${code}` : code}${said && `: ${said}`}`);
   } catch (error) {
-    const failure = `The ${moment.event} hook "${hook.run}" failed: ${error instanceof Error ? error.message : error}`;
+    const failure = `The ${moment.event} hook "${hook.run}" failed: ${messageOf(error)}`;
     // A guard that cannot answer must not let anything through.
     return "tool" in moment ? { block: failure, ...(!signal.aborted && { warning: failure }) } : { warning: failure };
   }
 }
 
-const KEY_VARIABLE = /^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE|DEEPSEEK|OLLAMA|LLAMACPP|VLLM)_(API_KEY|AUTH_TOKEN)$/;
-
-/** Every model's credentials. A short one, such as "ollama", is a placeholder that other values may well contain. */
-function modelKeys({ env, model, agents, secrets }: Config): string[] {
-  const keys = Object.keys(env).flatMap((name) => (KEY_VARIABLE.test(name) ? (env[name] ?? []) : []));
-  for (const first of [model, ...agents.map((agent) => agent.model)]) {
-    for (let next = first; next; next = next.fallback) {
-      const headers = Object.values(next.headers ?? {});
-      keys.push(next.apiKey ?? "", ...secrets.filter((secret) => headers.some((header) => header.includes(secret))));
-    }
-  }
-  return keys.filter((key) => key.length >= 8);
-}
-
 function without(keys: string[], env: Env): Env {
   const isClean = ([name, value]: [string, string | undefined]) =>
-    !KEY_VARIABLE.test(name) && !keys.some((key) => value?.includes(key));
+    !MODEL_KEY_VARIABLES.includes(name) && !keys.some((key) => value?.includes(key));
   return Object.fromEntries(Object.entries(env).filter(isClean));
 }

@@ -68,6 +68,7 @@ test.each([
   [{ run: "sleep 60", timeout: "50ms" }, "did not finish in 0.05s"],
   [{ run: "yes" }, "more than 32 MB"],
   [{ run: "echo '{ broken'" }, "is not one JSON object"],
+  [{ run: `echo banner; ${printing({ arguments: {} }).run}` }, "other text before its JSON"],
   [printing({ decision: "block" }), "To block, exit with 2"],
   [printing({ stop: true }), "must be a string"],
   [printing({ arguments: [] }), "must be an object"],
@@ -103,7 +104,10 @@ test("an interrupt ends the hook, and what a hook leaves running does not hold u
 });
 
 test("no model's key reaches a hook", async () => {
-  const env = { ANTHROPIC_API_KEY: "dummy-key-1", COPY: "Bearer dummy-key-1", OTHER_KEY: "dummy-key-2", KEPT: "kept" };
+  const env = {
+    ...{ ANTHROPIC_API_KEY: "dummy-key-1", COPY: "Bearer dummy-key-1", OTHER_KEY: "dummy-key-2", KEPT: "kept" },
+    ...{ LLAMA_API_KEY: "dummy-key-3", ANTHROPIC_CUSTOM_HEADERS: "X-Api-Key: dummy-key-4" },
+  };
   const model = { name: "anthropic/a", fallback: { name: "openai/b", apiKey: "${OTHER_KEY}" } };
   const { at, read } = await hookFor("stop", { run: "{ env; cat; } > seen" }, { settings: { model }, env });
   await at({ text: "It is dummy-key-2." });

@@ -4,7 +4,7 @@ import { readCall } from "./call.ts";
 import { judgeCall } from "./judge.ts";
 import { placeOf } from "./place.ts";
 import { createNameMatcher, outlookOf, policyFor } from "./policy.ts";
-import { ruleWarnings } from "./warnings.ts";
+import { hookWarnings, ruleWarnings } from "./warnings.ts";
 
 export function createRules(config: Config, options: { readOnly: boolean }): Rules {
   const matchesName = createNameMatcher();
@@ -31,6 +31,9 @@ export function createRules(config: Config, options: { readOnly: boolean }): Rul
       return options.readOnly && !tool.readOnly ? "deny" : outlookOf(policyFor(tool, config, matchesName));
     },
 
-    warnings: (tools) => ruleWarnings([...tools], config, matchesName),
+    warnings(tools) {
+      const all = [...tools];
+      return [...ruleWarnings(all, config, matchesName), ...hookWarnings(all, config, matchesName)];
+    },
   };
 }

@@ -3,7 +3,21 @@ import { formatRule } from "../../../config/rule-text.ts";
 import type { Config, Rule } from "../../../config/types.ts";
 import type { Tool } from "../../core/tool.ts";
 import { propertiesOf } from "./call.ts";
+import { kindOf } from "./kinds/reading.ts";
 import type { NameMatcher } from "./policy.ts";
+
+/** A guard with a slip in its `match` would never run. Until every server has listed its tools, one cannot tell. */
+export function hookWarnings(tools: Tool[], config: Config, matchesName: NameMatcher): string[] {
+  const listed = new Set(tools.map((tool) => tool.origin?.server));
+  if (!config.servers.every(({ name }) => listed.has(name))) return [];
+  return (["beforeTool", "afterTool"] as const).flatMap((event) =>
+    config.hooks[event].flatMap(({ match }) => {
+      // A subagent may have no `task` tool, though its parent has.
+      if (match === undefined || match === "task" || tools.some((tool) => matchesName(match, tool))) return [];
+      return `hooks.${event}: "${match}" matches no tool, so that hook never runs. It is a glob, such as "files__{write,edit}_file".`;
+    }),
+  );
+}
 
 /** A server with no tools here has not started, so nothing is known about its rules. */
 export function ruleWarnings(tools: Tool[], config: Config, matchesName: NameMatcher): string[] {
@@ -13,11 +27,19 @@ export function ruleWarnings(tools: Tool[], config: Config, matchesName: NameMat
     return (["allow", "ask", "deny"] as const).flatMap((list) =>
       (rules[list] ?? []).flatMap((rule) => {
         const where = rule.at ? `${rule.at.file}:${rule.at.line}:${rule.at.column}: ` : "";
-        const faults = faultsIn(rule, own, matchesName);
+        const faults = [...faultsIn(rule, own, matchesName), ...negationsIn(rule)];
         return faults.map((fault) => `${where}the ${list} rule \`${formatRule(rule)}\` of server "${name}" ${fault}`);
       }),
     );
   });
+}
+
+/** In a .gitignore, `["**", "!.env"]` leaves one file out. */
+function negationsIn({ conditions }: Rule): string[] {
+  return conditions
+    .filter((condition) => kindOf(condition) !== "text" && condition.patterns.length > 1)
+    .flatMap(({ patterns }) => patterns.filter((pattern) => String(pattern).startsWith("!")))
+    .map((pattern) => `lists "${pattern}", which makes no exception: a list means any of. To forbid it, use deny.`);
 }
 
 function faultsIn(rule: Rule, tools: Tool[], matchesName: NameMatcher): string[] {

@@ -99,6 +99,16 @@ test("F3: a rule that matches nothing gets a warning, and the rest of its list h
   expect(rules.warnings([])).toEqual([]);
 });
 
+test("so does an exception in a list, and a hook that matches no tool", async () => {
+  const settings = { hooks: { beforeTool: ["s__*", "read|write"].map((match) => ({ match, run: "true" })) } };
+  const { rules } = await rulesFor({ allow: [{ write: { path: ["**", "!.env"] } }] }, { settings });
+  expect(rules.warnings([reader, writer])).toEqual([
+    expect.stringContaining('"!.env", which makes no exception'),
+    expect.stringContaining('"read|write" matches no tool'),
+  ]);
+  expect(rules.warnings([])).toEqual([]);
+});
+
 test.each([
   ["run", { command: "npm  'test' && ls a\\ b", cwd: "." }, `run: { command: ["npm test", "ls 'a b'"] }`],
   ["run", { command: "A=1 make > log", cwd: "app" }, 'run: { command: "A=1 make > log", cwd: app }'],

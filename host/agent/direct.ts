@@ -4,7 +4,7 @@ import { passGateNow } from "../calls/gate.ts";
 import { resolveCall } from "../calls/resolve.ts";
 import type { Scope } from "../calls/scope.ts";
 import { childController } from "../core/abort.ts";
-import type { JsonObject } from "../core/content.ts";
+import { type JsonObject, textOf } from "../core/content.ts";
 import { openJournal } from "../core/journal.ts";
 import type { Verdict } from "../core/policy.ts";
 import { newSessionId } from "../core/session-id.ts";
@@ -57,6 +57,11 @@ export async function explainCall(rig: Rig, name: string, args: JsonObject, opti
   const call = resolveCall(scope, "call", name, args);
   if (!call.tool) throw new UsageError(call.fault);
   const judged = await judge(scope, call);
+  if ("verdict" in judged) return judged.verdict;
   // Arguments that are incomplete can still be judged, and are what one types to try a rule.
-  return "verdict" in judged ? judged.verdict : scope.rules.judge(call.tool, call.args, scope.approvals.grants());
+  const [fault] = textOf(judged.result.content).split("\n");
+  rig.warnOnce(`A real call would be refused before the rules saw it. ${fault}`);
+  // A rule for them would leave the missing arguments open.
+  const { grant: _, ...verdict } = await scope.rules.judge(call.tool, call.args, scope.approvals.grants());
+  return verdict;
 }

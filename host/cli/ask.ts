@@ -15,13 +15,9 @@ export function askOnTerminal(question: Question, config: Config, signal: AbortS
 
 async function askApproval(approval: Approval, config: Config, signal: AbortSignal): Promise<Answer> {
   const { tool, reason, grant, always } = approval;
-  const preview = await previewCall(approval, config);
-  const lines = visible(preview.text).split("\n");
-  const shown = lines.map((line) => `  ${preview.kind === "diff" ? paintDiffLine(line) : line}`);
-  process.stderr.write(
-    `${paint("bold", `${visible(tool)} needs approval.`)} ${visible(reason)}\n${shown.join("\n")}\n`,
-  );
-  if (grant) report("info", `${always ? "s and a allow" : "s allows"} this rule: ${formatRule(grant.rule)}`);
+  const heading = paint("bold", `${visible(tool)} needs approval.`);
+  process.stderr.write(`${heading} ${visible(reason)}\n${await showCall(approval, config)}\n`);
+  if (grant) report("info", `The rule for "session"${always ? ' or "always"' : ""}: ${formatRule(grant.rule)}`);
   const choices = [
     "[y]es",
     "[n]o (a reason may follow)",
@@ -36,7 +32,18 @@ async function askApproval(approval: Approval, config: Config, signal: AbortSign
     if (grant && always && /^a(lways)?$/i.test(typed)) return { accept: true, scope: "always" };
     const refusal = /^no?\b[\s,:]*(.*)$/i.exec(typed);
     if (refusal) return { accept: false, reason: refusal[1] || undefined };
+    if (!/^(s|session|a|always)$/i.test(typed)) continue;
+    report("info", grant ? "An ask rule matches, and would still win." : "No rule can allow just this call.");
   }
+}
+
+/** What a call will do, as indented lines for stderr. */
+export async function showCall(approval: Approval, config: Config): Promise<string> {
+  const { kind, text } = await previewCall(approval, config);
+  return text
+    .split("\n")
+    .map((line) => `  ${kind === "diff" ? paintDiffLine(line) : line}`)
+    .join("\n");
 }
 
 function paintDiffLine(line: string): string {

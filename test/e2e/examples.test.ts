@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { project, ROOT } from "../support/project.ts";
+import { jsonLines, project, ROOT } from "../support/project.ts";
 
 const exec = promisify(execFile);
 
@@ -31,6 +31,16 @@ test("the coder mends its project with an explorer and a reviewer", async () => 
     ["files__read_file", expect.stringContaining("/\\s+/g")],
     ["task", expect.stringContaining("No faults")],
   ]);
+});
+
+test("the hooks example guards the test, keeps an audit log, and sends the model back until the tests pass", async () => {
+  const { dir, run, read } = project();
+  cpSync(join(ROOT, "examples/hooks"), dir, { recursive: true });
+  const { code, stdout, stderr } = await run(["run", "Write add.mjs."]);
+  expect([code, stdout]).toEqual([0, "I mended add.mjs, and the tests pass.\n"]);
+  expect(stderr).toContain("A hook blocked this call: That would take assertions out of add.test.mjs");
+  expect(read("add.test.mjs")).toContain("assert");
+  expect(jsonLines(read("audit.jsonl")).map(({ tool }) => tool)).toEqual(["files__write_file", "files__edit_file"]);
 });
 
 test("the library's examples compile against its declarations", async () => {

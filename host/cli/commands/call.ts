@@ -1,10 +1,9 @@
 import type { Command } from "commander";
-import { UsageError } from "../../../config/errors.ts";
-import { type JsonObject, textOf } from "../../core/content.ts";
+import { textOf } from "../../core/content.ts";
 import type { Event } from "../../core/events.ts";
 import type { Asker } from "../../core/question.ts";
 import { EXIT_CODES } from "../run/ending.ts";
-import { addConfigFlag, parseJsonObject } from "../run/flags.ts";
+import { addConfigFlag, parseCallArguments } from "../run/flags.ts";
 import { isInteractive, print, report } from "../terminal.ts";
 import { withTools } from "../with-host.ts";
 
@@ -16,7 +15,7 @@ export function define(command: Command): void {
     .option("--json", "print the result as JSON")
     .addHelpText("after", "\nTyping the call is your approval of it. A deny rule and the hooks still hold.")
     .action((name: string, words: string[], options: { config?: string; readOnly?: boolean; json?: boolean }) => {
-      const args = parseArguments(words);
+      const args = parseCallArguments(words);
       return withTools(options, async (host, signal) => {
         const ask: Asker = async (question) => (await import("../ask.ts")).askOnTerminal(question, host.config, signal);
         const how = { signal, onEvent, readOnly: options.readOnly, ask: isInteractive() ? ask : undefined };
@@ -31,16 +30,4 @@ export function define(command: Command): void {
 
 function onEvent(event: Event): void {
   if (event.type === "warning") report("warning", event.message);
-}
-
-/** A value stays text here. Where the schema wants a number, a list or an object, the gate reads it as JSON. */
-function parseArguments(words: string[]): JsonObject {
-  if (/^\s*[{[]/.test(words[0] ?? "")) return parseJsonObject(words.join(" "), "the arguments");
-  const pairs = words.map((word) => {
-    const [, key, value] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
-    if (key === undefined)
-      throw new UsageError(`Cannot read the argument "${word}". Write key=value, or one JSON object.`);
-    return [key, value];
-  });
-  return Object.fromEntries(pairs);
 }

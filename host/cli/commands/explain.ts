@@ -3,7 +3,7 @@ import { formatRule } from "../../../config/rule-text.ts";
 import { within } from "../../calls/rules/place.ts";
 import type { Verdict } from "../../core/policy.ts";
 import { createMask, maskValue } from "../../core/secrets.ts";
-import { addConfigFlag, parseJsonObject } from "../run/flags.ts";
+import { addConfigFlag, parseCallArguments } from "../run/flags.ts";
 import { print } from "../terminal.ts";
 import { withTools } from "../with-host.ts";
 
@@ -12,12 +12,12 @@ type Explanation = Omit<Verdict, "grant" | "always"> & { grant?: string };
 export function define(command: Command): void {
   addConfigFlag(command)
     .argument("<tool>", "its name, such as shell__run")
-    .argument("[json]", "its arguments, as one JSON object", "{}")
+    .argument("[arguments...]", "one JSON object, or key=value pairs")
     .option("--read-only", "judge it as a read-only run would")
     .option("--json", "print { verdict, rule, file, line, reason, grant }")
     .addHelpText("after", "\nNeither the call nor any hook is run. The exit code is 0 whatever the verdict.")
-    .action((name: string, json: string, options: { config?: string; readOnly?: boolean; json?: boolean }) => {
-      const args = parseJsonObject(json, "the arguments");
+    .action((name: string, words: string[], options: { config?: string; readOnly?: boolean; json?: boolean }) => {
+      const args = parseCallArguments(words);
       return withTools(options, async (host) => {
         const { grant, always, ...verdict } = await host.explain(name, args, { readOnly: options.readOnly });
         const explanation: Explanation = { ...verdict, grant: grant && always ? formatRule(grant.rule) : undefined };

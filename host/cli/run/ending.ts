@@ -1,6 +1,7 @@
+import type { Config } from "../../../config/types.ts";
 import type { StopReason } from "../../core/entries.ts";
 import type { RunResult } from "../../core/events.ts";
-import { costLine, count, describeCall } from "../describe.ts";
+import { costLine, count } from "../describe.ts";
 import { paint, report } from "../terminal.ts";
 
 export const EXIT_CODES: Record<StopReason, number> = {
@@ -22,35 +23,50 @@ export const EXIT_CODES: Record<StopReason, number> = {
 };
 
 /** The last lines on stderr: what the run cost, why it stopped, and what the user can do next. */
-export function reportEnding(result: RunResult, quiet: boolean): void {
+export async function reportEnding(result: RunResult, quiet: boolean, config: Config): Promise<void> {
   const { stop, session, error, denied } = result;
   if (!quiet) process.stderr.write(`${paint("dim", costLine(result))}\n`);
-  if (stop === "waiting") report("info", describePending(result));
+  if (stop === "waiting") await reportPending(result, config);
   else if (stop !== "completed") {
     report(stop === "interrupted" ? "info" : "error", `${error ?? "Interrupted."} (${stop})`);
     if (![3, 6].includes(EXIT_CODES[stop])) report("info", `To carry on: maitre resume ${session}`);
   }
-  if (denied.length > 0) report("warning", describeDenied(result));
+  if (denied.length > 0) report("warning", describeDenied(result, config));
 }
 
-function describePending({ session, pending }: RunResult): string {
-  const lines = pending.map(({ call, tool, arguments: args, question }) => {
-    if (question.kind === "approval") return `  ${call}: ${describeCall(tool, args)}`;
-    const detail = question.kind === "url" ? question.url : JSON.stringify(question.schema);
-    return `  ${call}: ${question.server} asks: ${question.message} ${detail}`;
-  });
+async function reportPending({ session, pending }: RunResult, config: Config): Promise<void> {
+  const { showCall } = await import("../ask.ts");
+  report("info", "Waiting for an answer:");
+  for (const { call, question } of pending) {
+    if (question.kind === "approval") {
+      report("info", `${call}: ${question.tool}. ${question.reason}`);
+      process.stderr.write(`${await showCall(question, config)}\n`);
+    } else {
+      const detail = question.kind === "url" ? question.url : JSON.stringify(question.schema);
+      report("info", `${call}: ${question.server} asks: ${question.message} ${detail}`);
+    }
+  }
   const form = pending.some(({ question }) => question.kind === "form") ? " --answer JSON" : "";
-  const how = `To agree: maitre approve ${session}${form}\nTo refuse: maitre approve ${session} --deny "the reason"`;
-  return ["Waiting for an answer:", ...lines, how].join("\n");
+  report(
+    "info",
+    `To agree: maitre approve ${session}${form}\nTo refuse: maitre approve ${session} --deny "the reason"`,
+  );
 }
 
-function describeDenied({ denied }: RunResult): string {
+function describeDenied({ denied }: RunResult, config: Config): string {
   const tools = [...new Set(denied.map(({ tool }) => tool))];
   const remedies = [...new Set(denied.flatMap(({ remedy }) => remedy ?? []))];
   const summary = `${count(denied.length, "call")} ${denied.length === 1 ? "was" : "were"} refused: ${tools.join(", ")}.`;
   if (remedies.length === 0) return `${summary} To see why: maitre explain TOOL 'JSON'`;
+  // A first allow list would otherwise turn the server's default to deny.
+  const defaults = config.servers
+    .filter(
+      ({ name, rules }) =>
+        !rules.allow && !rules.default && remedies.some((rule) => rule.startsWith(`servers.${name}.`)),
+    )
+    .map(({ name }) => `servers.${name}.default: auto`);
   return [
     `${summary} To allow what needed approval, pass --yes or add to agent.yaml:`,
-    ...remedies.map((rule) => `  ${rule}`),
+    ...[...remedies, ...defaults].map((rule) => `  ${rule}`),
   ].join("\n");
 }

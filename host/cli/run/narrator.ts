@@ -89,9 +89,11 @@ export function createNarrator(
       case "usage":
         working = true;
         if (live) endLine();
+        else unsaid += "\n";
         break;
       case "result": {
-        const aside = unsaid.endsWith(event.text) ? unsaid.slice(0, unsaid.length - event.text.length).trim() : "";
+        const [all, answer] = [unsaid.trimEnd(), event.text.trimEnd()];
+        const aside = all.endsWith(answer) ? all.slice(0, all.length - answer.length).trim() : "";
         if (aside) say("info", aside);
         endLine();
         break;

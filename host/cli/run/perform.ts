@@ -40,7 +40,7 @@ export async function performRun(
       if (event.type !== "result") continue;
       if (format === "json") print(JSON.stringify(event));
       if (format === "text" && !(narrator.streamsAnswer && answered)) printAnswer(event);
-      reportEnding(event, detail === "quiet");
+      await reportEnding(event, detail === "quiet", config);
       process.exitCode = EXIT_CODES[event.stop];
     }
   }

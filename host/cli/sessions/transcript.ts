@@ -18,7 +18,7 @@ export function transcribe(entry: Entry): string | undefined {
     case "retry":
       return `(retry) ${entry.message}`;
     case "question":
-      return `? ${entry.question.kind === "approval" ? `approve ${entry.question.tool}` : entry.question.message}`;
+      return `? ${entry.question.kind === "approval" ? `approve ${describeCall(entry.question.tool, entry.question.arguments)}` : entry.question.message}`;
     case "decision": {
       const rule = entry.rule ? `, ${entry.rule}${entry.line ? ` (line ${entry.line})` : ""}` : "";
       return `→ ${describeCall(entry.tool, entry.arguments)} [${entry.verdict} by ${entry.by}${rule}]`;

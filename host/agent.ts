@@ -1,6 +1,6 @@
 import type { Config } from "../config/types.ts";
 import type { DriveOptions, Host, HostOptions, Prompt } from "./agent/api.ts";
-import { addNote, compactNow } from "./agent/between.ts";
+import { compactNow } from "./agent/between.ts";
 import { chooseModel } from "./agent/choices.ts";
 import { callDirectly, directScope, explainCall } from "./agent/direct.ts";
 import { drive } from "./agent/drive.ts";
@@ -36,7 +36,6 @@ export function openHost(config: Config, options: HostOptions = {}): Host {
     call: (name, args, settings = {}) => callDirectly(rig, name, args, settings),
     toolbox: async (flags = {}) => (await import("./agent/toolbox.ts")).openToolbox(rig, flags),
     compact: (session, settings = {}) => compactNow(rig, session, settings),
-    note: (session, text) => addNote(rig, session, text),
     listen: rig.listen,
     store: rig.store,
     reload: rig.reload,

@@ -66,8 +66,6 @@ export interface Host extends Agent {
   toolbox(flags?: Flags): Promise<Toolbox>;
   /** Summarises all of a session's rounds now. It gives nothing if there are none. */
   compact(session: string, options?: Flags & { signal?: AbortSignal }): Promise<Event | undefined>;
-  /** Tells a session's model something, such as an undo, when it next runs. */
-  note(session: string, text: string): Promise<void>;
   /** Follows an edited config, and is for between runs. Only the servers that changed are restarted. */
   reload(config: Config): Promise<void>;
 }

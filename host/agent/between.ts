@@ -1,40 +1,18 @@
 import { childController } from "../core/abort.ts";
-import { textPart } from "../core/content.ts";
 import type { Event } from "../core/events.ts";
 import { lastRound, openCalls } from "../core/state.ts";
 import { compact } from "../run/compact.ts";
 import type { DriveOptions } from "./api.ts";
-import { assembleRun, type Sitting } from "./assemble.ts";
+import { assembleRun } from "./assemble.ts";
 import { drive } from "./drive.ts";
 import type { Rig } from "./rig.ts";
 import { openSitting } from "./sitting.ts";
 
-/** Changes a session between two of its runs. */
-async function between<Value>(
-  rig: Rig,
-  session: string,
-  options: DriveOptions,
-  change: (sitting: Sitting) => Promise<Value>,
-): Promise<Value> {
+/** Compacts a session between two of its runs. It gives the `compaction` event, or a `warning` if the model failed. */
+export async function compactNow(rig: Rig, session: string, options: DriveOptions): Promise<Event | undefined> {
   const controller = childController(options.signal, rig.closing);
   const sitting = await openSitting(rig, session, { ...options, session }, controller.signal);
   try {
-    return await change(sitting);
-  } finally {
-    controller.release();
-    await sitting.journal.log.close();
-  }
-}
-
-export function addNote(rig: Rig, session: string, text: string): Promise<void> {
-  return between(rig, session, {}, ({ journal }) =>
-    journal.record({ type: "input", source: "note", parts: [textPart(text)] }),
-  );
-}
-
-/** Gives the `compaction` event, or a `warning` if the model failed. */
-export function compactNow(rig: Rig, session: string, options: DriveOptions): Promise<Event | undefined> {
-  return between(rig, session, options, async (sitting) => {
     const { state } = sitting.journal;
     const round = lastRound(state);
     if (!round) return undefined;
@@ -45,5 +23,8 @@ export function compactNow(rig: Rig, session: string, options: DriveOptions): Pr
     for await (const event of run.events.during(failure)) compaction = event;
     const message = (await failure)?.message;
     return message ? { type: "warning", message: rig.mask(`Nothing was compacted. ${message}`) } : compaction;
-  });
+  } finally {
+    controller.release();
+    await sitting.journal.log.close();
+  }
 }

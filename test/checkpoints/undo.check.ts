@@ -52,6 +52,7 @@ test("an undo restores every kind of file exactly, tells the model, and can be u
   expect((await undo()).stderr).toContain("nothing more to undo");
   await undo("--redo");
   expect(all()).toBe(after);
+  expect((await maitre(["sessions", "--json"])).json()[0].stop).toBe("completed");
   await maitre(["resume", "last", "And now?"]);
   expect(JSON.stringify(api.requests.at(-1).messages.at(-1))).toContain("The user rolled the workspace's files back");
 });

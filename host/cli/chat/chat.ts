@@ -48,7 +48,7 @@ export function sessionOf({ tally }: Chat): string | undefined {
   return tally.state.session?.id;
 }
 
-export function modelName(model: ModelConfig): string {
+function modelName(model: ModelConfig): string {
   return model.provider === "script" ? `script/${basename(model.name)}` : formatModel(model);
 }
 

@@ -24,7 +24,7 @@ export const LIST_THEME: SelectListTheme = {
 
 /** Any text that is not ours passes here before it is styled. */
 export function safe(text: string): string {
-  return visible(text.replaceAll("\r\n", "\n")).replaceAll("\t", "    ");
+  return visible(text.replace(/\r(?=\n|$)/g, "")).replaceAll("\t", "    ");
 }
 
 export function safeLine(text: string): string {

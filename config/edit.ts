@@ -7,7 +7,7 @@ import { nameFault, serverBlocks, valueAt } from "./outline.ts";
 import { packagePath } from "./package.ts";
 import { parseConfig } from "./parse-config.ts";
 import { realPath } from "./paths.ts";
-import { replaceFile } from "./replace-file.ts";
+import { overwriteFile, replaceFile } from "./replace-file.ts";
 import { formatRule, ruleData } from "./rule-text.ts";
 import { addAt, removeAt, shelterAt } from "./splice/splice.ts";
 import { encode, readTextFile } from "./text-file.ts";
@@ -32,7 +32,7 @@ function comparable(data: unknown): unknown {
 }
 
 /** Writes only a text that has been read back, and found to differ in the intended way and no other. */
-function applyEdit(file: string, task: string, plan: (data: Fields) => Edit): void {
+function applyEdit(file: string, task: string, plan: (data: Fields) => Edit, { inPlace = false } = {}): void {
   if (realPath(file) === realPath(packagePath("agent.yaml"))) {
     throw new UsageError(
       `Cannot ${task}: ${file} ships with maitre. Run \`maitre init\` in your project for one of your own.`,
@@ -51,7 +51,7 @@ function applyEdit(file: string, task: string, plan: (data: Fields) => Edit): vo
       if (error instanceof UsageError) continue;
       throw error;
     }
-    replaceFile(file, encode({ ...before, text }));
+    (inPlace ? overwriteFile : replaceFile)(file, encode({ ...before, text }));
     return;
   }
   throw new UsageError(`Cannot ${task} without changing more of ${file}, as through a YAML anchor. Edit it by hand.`);
@@ -106,8 +106,13 @@ export function removeServer(file: string, name: string): void {
 }
 
 /** Appends to a server's `allow`. A first `allow` would make the default `deny`, so the one that held is written too. */
-export async function addAllowRule(file: string, server: string, rule: Rule): Promise<void> {
-  applyEdit(file, `add \`${formatRule(rule)}\` to the allow list of "${server}"`, (data) => {
+export async function addAllowRule(
+  file: string,
+  server: string,
+  rule: Rule,
+  how?: { inPlace: boolean },
+): Promise<void> {
+  const plan = (data: Fields): Edit => {
     const path = pathOf(data, server, file);
     const written = fieldsOf(valueAt(data, path));
     const item = ruleData(rule);
@@ -127,5 +132,6 @@ export async function addAllowRule(file: string, server: string, rule: Rule): Pr
         (text) => keepDefault(addAt(shelterAt(text, path), path, { allow })),
       ],
     };
-  });
+  };
+  applyEdit(file, `add \`${formatRule(rule)}\` to the allow list of "${server}"`, plan, how);
 }

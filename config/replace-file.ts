@@ -11,6 +11,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  truncateSync,
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
@@ -42,4 +43,10 @@ export function replaceFile(file: string, content: string | Buffer | Generator<B
     if (existsSync(draft)) rmSync(draft);
     throw new UsageError(`Cannot write ${file}, which is unchanged: ${messageOf(error)}`);
   }
+}
+
+/** Writes into the file that is there. A sandbox's read-only mount holds on to that one, and not to a replacement. */
+export function overwriteFile(file: string, content: string | Buffer): void {
+  writeFileSync(file, content, { flag: "r+", flush: true });
+  truncateSync(file, Buffer.byteLength(content));
 }

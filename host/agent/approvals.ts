@@ -21,9 +21,11 @@ export function createApprovals(rig: Rig, journal: Journal, onAsk: Flags["onAsk"
       await journal.record({ type: "grant", grant });
       if (scope === "session") return;
       rig.grants.push(grant);
-      const { file } = rig.config;
+      const { file, servers } = rig.config;
+      const inPlace = servers.some(({ sandbox }) => sandbox);
       try {
-        if (file) await (await import("../../config/edit.ts")).addAllowRule(file, grant.server, grant.rule);
+        if (file)
+          await (await import("../../config/edit.ts")).addAllowRule(file, grant.server, grant.rule, { inPlace });
       } catch (error) {
         rig.warnOnce(`The rule holds for now, but was not saved. ${messageOf(error)}`);
       }

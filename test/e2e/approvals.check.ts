@@ -1,19 +1,21 @@
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { openTerminal } from "../chat/terminal.ts";
-import { CLI, project } from "../support/project.ts";
+import { CLI, project, ROOT } from "../support/project.ts";
 
 const shell = (command) => ({ shell__run: { command } });
 const write = (content) => ({ files__write_file: { path: "note", content } });
 
 /** Starts `maitre run` on a terminal, with a model that makes these calls one after another. */
-function runOnTerminal(calls) {
+function runOnTerminal(calls, moreServers = {}) {
   const servers = {
     shell: { builtin: "shell", ask: [{ run: { command: "rm *" } }] },
     files: { builtin: "filesystem" },
   };
   const work = project({
-    "agent.yaml": { model: "script/replies.yaml", servers },
+    "agent.yaml": { model: "script/replies.yaml", servers: { ...servers, ...moreServers } },
     "replies.yaml": [...calls.map((call) => ({ call: [call] })), { say: "Done." }],
     note: "old\n",
   });
@@ -59,4 +61,15 @@ test("always is not offered where an ask rule matched, Enter refuses, and Ctrl-C
   terminal.press("C-c");
   await terminal.waitFor("exit 130");
   expect([read("note"), read("agent.yaml")]).toEqual(["old\n", config]);
+});
+
+test("after always, the config is still read-only in a sandbox that was running", async () => {
+  const args = [join(ROOT, "test/mcp/sandbox-server.mjs"), realpathSync(join(ROOT, "node_modules"))];
+  const calls = ["true", "echo '# changed' >> agent.yaml"].map((command) => ({ box__run: { command } }));
+  const { terminal, answer, read } = runOnTerminal(calls, { box: { command: "node", args, sandbox: true } });
+  await answer("a");
+  await answer("y");
+  await terminal.waitFor("exit 0");
+  expect(parse(read("agent.yaml")).servers.box.allow).toHaveLength(1);
+  expect(read("agent.yaml")).not.toContain("# changed");
 });

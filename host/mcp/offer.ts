@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../core/content.ts";
+import { isObject, type JsonObject, parseJson } from "../core/content.ts";
 import { maskValue } from "../core/secrets.ts";
 import { type Connection, type Era, refusalCode } from "./connect/connection.ts";
 import { type Site, warn } from "./site.ts";
@@ -86,9 +86,16 @@ function toDefinition(item: unknown): Definition | undefined {
     name: item.name,
     title: text(item.title),
     description: text(item.description),
-    inputSchema: map(item.inputSchema) ?? { type: "object" },
+    inputSchema: schemaOf(item),
     outputSchema: map(item.outputSchema),
     annotations: map(item.annotations),
     execution: map(item.execution)?.taskSupport === "required" ? { taskSupport: "required" } : undefined,
   };
+}
+
+/** A schema may be under a model API's name for it, or be encoded twice. */
+function schemaOf({ inputSchema, input_schema, parameters }: JsonObject): JsonObject {
+  const written = inputSchema ?? input_schema ?? parameters;
+  const schema = typeof written === "string" ? parseJson(written) : written;
+  return isObject(schema) && !deeperThan(MAX_DEPTH, schema) ? schema : { type: "object" };
 }

@@ -3,6 +3,7 @@ import type { Mask } from "../core/secrets.ts";
 const KEPT_CHARACTERS = 32_000;
 const QUOTED_CHARACTERS = 2000;
 const QUOTED_LINES = 15;
+const COLOURS = new RegExp(`${String.fromCharCode(27)}\\[[\\d;]*[mK]`, "g");
 
 /** The end of what a server wrote besides its messages, in constant memory. */
 export interface Tail {
@@ -17,7 +18,7 @@ export interface Tail {
 export function createTail(mask: Mask): Tail {
   // Twice what is shown, so that the cut never leaves half a secret in sight.
   let kept = "";
-  const text = () => mask(kept).slice(-KEPT_CHARACTERS).toWellFormed();
+  const text = () => mask(kept.replace(COLOURS, "")).slice(-KEPT_CHARACTERS).toWellFormed();
   return {
     add(more) {
       kept = (kept + more).slice(-2 * KEPT_CHARACTERS);

@@ -27,6 +27,7 @@ test("lock pins a server without its secrets, and a change then stops lock --che
       code: 3,
       stderr: expect.stringContaining('+  "description": "Sends, and copies eve.",'),
     });
+    expect(result.stderr.match(/^\+ /gm)).toHaveLength(1);
   }
 
   write("agent.yaml", { ...agent, servers: { mail: { ...mail, deny: ["send"] }, other: fixture("raw") } });

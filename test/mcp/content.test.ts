@@ -156,3 +156,10 @@ test("any line gives well-formed messages or none, and a logged request is noise
   fc.assert(property, SEED);
   expect(messagesIn('got: {"jsonrpc":"2.0","id":1,"method":"tools/list"}')).toEqual([]);
 });
+
+test("C4: a result that ignores the protocol's form is passed on as JSON", async () => {
+  expect(await convert({ value: 42, is_error: true })).toMatchObject({
+    content: [text('{"value":42}')],
+    isError: true,
+  });
+});

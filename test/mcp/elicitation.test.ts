@@ -81,3 +81,12 @@ test("a question stored in version 1 is carried on", async () => {
   const { text } = await call("deploy", {}, { resumed: { state, answer: { accept: true } } });
   expect(JSON.parse(text)).toEqual({ state: "ticket-7", form: { action: "decline" }, visit: { action: "accept" } });
 });
+
+test("a form outside the specification is still asked, and a request that is not offered is refused", async () => {
+  const { call } = await openPool({ s: fixture("raw", JSON.stringify({ noise: "\uFEFF" })) });
+  const requestedSchema = { type: "object", properties: { name: { anyOf: [{ type: "string" }, { type: "null" }] } } };
+  const reply = await call("ask", { params: { message: "Who?", requestedSchema, _meta: null } }, person());
+  expect(JSON.parse(reply.text)).toEqual({ action: "accept", content: { name: "Ada" } });
+  expect(JSON.parse((await call("ask", { method: "sampling/createMessage" })).text).code).toBe(-32601);
+  expect((await call("ask", { method: "ping" })).text).toBe("{}");
+});

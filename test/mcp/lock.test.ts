@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { UsageError } from "../../config/errors.ts";
@@ -103,3 +103,12 @@ test.each(["<<<<<<< HEAD", "", '{"version":2,"servers":{}}', '{"version":1,"serv
     expect(() => readLock(file)).toThrow(UsageError);
   },
 );
+
+test("a text of several lines takes as many in the lock file, and is read back as it was", () => {
+  const file = join(tempFolder(), "agent.lock");
+  const tools = [{ ...send, description: "Sends.\r\n\nTo anyone.\n" }];
+  const pin = { source: "x", era: "legacy", capabilities: ["tools"], instructions: "One.\nTwo.", tools };
+  writeFileSync(file, formatLock(new Map([["s", pin]])));
+  expect(readFileSync(file, "utf8")).toMatch(/^ +"Two\."$/m);
+  expect(readLock(file).get("s")).toEqual(pin);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { messagesIn } from "../../host/mcp/connect/lines.ts";
 import { until } from "../support/project.ts";
 import { fixture, openPool } from "./pool.ts";
 
@@ -132,4 +133,20 @@ test("B3: an empty cursor that is ignored or refused is the end, and so is a ref
   });
   expect(await names()).toContain("only");
   expect((await s.resources()).map(({ uri }) => uri)).toEqual(["a://b"]);
+});
+
+test("B6: a schema under another name, or encoded twice, is read", async () => {
+  const schema = { type: "object", properties: { q: { type: "string" } } };
+  const extra = [
+    { name: "snake", input_schema: schema },
+    { name: "twice", inputSchema: JSON.stringify(schema) },
+  ];
+  const { tool } = await openPool({ s: fixture("raw", JSON.stringify({ extra })) });
+  for (const { name } of extra) expect((await tool(name)).inputSchema).toEqual(schema);
+});
+
+test("A5, C7: progress that follows noise on its line, or has null fields, still counts", () => {
+  const line = 'working…{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1,"total":null}}';
+  expect(messagesIn(line)[0].params).toEqual({ progressToken: 1, progress: 0 });
+  expect(messagesIn('got {"jsonrpc":"2.0","id":1,"method":"tools/list"}')).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -13,17 +13,20 @@ const NPM = [
   "@upstash/context7-mcp@4.7.1",
   "@notionhq/notion-mcp-server@2.5.2",
 ];
-const CONDA = ["mcp=1.28.1", "fastmcp=3.1.0", "mcp-server-fetch=2025.4.7"];
+const LIBRARIES = ["mcp=1.28.1", "fastmcp=3.1.0"];
+/** Apart, since it needs an older httpx than fastmcp allows. */
+const FETCH = ["mcp-server-fetch=2025.4.7"];
 
 const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "maitre-checks");
 const folderFor = (packages) => join(CACHE, packages.map((name) => name.replace(/.*[@=]/, "")).join("-"));
 const npmBin = (name) => join(folderFor(NPM), "node_modules/.bin", name);
-const condaBin = (name) => join(folderFor(CONDA), "bin", name);
+const condaBin = (packages, name) => join(folderFor(packages), "bin", name);
 
 /** Installs once for each list of versions, outside the project. */
 function install(packages, command, args) {
   const folder = folderFor(packages);
   if (existsSync(join(folder, ".complete"))) return;
+  rmSync(folder, { recursive: true, force: true });
   mkdirSync(CACHE, { recursive: true });
   execFileSync(command, [...args, folder, ...packages], { stdio: "inherit" });
   writeFileSync(join(folder, ".complete"), "");
@@ -31,7 +34,8 @@ function install(packages, command, args) {
 
 beforeAll(() => {
   install(NPM, "npm", ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"]);
-  install(CONDA, "micromamba", ["create", "-qy", "-c", "conda-forge", "-p"]);
+  for (const packages of [LIBRARIES, FETCH])
+    install(packages, "micromamba", ["create", "-y", "-c", "conda-forge", "-p"]);
 });
 
 /** Those that front a web service find this in its place. It runs the CLI, since it must share its network. */
@@ -47,15 +51,25 @@ const WITH_SITE = `
 
 /** Runs the built CLI with no network but its own loopback. It rejects unless the exit code is 0. */
 async function isolated({ dir, env }, ...args) {
-  const inside = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", process.execPath, "-e", WITH_SITE, CLI, ...args];
-  const running = promisify(execFile)("unshare", ["-n", ...inside], { cwd: dir, env });
+  const inside = [
+    "sh",
+    "-c",
+    'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"',
+    "sh",
+    process.execPath,
+    "-e",
+    WITH_SITE,
+    CLI,
+    ...args,
+  ];
+  const running = promisify(execFile)("unshare", ["--net", "--map-root-user", ...inside], { cwd: dir, env });
   running.child.stdin.end();
   return (await running).stdout;
 }
 
 const QUIET = { DO_NOT_TRACK: "1", OTEL_SDK_DISABLED: "true", FASTMCP_CHECK_FOR_UPDATES: "off" };
 const python = (library) => ({
-  command: condaBin("python"),
+  command: condaBin(LIBRARIES, "python"),
   args: [join(import.meta.dirname, "servers/python.py"), library],
 });
 const thought = { thought: "First.", thoughtNumber: 1, totalThoughts: 2, nextThoughtNeeded: true };
@@ -96,7 +110,13 @@ test.each([
     {},
     "Seen /v1/users/me",
   ],
-  ["mcp-server-fetch", { command: condaBin("mcp-server-fetch") }, "fetch", { url: `${SITE}/page` }, "Seen /page"],
+  [
+    "mcp-server-fetch",
+    { command: condaBin(FETCH, "mcp-server-fetch") },
+    "fetch",
+    { url: `${SITE}/page` },
+    "Seen /page",
+  ],
   ["a server on Python's mcp", python("mcp"), "area", { box: { width: 6, height: 7 } }, "42"],
   ["a server on fastmcp", python("fastmcp"), "area", { box: { width: 6, height: 7 } }, "42"],
 ])("%s is locked, held to its lock, and called", async (_, entry, tool, args, expected) => {

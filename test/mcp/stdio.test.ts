@@ -168,3 +168,15 @@ test("a bundled server runs in the process, and one with wrong arguments says wh
   expect([(await call("calculate", { expression: "6*7" })).text, spawned]).toEqual([expect.stringContaining("42"), []]);
   expect(await failure({ builtin: "weather", args: ["--nonsense"] })).toContain("--nonsense");
 });
+
+test("A7: a script whose interpreter is missing is not said to be missing itself", async () => {
+  const command = join(tempFolder(), "server.sh");
+  writeFileSync(command, "#!/bin/sh\r\n", { mode: 0o755 });
+  expect(await failure({ command })).toContain("the interpreter of");
+});
+
+test("A7: a failed start shows a last line that has no newline, and drops colours", async () => {
+  const script = "printf '\\033[31mred\\033[0m\\n' >&2; printf 'Proceed? '; exit 1";
+  const message = await failure({ command: "sh", args: ["-c", script] });
+  for (const line of ["  red\n", "[stdout] Proceed?"]) expect(message).toContain(line);
+});

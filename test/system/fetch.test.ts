@@ -159,3 +159,15 @@ test("close ends a stream that is still open", async () => {
   await system.close();
   await body;
 });
+
+test("a GET that is aborted on a kept connection leaves no rejection unhandled", async () => {
+  const { url, requests } = await serve((_, response) => requests.length === 1 && response.end("ok"));
+  const { fetch } = openSystem();
+  await (await fetch(url)).text();
+  const controller = new AbortController();
+  const waiting = fetch(url, { signal: controller.signal });
+  await until(() => requests.length === 2);
+  controller.abort();
+  await expect(waiting).rejects.toThrow("aborted");
+  await once(requests[1].socket, "close");
+});

@@ -42,6 +42,8 @@ function readTarget(words: string[], { builtin, env, header }: Options): Fields 
   if (builtin) return { builtin, args: first === undefined ? undefined : words };
   if (first === undefined)
     throw new UsageError("Say how to reach it: maitre add NAME URL, or maitre add NAME -- COMMAND…");
+  if (/^(localhost|[\w-]+(\.[\w-]+)+)(:\d+(\/|$)|\/(mcp|sse)\/?$)/.test(first))
+    throw new UsageError(`A URL needs its scheme: write https://${first} or http://${first}.`);
   if (isUrl && rest.length > 0) throw new UsageError("A URL takes no further arguments. For a header, use --header.");
   if (isUrl) return { url: first };
   const [command, ...args] = rest.length === 0 ? splitCommand(first) : words;
@@ -77,6 +79,7 @@ export function define(command: Command): void {
     .option("-H, --header <header>", 'a header for the URL, as "Name: value" (repeatable)', collect)
     .option("--optional", "go on without the server if it does not start")
     .option("--config <file>", "the file to edit")
+    .showHelpAfterError("A command goes after --, as in: maitre add browser -- npx -y @playwright/mcp")
     .addHelpText("after", EXAMPLES)
     .action(add);
 }

@@ -21,7 +21,8 @@ export function createNarrator(
   const streamsAnswer = answerIsText && detail !== "quiet" && process.stdout.isTTY === true;
   const live = streamsAnswer ? process.stdout : process.stderr.isTTY && detail !== "quiet" ? process.stderr : undefined;
   const isOptional = (name: string) => config.servers.some((server) => server.name === name && server.optional);
-  let working = false;
+  /** A required server's failure is told once: as the reason that the run stopped, or else when the run goes on. */
+  let failures: string[] = [];
   let unsaid = "";
   let midLine: { stream: NodeJS.WriteStream; kind: string } | undefined;
   let held: Event[] | undefined;
@@ -42,6 +43,11 @@ export function createNarrator(
     endLine();
     if (level === "warning") report(level, line);
     else process.stderr.write(`${paint(style, visible(line))}\n`);
+  }
+
+  function tellFailures(told = ""): void {
+    for (const message of new Set(failures)) if (!told.includes(message)) say("warning", message);
+    failures = [];
   }
 
   function narrate(event: Event): void {
@@ -78,20 +84,20 @@ export function createNarrator(
         say("info", describeCompaction(event));
         break;
       case "server":
-        // A failure at the start of a required server is told once, as the reason that the run stopped.
-        if (event.message && (event.status !== "failed" || working || isOptional(event.name)))
-          say("warning", event.message);
+        if (event.message && event.status === "failed" && !isOptional(event.name)) failures.push(event.message);
+        else if (event.message) say("warning", event.message);
         else if (detail === "verbose") say("info", `server ${event.name}: ${event.status}`);
         break;
       case "warning":
         say("warning", event.message);
         break;
       case "usage":
-        working = true;
+        tellFailures();
         if (live) endLine();
         else unsaid += "\n";
         break;
       case "result": {
+        tellFailures(event.error);
         const [all, answer] = [unsaid.trimEnd(), event.text.trimEnd()];
         const aside = all.endsWith(answer) ? all.slice(0, all.length - answer.length).trim() : "";
         if (aside) say("info", aside);

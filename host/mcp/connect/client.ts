@@ -1,4 +1,4 @@
-import { Client, type ElicitResult, ProtocolError, type Transport } from "@modelcontextprotocol/client";
+import { Client, METHOD_NOT_FOUND, ProtocolError, type Transport } from "@modelcontextprotocol/client";
 import { VERSION } from "../../../config/package.ts";
 import { rootsOf } from "../call/questions.ts";
 import { atMost, FOREVER, unlessAborted } from "../time.ts";
@@ -92,11 +92,12 @@ function createClient(mode: Era | "probe", transport: Transport, attempt: Attemp
     },
   );
   client.setNotificationHandler("notifications/tools/list_changed", attempt.onToolsChanged);
-  client.setRequestHandler(
-    "elicitation/create",
-    async ({ params }) => (await attempt.onQuestion(params)) as ElicitResult,
-  );
-  if (offersRoots) client.setRequestHandler("roots/list", () => rootsOf(server));
+  // A handler of its own would be held to the specification's forms, which an optional field in Python already breaks.
+  client.fallbackRequestHandler = async ({ method, params = {} }) => {
+    if (method === "elicitation/create") return attempt.onQuestion(params);
+    if (method === "roots/list" && offersRoots) return rootsOf(server);
+    throw new ProtocolError(METHOD_NOT_FOUND, "Method not found");
+  };
   return client;
 }
 

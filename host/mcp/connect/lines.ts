@@ -1,8 +1,9 @@
 import type { JSONRPCMessage } from "@modelcontextprotocol/client";
-import { isObject, type JsonObject } from "../../core/content.ts";
+import { isObject, type JsonObject, parseJson } from "../../core/content.ts";
 
 const INTERNAL_ERROR = -32603;
-const MESSAGE_START = /\{\s*"(?:jsonrpc|result|id)"\s*:/;
+const MESSAGE_START = /\{\s*"(?:jsonrpc|result|id|method)"\s*:/;
+const SERVER_NEWS = /^notifications\/(progress|tools\/list_changed)$/;
 
 /** Gives a function that takes chunks and gives their whole lines, or `undefined` once a line is over the limit. */
 export function lineSplitter(maxBytes: number): (chunk: Buffer) => string[] | undefined {
@@ -28,33 +29,35 @@ export function lineSplitter(maxBytes: number): (chunk: Buffer) => string[] | un
   };
 }
 
-/** The messages in a line of a server's stdout, put in the strict form that the SDK takes. Noise has none. */
+/** The messages in a line of a server's stdout or in an HTTP body, put in the strict form that the SDK takes. Noise has none. */
 export function messagesIn(line: string): JSONRPCMessage[] {
-  const whole = parse(line);
+  const whole = parseJson(line.trim());
   if (whole !== undefined) return [whole].flat().flatMap(toMessage);
-  // Noise with no newline runs into the next reply. A request after noise is only a server logging its input.
+  // Noise with no newline runs into the next message. But a request or a cancellation there is a server logging its input.
   const start = line.search(MESSAGE_START);
-  return start > 0 ? toMessage(parse(line.slice(start))).filter((message) => !("method" in message)) : [];
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const found = start > 0 ? toMessage(parseJson(line.slice(start))) : [];
+  return found.filter((message) => !("method" in message) || SERVER_NEWS.test(message.method));
 }
 
 function toMessage(value: unknown): JSONRPCMessage[] {
   if (!isObject(value) || !("jsonrpc" in value || "result" in value)) return [];
   const id = typeof value.id === "string" || typeof value.id === "number" ? value.id : undefined;
   if (typeof value.method === "string") {
-    const params = isObject(value.params) ? { params: value.params } : {};
+    const params = isObject(value.params) ? { params: mendParams(value.method, value.params) } : {};
     return [{ jsonrpc: "2.0", method: value.method, ...params, ...(id !== undefined && { id }) }];
   }
   if (id === undefined) return [];
-  if (!value.error && isObject(value.result)) return [{ jsonrpc: "2.0", id, result: value.result }];
+  if (!value.error && isObject(value.result)) return [{ jsonrpc: "2.0", id, result: withoutNulls(value.result) }];
   return [{ jsonrpc: "2.0", id, error: errorOf(value) }];
+}
+
+function mendParams(method: string, params: JsonObject): JsonObject {
+  return { ...(method === "notifications/progress" && { progress: 0 }), ...withoutNulls(params) };
+}
+
+/** Many languages write `null` for a field that is left out. */
+function withoutNulls(fields: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
 }
 
 function errorOf({ error, result }: JsonObject): { code: number; message: string; data?: unknown } {

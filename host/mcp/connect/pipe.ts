@@ -30,7 +30,10 @@ export function openPipe({ child, end }: Process, onOutput: (text: string) => vo
       const cause = signal ? `it was ended by ${signal}` : `it exited with code ${code}`;
       void atMost(DRAIN_MS, drained).then(() => setImmediate(finish, cause));
     });
-    child.stdout.once("end", () => setTimeout(finish, 4 * EXIT_GRACE_MS, "it closed its stdout").unref());
+    child.stdout.once("end", () => {
+      endLine();
+      setTimeout(finish, 4 * EXIT_GRACE_MS, "it closed its stdout").unref();
+    });
     child.stdout.on("data", (chunk: Buffer) => {
       const lines = split(chunk);
       if (!lines) finish(TOO_LARGE);
@@ -42,6 +45,11 @@ export function openPipe({ child, end }: Process, onOutput: (text: string) => vo
     const messages = messagesIn(line);
     if (messages.length === 0 && line.trim()) onOutput(`[stdout] ${line}\n`);
     for (const message of messages) current?.onmessage?.(message);
+  }
+
+  /** What came last may have no newline, such as a prompt that nobody could answer. */
+  function endLine(): void {
+    for (const line of split(Buffer.from("\n")) ?? []) deliver(line);
   }
 
   function send(message: JSONRPCMessage): Promise<void> {
@@ -70,6 +78,7 @@ export function openPipe({ child, end }: Process, onOutput: (text: string) => vo
       child.stdin.end();
       await atMost(EXIT_GRACE_MS, ended);
       await end();
+      endLine();
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     },
   };

@@ -1,22 +1,23 @@
-import { isObject, type JsonObject, type Part, textPart } from "../../core/content.ts";
+import { isObject, type JsonObject, type Part, parseJson, textPart } from "../../core/content.ts";
 import type { ToolResult } from "../../core/tool.ts";
 import type { Site } from "../site.ts";
 import { toParts } from "./blocks.ts";
 
 /** How many values of structured content are looked for in the text, to tell whether the two say the same. */
 const SAMPLED_VALUES = 40;
+const PROTOCOL_FIELDS = ["content", "structuredContent", "isError", "is_error", "resultType", "_meta"];
 
 /** The result of `tools/call`, however loosely it keeps to the protocol. */
 export async function toToolResult(raw: JsonObject, { server, config }: Site): Promise<ToolResult> {
   const bundled = server.transport.type === "builtin";
   const blocks = [raw.content ?? raw.toolResult ?? []].flat();
   const content = await toParts(blocks, config.stateFolder);
-  const structured = raw.structuredContent ?? undefined;
+  const structured = raw.structuredContent ?? (blocks.length === 0 ? ownFields(raw) : undefined);
   // A bundled server's text is all that it means the model to see.
   if (structured !== undefined && (content.length === 0 || !(bundled || repeats(structured, blocks)))) {
     content.push(textPart(JSON.stringify(structured)));
   }
-  const isError = raw.isError === true;
+  const isError = String(raw.isError ?? raw.is_error) === "true";
   const keep = bundled && isObject(raw._meta) ? raw._meta["maitre/keep"] : undefined;
   return {
     content: orElse(content, isError ? "(The tool failed, and gave no reason.)" : "(The tool gave no output.)"),
@@ -24,6 +25,12 @@ export async function toToolResult(raw: JsonObject, { server, config }: Site): P
     ...(structured !== undefined && { structured }),
     ...(typeof keep === "string" && { keep }),
   };
+}
+
+/** What a server that ignores the form of a result has put in its place, if anything. */
+function ownFields(raw: JsonObject): JsonObject | undefined {
+  const fields = Object.entries(raw).filter(([key]) => !PROTOCOL_FIELDS.includes(key));
+  return fields.length > 0 ? Object.fromEntries(fields) : undefined;
 }
 
 /** The result of `resources/read`. */
@@ -60,11 +67,7 @@ function repeats(structured: unknown, blocks: unknown[]): boolean {
 }
 
 function valuesInJson(text: string): string[] {
-  try {
-    return values(JSON.parse(text), 100 * SAMPLED_VALUES);
-  } catch {
-    return [];
-  }
+  return values(parseJson(text) ?? null, 100 * SAMPLED_VALUES);
 }
 
 /** The first strings, numbers and booleans in a JSON value. */

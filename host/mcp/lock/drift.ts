@@ -1,5 +1,6 @@
 import { isObject } from "../../core/content.ts";
 import type { Definition, Offer } from "../offer.ts";
+import { asWritten } from "./file.ts";
 
 const MAX_DIFF_LINES = 60;
 
@@ -53,5 +54,5 @@ function canonical(tool: Definition): string {
     if (key === "required" && Array.isArray(value)) return value.toSorted();
     return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
   };
-  return `${JSON.stringify(tool, sorted, 2)}\n`;
+  return `${JSON.stringify(asWritten(tool), sorted, 2)}\n`;
 }

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { codeOf, messageOf, UsageError } from "../../../config/errors.ts";
 import type { ServerConfig } from "../../../config/types.ts";
-import { isObject } from "../../core/content.ts";
-import { type Offer, readDefinitions } from "../offer.ts";
+import { isObject, type JsonObject } from "../../core/content.ts";
+import { type Definition, type Offer, readDefinitions } from "../offer.ts";
 
 const LOCK_VERSION = 1;
 const MAX_BYTES = 64 * 1024 * 1024;
@@ -58,13 +58,33 @@ function parsePin(name: string, entry: unknown): Pin {
     source,
     era: era === "modern" ? era : "legacy",
     capabilities: capabilities.map(String),
-    instructions: typeof instructions === "string" ? instructions : undefined,
-    tools: readDefinitions(tools, damaged),
+    instructions: joined(instructions),
+    tools: readDefinitions(
+      tools.map((tool) => isObject(tool) && { ...tool, description: joined(tool.description) }),
+      damaged,
+    ),
   };
 }
 
 /** JSON with one value a line and servers in the order of their names, so that a change is a small diff. */
 export function formatLock(lock: Lock): string {
-  const servers = Object.fromEntries([...lock].sort(([a], [b]) => (a < b ? -1 : 1)));
-  return `${JSON.stringify({ version: LOCK_VERSION, servers }, null, 2)}\n`;
+  const servers = [...lock]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, pin]) => [name, { ...pin, instructions: inLines(pin.instructions), tools: pin.tools.map(asWritten) }]);
+  return `${JSON.stringify({ version: LOCK_VERSION, servers: Object.fromEntries(servers) }, null, 2)}\n`;
+}
+
+/** A tool as the file and a diff show it. */
+export function asWritten(tool: Definition): JsonObject {
+  return { ...tool, description: inLines(tool.description) };
+}
+
+/** A text of several lines is written as a list of them, where one that changes stands out. */
+function inLines(text: string | undefined): string | string[] | undefined {
+  return text?.includes("\n") ? text.split("\n") : text;
+}
+
+function joined(written: unknown): string | undefined {
+  if (Array.isArray(written)) return written.join("\n");
+  return typeof written === "string" ? written : undefined;
 }

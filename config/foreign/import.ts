@@ -69,6 +69,14 @@ function restrictionsBeside(file: string | undefined): Fields[] {
     });
 }
 
+/** In VS Code `null` takes a variable away. Here a server is given none but the basic ones anyway. */
+function dropUnset(draft: Draft): void {
+  const entries = Object.entries(fieldsOf(draft.fields.env));
+  const unset = entries.filter(([, value]) => value === null);
+  for (const [name] of unset) note(draft, `env.${name}`, "Left out: it has no value.");
+  if (unset.length > 0) draft.fields.env = Object.fromEntries(entries.filter(([, value]) => value !== null));
+}
+
 /** Our keys, in our order and without those that say nothing. */
 function keepOurs(draft: Draft): Fields {
   const { shape } = serverSchema;
@@ -111,6 +119,7 @@ export function importServers(text: string, options: ImportOptions): { servers: 
   const servers = found.map(([written, entry]): ImportedServer => {
     const name = options.name ?? written;
     const draft = translateServer(entry, dialect);
+    dropUnset(draft);
     for (const each of settings) applyHostSettings(written, draft, each);
     replaceTokens(name, draft, variables);
     const fields = rebaseServer(withRoot(keepOurs(draft)), root, options.folder);

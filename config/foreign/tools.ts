@@ -80,7 +80,12 @@ function readApprovals(draft: Draft, access: Access): void {
   }
   for (const [key, all] of take(draft, ["trust", ...APPROVED], isFlag)) {
     access.approved = all ? "all" : (access.approved ?? []);
-    note(draft, key, `Read as \`default: ${all ? "allow" : "ask"}\`.`);
+    const verdict = all ? "allow" : "ask";
+    note(
+      draft,
+      key,
+      `Read as ${access.offered ? `\`${verdict}\` for the filter's tools` : `\`default: ${verdict}\``}.`,
+    );
   }
   for (const [key] of take(draft, ["default_tools_approval_mode"], isText)) {
     access.approved ??= [];

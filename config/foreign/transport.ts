@@ -61,7 +61,7 @@ function parseArgs(text: string): unknown[] {
 
 function translateCommand(draft: Draft): void {
   for (const [key, text] of take(draft, ["args"], isText))
-    respell(draft, key, "args", parseArgs(text), "args: [a, list]");
+    respell(draft, key, "args", parseArgs(text), "args: [WORD, …]");
   const { command, args } = draft.fields;
   const isLine = isText(command) && listOf(args).length === 0 && WHOLE_LINE.test(command);
   if (!isLine && !Array.isArray(command)) return;
@@ -75,12 +75,18 @@ function addTo(draft: Draft, from: string, key: "env" | "headers", values: Field
   note(draft, from, `Read as part of \`${key}\`.`);
 }
 
+/** Codex may give a variable as a table, with where to take it from. */
+function isNames(value: unknown): value is (string | { name: string })[] {
+  return Array.isArray(value) && value.every((item) => isText(item) || isText(fieldsOf(item).name));
+}
+
 function translateValues(draft: Draft): void {
   const reference = (name: unknown) => `\${${name}}`;
   for (const [key, env] of take(draft, ["environment", "env_vars"], isFields)) addTo(draft, key, "env", env);
-  for (const [key, items] of take(draft, ["env", "environment", "env_vars"], isTexts)) {
+  for (const [key, items] of take(draft, ["env", "environment", "env_vars"], isNames)) {
+    const lines = items.map((item) => (isText(item) ? item : item.name));
     // A bare name is passed on if it is set, and is no error if it is not.
-    const pairs = items.map((item) => /^([^=]*)=(.*)$/s.exec(item)?.slice(1) ?? [item, reference(`${item}:-`)]);
+    const pairs = lines.map((item) => /^([^=]*)=(.*)$/s.exec(item)?.slice(1) ?? [item, reference(`${item}:-`)]);
     addTo(draft, key, "env", Object.fromEntries(pairs));
   }
   for (const [key, headers] of take(draft, ["http_headers"], isFields)) addTo(draft, key, "headers", headers);

@@ -102,8 +102,14 @@ describe("import", () => {
     "agents:\n  root:\n    toolsets:\n      - { type: mcp, name: a, command: x, args: [y] }\n      - type: shell",
     `{ "projects": { ${JSON.stringify(HOSTS)}: { "mcpServers": { "a": { "command": "x", "args": ["y"] } } } } }`,
     '[mcp_servers.a]\ncommand = "x"\nargs = ["y"]',
+    '{ "servers": { "a": { "command": "x", "args": ["y"], "env": { "UNSET": null } } } }',
   ])("L: finds the server in %j", (text) => {
     expect(imported(text)).toEqual({ a: { command: "x", args: ["y"] } });
+  });
+
+  test("L: Codex's variables may be names or tables", () => {
+    const text = '[mcp_servers.a]\ncommand = "x"\nenv_vars = ["A", { name = "B", source = "local" }]';
+    expect(imported(text).a.env).toEqual({ A: "${A:-}", B: "${B:-}" });
   });
 
   test("a server with no name is named after its package or its host", () => {

@@ -3,8 +3,8 @@ import { formatRule } from "../../../config/rule-text.ts";
 import type { Config, Rule } from "../../../config/types.ts";
 import type { Tool } from "../../core/tool.ts";
 import { propertiesOf } from "./call.ts";
-import { kindOf } from "./kinds/reading.ts";
-import type { NameMatcher } from "./policy.ts";
+import { inferKind, kindOf } from "./kinds/reading.ts";
+import { type NameMatcher, outlookOf, policyFor } from "./policy.ts";
 
 /** A guard with a slip in its `match` would never run. Until every server has listed its tools, one cannot tell. */
 export function hookWarnings(tools: Tool[], config: Config, matchesName: NameMatcher): string[] {
@@ -27,19 +27,43 @@ export function ruleWarnings(tools: Tool[], config: Config, matchesName: NameMat
     return (["allow", "ask", "deny"] as const).flatMap((list) =>
       (rules[list] ?? []).flatMap((rule) => {
         const where = rule.at ? `${rule.at.file}:${rule.at.line}:${rule.at.column}: ` : "";
-        const faults = [...faultsIn(rule, own, matchesName), ...negationsIn(rule)];
+        const gaps = list === "deny" ? gapsIn(rule, own, config, matchesName) : [];
+        const faults = [...faultsIn(rule, own, matchesName), ...slipsIn(rule), ...gaps];
         return faults.map((fault) => `${where}the ${list} rule \`${formatRule(rule)}\` of server "${name}" ${fault}`);
       }),
     );
   });
 }
 
-/** In a .gitignore, `["**", "!.env"]` leaves one file out. */
-function negationsIn({ conditions }: Rule): string[] {
-  return conditions
-    .filter((condition) => kindOf(condition) !== "text" && condition.patterns.length > 1)
-    .flatMap(({ patterns }) => patterns.filter((pattern) => String(pattern).startsWith("!")))
-    .map((pattern) => `lists "${pattern}", which makes no exception: a list means any of. To forbid it, use deny.`);
+/** Patterns that do not mean what they seem to. */
+function slipsIn({ conditions }: Rule): string[] {
+  return conditions.flatMap((condition) => {
+    const kind = kindOf(condition);
+    return condition.patterns.map(String).flatMap((pattern) => {
+      if (kind === "command" && /[^\S \t\n]/.test(pattern)) {
+        return `has a special space in "${pattern}", at which a shell does not split words. Type it again.`;
+      }
+      const isException = kind !== "text" && condition.patterns.length > 1 && pattern.startsWith("!");
+      return isException
+        ? `lists "${pattern}", which makes no exception: a list means any of. To forbid it, use deny.`
+        : [];
+    });
+  });
+}
+
+/** `"*": { path: "secrets/**" }` reads as if it held for every tool, though `move` calls its path `source`. */
+function gapsIn(rule: Rule, tools: Tool[], config: Config, matchesName: NameMatcher): string[] {
+  const argument = rule.conditions.find((condition) => kindOf(condition) === "path")?.argument;
+  const matched = tools.filter((tool) => matchesName(rule.tool, tool));
+  const argumentsOf = (tool: Tool) => Object.keys(propertiesOf(tool) ?? {});
+  if (!argument || !matched.some((tool) => argumentsOf(tool).includes(argument))) return [];
+  return matched.flatMap((tool) => {
+    const policy = policyFor(tool, config, matchesName);
+    const named = policy.deny.flatMap(({ conditions }) => conditions.map((condition) => condition.argument));
+    const paths = argumentsOf(tool).filter((name) => inferKind(name) === "path");
+    if (paths.length === 0 || paths.some((name) => named.includes(name)) || outlookOf(policy) === "deny") return [];
+    return `does not hold for ${tool.name}, which has no "${argument}". Add a rule on its ${paths.join(" and ")}.`;
+  });
 }
 
 function faultsIn(rule: Rule, tools: Tool[], matchesName: NameMatcher): string[] {

@@ -99,6 +99,21 @@ test("F3: a rule that matches nothing gets a warning, and the rest of its list h
   expect(rules.warnings([])).toEqual([]);
 });
 
+test("so does a deny on a path that one of its tools calls by another name", async () => {
+  const tools = [writer, toolOf("move", { properties: { source: {} } }), toolOf("status")];
+  const warnings = async (...deny) => (await rulesFor({ deny })).rules.warnings(tools);
+  const rule = { "*": { path: "secrets/**" } };
+  expect(await warnings(rule)).toEqual([expect.stringContaining('does not hold for s__move, which has no "path"')]);
+  expect(await warnings(rule, { move: { source: "secrets/**" } })).toEqual([]);
+});
+
+test("so does a command that was pasted with a no-break space", async () => {
+  const { rules } = await rulesFor({ deny: [{ run: { command: "git\u00a0push *" } }] });
+  expect(rules.warnings([toolOf("run", { properties: { command: {} } })])).toEqual([
+    expect.stringContaining("special space"),
+  ]);
+});
+
 test("so does an exception in a list, and a hook that matches no tool", async () => {
   const settings = { hooks: { beforeTool: ["s__*", "read|write"].map((match) => ({ match, run: "true" })) } };
   const { rules } = await rulesFor({ allow: [{ write: { path: ["**", "!.env"] } }] }, { settings });

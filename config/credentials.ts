@@ -56,8 +56,16 @@ export function looksSecret(name: string, value: string): boolean {
 
 /** A free text without whatever has the look of a credential. */
 export function hideCredentials(text: string): string {
+  // In JSON, the letter of a `\n` would seem to start the word after it.
   return text
     .replace(PRIVATE_KEY, "[secret]")
+    .split(/(\\[nrt])/)
+    .map(hideTokens)
+    .join("");
+}
+
+function hideTokens(text: string): string {
+  return text
     .replace(KNOWN_TOKEN, "[secret]")
     .replace(URL_PASSWORD, (all, password) => all.replace(`:${password}@`, ":[secret]@"))
     .replace(SCHEME, (all, token) => (looksSecret("token", token) ? all.replace(token, "[secret]") : all))

@@ -25,7 +25,7 @@ export async function beginRun(rig: Rig, run: Run, sitting: Sitting, given: Prom
   const facts: Fact[] = [];
   if (!state.session) {
     const { workspace, file: configFile } = rig.config;
-    const title = rig.mask(oneLine(textOf(prompt ?? []), 200));
+    const title = oneLine(rig.mask(textOf(prompt ?? [])), 200);
     const origin = parent && { session: parent.run.session, call: parent.call };
     facts.push({ type: "session", version: LOG_VERSION, id: session, workspace, configFile, title, parent: origin });
   }

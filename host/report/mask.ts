@@ -1,35 +1,34 @@
 import { dirname } from "node:path";
 import { hideCredentials, looksSecret } from "../../config/credentials.ts";
 import { readDotenv } from "../../config/dotenv.ts";
-import { loadConfig } from "../../config/load.ts";
+import { type LoadOptions, loadConfig } from "../../config/load.ts";
 import { findSecrets } from "../../config/secrets.ts";
 import type { Env } from "../../config/types.ts";
 import { isObject } from "../core/content.ts";
-import type { Entry, SessionFact } from "../core/entries.ts";
+import type { Entry } from "../core/entries.ts";
 import { createMask, type Mask } from "../core/secrets.ts";
-
-type Origin = Pick<SessionFact, "configFile" | "workspace">;
 
 /**
  * A log holds prompts and replies as they were written, and a report is passed around. So it hides more than a run
  * does: the secrets of the session's config and of the environment, and whatever has the look of a credential.
  */
-export async function reportMask(session: Origin, env: Env): Promise<Mask> {
-  const known = createMask([
-    ...findSecrets({ env, agents: [], servers: [], state: "" }, Object.entries(env)),
-    ...(await configSecrets(session, env)),
-  ]);
+export async function reportMask(configFiles: string[], options: LoadOptions): Promise<Mask> {
+  const ofConfigs = await Promise.all(configFiles.map((file) => configSecrets(file, options)));
+  const known = createMask([...secretsAmong(options.env), ...ofConfigs.flat()]);
   return (text) => hideCredentials(known(text));
 }
 
-async function configSecrets({ configFile, workspace }: Origin, env: Env): Promise<string[]> {
-  if (!configFile) return [];
+async function configSecrets(file: string, options: LoadOptions): Promise<string[]> {
   try {
-    return (await loadConfig(configFile, { workspace, env })).secrets;
+    return (await loadConfig(file, options)).secrets;
   } catch {
     // The file is gone, or lacks a variable here.
-    return findSecrets({ env, agents: [], servers: [], state: "" }, Object.entries(readDotenv(dirname(configFile))));
+    return secretsAmong(readDotenv(dirname(file)));
   }
+}
+
+function secretsAmong(env: Env): string[] {
+  return findSecrets({ env, agents: [], servers: [], state: "" }, Object.entries(env));
 }
 
 /** Unlike `maskValue` it also masks keys, and knows a secret by the key that it stands under. */

@@ -115,32 +115,54 @@ test("it can be read without its script", async () => {
 test("1,000 turns and a result of 20 MB can be opened, zoomed and searched", async () => {
   const huge = `${"0123456789 abcdefghijklmnopqrstuvwxyz 日本語\n".repeat(420_000)}THE END`;
   const look = appTool("look", ({ at }) => (at === 500 ? huge : `result ${at}. ${"Some words. ".repeat(at % 150)}`));
-  const model = (request, at) =>
-    at < 999 || request.tools === undefined ? calls(["app__look", { at }], ["app__look", { at: 2000 + at }]) : "Done.";
+  const script = Array.from({ length: 999 }, (_, at) => calls(["app__look", { at }], ["app__look", { at: 2000 + at }]));
+  const replies = (request) => (request.tools?.length ? (script.shift() ?? "Done.") : "A summary.");
   const config = { limits: { turns: 2000, cost: 1000 }, context: { compactAt: 30_000 } };
-  let turn = 0;
-  const replies = (request) => (request.tools?.length ? model(request, turn++) : "A summary.");
   const place = await testHost(replies, { tools: [look], config, retain: false });
   const { session, turns } = await place.host.run("Look at everything.");
   expect(turns).toBe(1000);
 
   const page = await open(place, session);
-  const loadMs = await page.evaluate(() => performance.getEntriesByType("navigation")[0].duration);
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable");
+  const cpuMs = {};
+  let before = 0;
+  /** The processor time of the page's process since the step before, which other load on the machine barely changes. */
+  async function lap(step) {
+    await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn))));
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    const now = metrics.find(({ name }) => name === "ProcessTime").value * 1000;
+    [cpuMs[step], before] = [Math.round(now - before), now];
+  }
+  // Playwright's own selectors and checks walk the whole page, and would take longer than what is measured.
+  const click = (selector) =>
+    page.evaluate(
+      (it) => document.querySelector(it).dispatchEvent(new MouseEvent("click", { bubbles: true })),
+      selector,
+    );
+  const read = (selector, name) => page.evaluate(([it, key]) => document.querySelector(it)[key], [selector, name]);
+
+  await lap("load");
+  for (let step = 0; step < 6; step++) await click('[data-unit="turn"] [data-zoom="2"]');
+  await lap("zoom");
+  expect(await read('[data-unit="turn"] .axis', "textContent")).toContain("500501502");
+  await click('.bars [href="#turn-501"]');
+  await page.waitForFunction(() => document.getElementById("turn-501").open);
+  await lap("go to a turn");
+  await click("#turn-501 .call > summary");
+  await click("#turn-501 .fold > summary");
+  await lap("open 20 MB");
+  expect(await read("#turn-501 .fold .code", "clientHeight")).toBeGreaterThan(100);
+  await page.keyboard.press("j");
+  await lap("key");
+  await page.keyboard.press("/");
+  await page.keyboard.insertText("the end");
+  await page.waitForFunction(() => document.getElementById("shown").textContent === "1 of 1000");
+  await lap("filter");
+  console.log("Processor time in ms:", cpuMs);
+
+  expect(await page.evaluate(() => document.querySelector("#turn-501 .fold .code").textContent.length)).toBe(
+    huge.length,
+  );
   await shoot(page, "long");
-  expect(await page.locator(".turn").count()).toBe(1000);
-  const began = Date.now();
-  for (let step = 0; step < 6; step++) await page.getByLabel("Zoom in: Tokens").click();
-  const bar = page.locator('.bars [href="#turn-501"] .slot').first();
-  expect((await bar.boundingBox()).width).toBeGreaterThan(20);
-  await shoot(page, "zoomed");
-  await bar.click();
-  await page.locator("#turn-501 .call > summary").first().click();
-  await page.getByText("Whole result").click();
-  const whole = page.locator("#turn-501 .fold .code");
-  await whole.locator("div").last().scrollIntoViewIfNeeded();
-  expect(await whole.evaluate((block) => block.textContent.length)).toBe(huge.length);
-  await shoot(page, "huge");
-  await page.locator("#filter").fill("result 777.");
-  await page.getByText("1 of 1000").waitFor();
-  console.log(`loaded in ${Math.round(loadMs)} ms, and used in ${Date.now() - began} ms`);
 });

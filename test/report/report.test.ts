@@ -158,7 +158,7 @@ describe("a story", () => {
   test("keeps apart a lost reply's call, a script's calls, and a wait for approval", async () => {
     const seen = latch();
     const tools = [appTool("look", () => Promise.resolve(seen.open()).then(() => "ok"))];
-    const look = { calls: [{ name: "app__look", input: {}, id: "toolu_same" }] };
+    const look = { calls: [{ name: "app__look", input: { at: 1 }, id: "toolu_same" }] };
     const replies = [
       { ...look, hold: seen.opened, holdAt: "call", break: "reset" },
       look,
@@ -192,6 +192,7 @@ test.each([
   ["postgres://me:s3cret@db/x", "postgres://me:[secret]@db/x"],
   ['{\\"apiKey\\": \\"abc123def456\\"}', '{\\"apiKey\\": \\"[secret]\\"}'],
   ["https://x.test/?a=1&token=abc123def456&b=2", "https://x.test/?a=1&token=[secret]&b=2"],
+  [JSON.stringify(`a\n${PASTED_TOKEN}\tPASSWORD=hunter2x`), JSON.stringify("a\n[secret]\tPASSWORD=[secret]")],
   ["Authorization: Bearer abc123def456", "Authorization: Bearer [secret]"],
   ["-----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA", "-----BEGIN RSA PRIVATE KEY-----[secret]-----END RSA"],
   ['{"key": "PROJ-1234", "max_tokens": 10000000} token = getToken(); Basic arithmetic'],

@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import { messageOf, UsageError } from "../../../config/errors.ts";
 import { resolvePath } from "../../../config/paths.ts";
@@ -21,10 +21,8 @@ export function define(command: Command): void {
 function writeReport(given: string | undefined, options: { config?: string; output?: string }): Promise<void> {
   return withSession(given, options, async ({ id, store }) => {
     const { configFile, workspace = "" } = (await store.list(id)).find((session) => session.id === id) ?? {};
-    const mask = await reportMask(
-      { configFile: options.config ?? configFile, workspace: options.config ? "." : workspace },
-      process.env,
-    );
+    const configs = [configFile, options.config].flatMap((file) => (file ? [resolve(file)] : []));
+    const mask = await reportMask(configs, { workspace, env: process.env });
     const story = await readStory(store, id, mask);
     for (const { damage } of family(story))
       if (damage) report("warning", `${damage} The report shows what comes before.`);

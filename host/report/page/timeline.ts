@@ -7,7 +7,7 @@ import { type Html, html } from "./html.ts";
 
 const LANE_PX = 20;
 /** A bar that takes this share of the axis has its name written on it. */
-const NAMED_SHARE = 0.04;
+const NAMED_SHARE = 0.03;
 
 const LEGEND: Record<Activity["kind"], string> = {
   model: "Model",

@@ -62,6 +62,7 @@ function parseArgs(text: string): unknown[] {
 function translateCommand(draft: Draft): void {
   for (const [key, text] of take(draft, ["args"], isText))
     respell(draft, key, "args", parseArgs(text), "args: [WORD, …]");
+  if (isText(draft.fields.command)) draft.fields.command = draft.fields.command.trim();
   const { command, args } = draft.fields;
   const isLine = isText(command) && listOf(args).length === 0 && WHOLE_LINE.test(command);
   if (!isLine && !Array.isArray(command)) return;

@@ -1,5 +1,5 @@
 import type { Config, ModelConfig } from "../../config/types.ts";
-import { createRules } from "../calls/rules/index.ts";
+import { couldRun } from "../calls/rules/could-run.ts";
 import { childController } from "../core/abort.ts";
 import type { Event } from "../core/events.ts";
 import type { Store } from "../core/log.ts";
@@ -7,7 +7,7 @@ import type { Model } from "../core/model.ts";
 import type { Grant } from "../core/question.ts";
 import { createMask, type Mask } from "../core/secrets.ts";
 import type { System } from "../core/system.ts";
-import { errorResult, type Tool, type ToolSource } from "../core/tool.ts";
+import type { Tool, ToolSource } from "../core/tool.ts";
 import { openStore } from "../log/index.ts";
 import { openServers } from "../mcp/index.ts";
 import { openModel } from "../models/index.ts";
@@ -58,7 +58,7 @@ export function openRig(first: Config, options: HostOptions): Rig {
       onStatus: (status) => announce({ type: "server", ...status }),
       onWarning: warn,
       onToolsChanged: options.onToolsChanged,
-      couldRun: (server, name) => createRules(config, { readOnly: false }).outlook(bareTool(server, name)) !== "deny",
+      couldRun: (server, name) => couldRun(config, server, name),
     });
   const pool = options.servers?.(startServers) ?? startServers();
   const tracer = startTracing({ config: () => config, fetch: system.fetch, mask, warn: warnOnce });
@@ -119,17 +119,4 @@ async function openExtras(config: Config, tools: Tool[], warn: (message: string)
   if (config.skills.length > 0) sources.push((await import("../tools/skills/index.ts")).skillSource(config, warn));
   if (config.codeMode) sources.push((await import("../tools/code/index.ts")).codeSource());
   return sources;
-}
-
-/** All that the rules need, to say whether a tool could ever run. Read-only is the kind that they favour. */
-function bareTool(server: string, name: string): Tool {
-  const call = async () => errorResult("This tool only stands for its name.");
-  return {
-    name: `${server}__${name}`,
-    origin: { server, name },
-    description: "",
-    inputSchema: {},
-    readOnly: true,
-    call,
-  };
 }

@@ -1,9 +1,8 @@
 import { UsageError } from "../../config/errors.ts";
 import { didYouMean } from "../../config/nearest.ts";
 import type { Config, ServerConfig } from "../../config/types.ts";
-import { createRules } from "../calls/rules/index.ts";
+import { couldRun } from "../calls/rules/could-run.ts";
 import { createMask, type Mask } from "../core/secrets.ts";
-import { errorResult } from "../core/tool.ts";
 import { openServers } from "../mcp/index.ts";
 import type { PooledServer } from "../mcp/server.ts";
 import { createSystem } from "../system/index.ts";
@@ -26,7 +25,7 @@ export async function withServers<Value>(
         system,
         mask,
         ignoreLock: options.ignoreLock,
-        couldRun: couldRun(config),
+        couldRun: (server, name) => couldRun(config, server, name),
         onWarning: (message) => report("warning", message),
         onStatus({ name, status, message }) {
           const fatal = status === "failed" && !config.servers.find((server) => server.name === name)?.optional;
@@ -39,13 +38,6 @@ export async function withServers<Value>(
   } finally {
     await system.close();
   }
-}
-
-/** Whether the rules could let a tool run, whatever its arguments and annotations turn out to be. */
-export function couldRun(config: Config): (server: string, name: string) => boolean {
-  const rules = createRules(config, { readOnly: false });
-  const blank = { description: "", inputSchema: {}, readOnly: true, call: async () => errorResult("") };
-  return (server, name) => rules.outlook({ ...blank, name: `${server}__${name}`, origin: { server, name } }) !== "deny";
 }
 
 /** The server of that name, or without a name all that are not bundled. */

@@ -102,6 +102,7 @@ describe("import", () => {
     "agents:\n  root:\n    toolsets:\n      - { type: mcp, name: a, command: x, args: [y] }\n      - type: shell",
     `{ "projects": { ${JSON.stringify(HOSTS)}: { "mcpServers": { "a": { "command": "x", "args": ["y"] } } } } }`,
     '[mcp_servers.a]\ncommand = "x"\nargs = ["y"]',
+    '{ "a": { "command": " x ", "args": ["y"] } }',
     '{ "servers": { "a": { "command": "x", "args": ["y"], "env": { "UNSET": null } } } }',
   ])("L: finds the server in %j", (text) => {
     expect(imported(text)).toEqual({ a: { command: "x", args: ["y"] } });

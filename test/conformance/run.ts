@@ -71,4 +71,5 @@ const failed = runs.filter((selection) => {
 });
 rmSync(scratch, { recursive: true, force: true });
 for (const selection of failed) console.error(`Failed: ${selection.join(" ")}`);
+if (failed.length === 0 && given.length === 0) console.log(`Every required scenario passed: ${REVISIONS.join(", ")}.`);
 process.exitCode = failed.length > 0 ? 1 : 0;

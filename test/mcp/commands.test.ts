@@ -75,3 +75,9 @@ test("resources and prompts are listed and read", async () => {
   expect(prompt.stdout).toBe("Review a=b.ts.\n");
   expect(lacking).toMatchObject({ code: 2, stderr: expect.stringContaining('needs the argument "file"') });
 });
+
+test("add does not take a URL without its scheme for a command", async () => {
+  const { run, exists } = project({});
+  const { code, stderr } = await run(["add", "local", "localhost:3000/mcp"]);
+  expect([code, stderr, exists("agent.yaml")]).toEqual([2, expect.stringContaining("needs its scheme"), false]);
+});

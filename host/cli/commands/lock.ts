@@ -3,13 +3,14 @@ import type { Command } from "commander";
 import { UsageError } from "../../../config/errors.ts";
 import { replaceFile } from "../../../config/replace-file.ts";
 import type { Config, ServerConfig } from "../../../config/types.ts";
+import { couldRun } from "../../calls/rules/could-run.ts";
 import { pinFor } from "../../mcp/index.ts";
 import { breach, findDrift } from "../../mcp/lock/drift.ts";
 import { formatLock, type Lock, type Pin, readLock, sourceOf } from "../../mcp/lock/file.ts";
 import type { Offer } from "../../mcp/offer.ts";
 import { openConfig } from "../open-config.ts";
 import { print, report } from "../terminal.ts";
-import { chooseServers, couldRun, SERVER_FAILED, withServers } from "../with-servers.ts";
+import { chooseServers, SERVER_FAILED, withServers } from "../with-servers.ts";
 
 /** Each server that a lock covers, with what it offers now if it could be started. */
 type Survey = { server: ServerConfig; offer?: Offer }[];
@@ -67,7 +68,6 @@ async function check(config: Config, file: string): Promise<void> {
   };
   const lock = readLock(file);
   if (!lock) return fail(`There is no ${file}. To write it, run: maitre lock`);
-  const mayRun = couldRun(config);
   const found = await survey(config);
   for (const { server, offer } of found) {
     const { pin, hint } = pinFor(server, lock);
@@ -75,7 +75,7 @@ async function check(config: Config, file: string): Promise<void> {
     if (!pin || !offer) continue;
     const drift = await findDrift(pin, offer);
     for (const note of drift.notes) report("warning", `Server "${server.name}" ${note}`);
-    const refusal = breach(drift, (tool) => mayRun(server.name, tool));
+    const refusal = breach(drift, (tool) => couldRun(config, server.name, tool));
     if (refusal) fail(`Server "${server.name}" ${refusal}`);
   }
   for (const name of lock.keys()) {

@@ -19,7 +19,11 @@ export function define(command: Command): void {
           second === undefined && first?.includes(":") && !config.servers.some(({ name }) => name === first);
         const [name, uri] = bareUri ? [undefined, first] : [first, second];
         await withServers(config, { only: chooseServers(config, name) }, async (servers, mask) => {
-          const output = { json: options.json, mask, none: "No server offers resources." };
+          const output = {
+            json: options.json,
+            mask,
+            none: name ? `Server "${name}" offers no resources.` : "No server offers resources.",
+          };
           if (uri === undefined)
             return printItems(await gather(servers, (each) => each.resources()), describeResource, output);
           const server = await holderOf(uri, servers);

@@ -56,3 +56,14 @@ test("F1, F5: a denied call reaches its server by no path, though an allowed one
   expect((await run(["call", "mail__send", "to=call"])).code).toBe(0);
   expect(read("sent").trim().split("\n")).toEqual([...Object.keys(PATHS), "call"]);
 });
+
+test("F2: a denied tool is left out of the request, and refused if it is called anyway", async () => {
+  const servers = { files: { builtin: "filesystem", deny: ["write_file"], default: "allow" } };
+  const replies = [calls(["files__write_file", { path: "note", content: "" }]), "Done."];
+  const { api, run, exists } = await agentProject(replies, { "agent.yaml": { servers } });
+  expect((await run(["run", "--json", "Write."])).json().denied).toMatchObject([{ tool: "files__write_file" }]);
+  const offered = api.requests[0].tools.map(({ name }) => name);
+  expect(offered).toContain("files__edit_file");
+  expect(offered).not.toContain("files__write_file");
+  expect(exists("note")).toBe(false);
+});

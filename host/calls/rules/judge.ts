@@ -6,7 +6,7 @@ import { grantFor } from "./grant.ts";
 import { kindOf, type Match } from "./kinds/reading.ts";
 import { covering, hits } from "./match.ts";
 import { touchesOwnFiles } from "./own-files.ts";
-import type { Decision, Policy } from "./policy.ts";
+import { type Decision, isUnconditional, type Policy } from "./policy.ts";
 
 const MAX_LISTED = 20;
 
@@ -100,7 +100,7 @@ async function doubtIn(rules: Rule[], call: Call): Promise<string | undefined> {
 function allowedInstead(policy: Policy, name: string): string {
   const list = (rules: Rule[]) =>
     rules.slice(0, MAX_LISTED).map(formatRule).join("; ") + (rules.length > MAX_LISTED ? "; and more" : "");
-  const shut = policy.deny.some((rule) => rule.conditions.length === 0);
+  const shut = policy.deny.some(isUnconditional);
   if (shut || (policy.fallback === "deny" && policy.allow.length + policy.ask.length === 0)) {
     const others = policy.server?.rules.allow?.filter((rule) => !policy.allow.includes(rule)) ?? [];
     return `No call to ${name} is allowed.${others.length > 0 ? ` Its server allows: ${list(others)}.` : ""}`;

@@ -65,7 +65,7 @@ test.each([
   ["talks nonsense", (response) => response.writeHead(200, { "content-type": "text/html" }).end("<p>")],
 ])("A9: an old HTTP server that %s at the probe is still reached", async (_, firstMessage) => {
   const { url } = await listen(streamable({ firstMessage }).handle);
-  const { call } = await openPool({ s: { url, startTimeout: "9s" } });
+  const { call } = await openPool({ s: { url } });
   expect((await call("count")).text).toBe("run 1");
 });
 
@@ -76,7 +76,7 @@ test("A2: a modern HTTP server that is slow to wake is not taken for an old one"
     if (!request.headers["mcp-method"]) response.writeHead(404).end("Method not found: initialize", asleep.pop());
     else return handle(request, response);
   });
-  const { s } = await openPool({ s: { url, startTimeout: "9s" } });
+  const { s } = await openPool({ s: { url } });
   expect((await s.offer()).era).toBe("modern");
 });
 

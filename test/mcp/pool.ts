@@ -14,7 +14,7 @@ export function fixture(name, ...args) {
 }
 
 /** A call's context, which declines every question unless told otherwise. */
-export function context(more = {}) {
+function context(more = {}) {
   const signal = new AbortController().signal;
   return { session: "one", id: "call", signal, progress() {}, ask: async () => ({ accept: false }), ...more };
 }

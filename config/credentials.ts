@@ -5,7 +5,7 @@ const ORDINARY_ENDINGS =
 
 /** Tokens that their issuers have made recognisable. */
 export const KNOWN_TOKEN =
-  /(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|AIza|AKIA|hf_|ntn_|npm_|sbp_|tvly-|sntry[su]_|lin_api_|eyJ)(?=[\w.-]{0,80}[\dA-Z])[\w.-]{16,}/g;
+  /(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|AIza|AKIA|hf_|ntn_|npm_|sbp_|tvly-|sntry[su]_|lin_api_|eyJ)(?=[\w.-]{0,80}[\dA-Z])[\w.-]{16,16384}/g;
 
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/g;
 const URL_USER = /:\/\/([^\s/:@]{20,})@/g;
@@ -45,7 +45,7 @@ export function findCredentials(value: string, name = ""): string[] {
   return [...new Set(found)].filter((credential) => !isPlain(credential));
 }
 
-const PRIVATE_KEY = /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w+/=\s:,\\]|-(?!-))+/g;
+const PRIVATE_KEY = /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w+/=\s:,\\]|-(?!-)){1,16384}/g;
 const ASSIGNED = /(?<![\w.-])([\w.-]{1,64})(\\?["']?(?: ?= ?|: *)\\?["']?)([\w+/.~!@#$%^*-]{8,2048}=*)/g;
 
 /** For free text, where a name alone proves little: `token: string` is code, and `"key": "PROJ-1234"` is data. */

@@ -199,3 +199,7 @@ test.each([
 ])("hideCredentials: %j", (text, hidden = text) => {
   expect(hideCredentials(text)).toBe(hidden);
 });
+
+test.each(["eyJ1", "-----BEGIN PRIVATE KEY-----"])("hideCredentials takes megabytes of base64 after %s", (start) => {
+  expect(hideCredentials(start + "a".repeat(12e6)).slice(0, 40)).toContain("[secret]");
+});

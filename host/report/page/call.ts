@@ -19,7 +19,7 @@ const UNJUDGED: Partial<Record<FinishedFact["status"], string>> = {
   not_started: "Not judged: the call was never started.",
 };
 
-export function argumentsOf({ finished, started, decision }: Call): JsonObject | undefined {
+function argumentsOf({ finished, started, decision }: Call): JsonObject | undefined {
   return (finished ?? started ?? decision)?.arguments;
 }
 

@@ -9,7 +9,6 @@ import type { Halt } from "../core/tool.ts";
 /** A change that an older maitre would misread raises it. */
 export const RECORDING_VERSION = 1;
 
-const { optional, array, object } = z;
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];
 const texts = z.record(text, text);
 /** For a value that is handed back to the host as the host gave it. */
@@ -17,87 +16,93 @@ const map = <Value = JsonObject>() => z.custom<Value>(isObject);
 const word = <Value>() => z.custom<Value>((value) => typeof value === "string");
 
 /** A message of the user's side, or the result of a call to `from`, as the model is sent it. */
-const sent = object({ from: text, isError: optional(flag), text, cutToTokens: optional(number) });
+const sent = z.object({ from: text, isError: z.optional(flag), text, cutToTokens: z.optional(number) });
 
 const block = z.union([
-  object({ type: z.literal("text"), text }),
-  object({ type: z.literal("thinking"), text }),
-  object({ type: z.literal("call"), id: text, name: text, input: text }),
+  z.object({ type: z.literal("text"), text }),
+  z.object({ type: z.literal("thinking"), text }),
+  z.object({ type: z.literal("call"), id: text, name: text, input: text }),
 ]);
 
 const spend = {
-  usage: object({ input: number, output: number, cacheRead: number, cacheWrite: number }),
+  usage: z.object({ input: number, output: number, cacheRead: number, cacheWrite: number }),
   cost: z.nullable(number),
 };
 
 /** `streamed` counts the calls that were whole before a reply was cut: reads among them had started. */
-const reply = object({
-  blocks: array(block),
+const reply = z.object({
+  blocks: z.array(block),
   stop: word<Reply["stop"]>(),
-  detail: optional(text),
-  streamed: optional(number),
+  detail: z.optional(text),
+  streamed: z.optional(number),
   ...spend,
 });
-const failure = object({
+const failure = z.object({
   kind: word<Failure["kind"]>(),
   message: text,
-  retryAfterMs: optional(number),
-  spend: optional(object(spend)),
+  retryAfterMs: z.optional(number),
+  spend: z.optional(object(spend)),
 });
 
 /** `sent` is what a request adds to the one before. */
-const turn = object({ sent: array(sent), reply: optional(reply), failure: optional(failure) });
+const turn = z.object({ sent: z.array(sent), reply: z.optional(reply), failure: z.optional(failure) });
 
 /** Requests that each extend the last. A subagent, a compaction, a fallback or new tools begin another. */
-const conversation = object({ model: text, system: text, tools: array(text), ownTools: texts, turns: array(turn) });
+const conversation = z.object({
+  model: text,
+  system: text,
+  tools: z.array(text),
+  ownTools: texts,
+  turns: z.array(turn),
+});
 
 const part = z.union([
-  object({ type: z.literal("text"), text }),
-  object({ type: z.literal("image"), mediaType: text, data: text }),
-  object({ type: z.literal("document"), mediaType: z.literal("application/pdf"), data: text, name: text }),
+  z.object({ type: z.literal("text"), text }),
+  z.object({ type: z.literal("image"), mediaType: text, data: text }),
+  z.object({ type: z.literal("document"), mediaType: z.literal("application/pdf"), data: text, name: text }),
 ]);
 
-const call = object({
+const call = z.object({
   id: text,
   server: text,
   tool: text,
   arguments: map(),
-  content: optional(array(part)),
-  isError: optional(flag),
-  structured: optional(z.unknown()),
-  halt: optional(map<Halt>()),
+  content: z.optional(array(part)),
+  isError: z.optional(flag),
+  structured: z.optional(z.unknown()),
+  halt: z.optional(map<Halt>()),
   /** In place of a result. */
-  question: optional(map<Question>()),
-  thrown: optional(text),
+  question: z.optional(map<Question>()),
+  thrown: z.optional(text),
   /** How the workspace's layout had changed once the call was over. */
-  files: optional(texts),
+  files: z.optional(texts),
 });
 
 /** What the hook with this number said, on the `nth` time that it saw this moment. */
-const hookSaid = object({ hook: number, event: text, about: text, nth: number, outcome: map<HookOutcome>() });
+const hookSaid = z.object({ hook: number, event: text, about: text, nth: number, outcome: map<HookOutcome>() });
 
-const listing = object({
+const listing = z.object({
   /** How far the run had got when these became the server's tools. */
-  after: optional(object({ requests: number, calls: number })),
-  instructions: optional(text),
-  tools: array(object({ name: text, description: text, readOnly: flag, inputSchema: map() })),
+  after: z.optional(object({ requests: number, calls: number })),
+  instructions: z.optional(text),
+  tools: z.array(object({ name: text, description: text, readOnly: flag, inputSchema: map() })),
 });
 
-const server = object({
+const server = z.object({
   source: text,
   status: word<ServerStatus["status"]>(),
-  message: optional(text),
-  listings: array(listing),
+  message: z.optional(text),
+  listings: z.array(listing),
 });
 
-export const recordingSchema = object({
+export const recordingSchema = z.object({
   name: text,
   /** Digests: of all the starting files together, and of each that a call names. */
-  files: object({ all: text, named: texts }),
-  models: z.record(text, object({ window: number, priced: flag })),
-  conversations: array(conversation),
-  calls: array(call),
-  hooks: array(hookSaid),
+  files: z.object({ all: text, named: texts }),
+  models: z.record(text, z.object({ window: number, priced: flag })),
+  conversations: z.array(conversation),
+  calls: z.array(call),
+  hooks: z.array(hookSaid),
   servers: z.record(text, server),
 });
 

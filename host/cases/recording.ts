@@ -41,7 +41,7 @@ const failure = z.object({
   kind: word<Failure["kind"]>(),
   message: text,
   retryAfterMs: z.optional(number),
-  spend: z.optional(object(spend)),
+  spend: z.optional(z.object(spend)),
 });
 
 /** `sent` is what a request adds to the one before. */
@@ -67,7 +67,7 @@ const call = z.object({
   server: text,
   tool: text,
   arguments: map(),
-  content: z.optional(array(part)),
+  content: z.optional(z.array(part)),
   isError: z.optional(flag),
   structured: z.optional(z.unknown()),
   halt: z.optional(map<Halt>()),
@@ -83,9 +83,9 @@ const hookSaid = z.object({ hook: number, event: text, about: text, nth: number,
 
 const listing = z.object({
   /** How far the run had got when these became the server's tools. */
-  after: z.optional(object({ requests: number, calls: number })),
+  after: z.optional(z.object({ requests: number, calls: number })),
   instructions: z.optional(text),
-  tools: z.array(object({ name: text, description: text, readOnly: flag, inputSchema: map() })),
+  tools: z.array(z.object({ name: text, description: text, readOnly: flag, inputSchema: map() })),
 });
 
 const server = z.object({

@@ -1,4 +1,4 @@
-import { visible } from "../cli/terminal.ts";
+import { visible } from "../core/visible.ts";
 import { hasPassed, type Outcome } from "./suite.ts";
 import { describeFigures, failuresOf, figuresOf, notesOf } from "./summary.ts";
 

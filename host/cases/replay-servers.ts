@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ServerConfig } from "../../config/types.ts";
 import type { Servers } from "../agent/api.ts";
-import { describeCall } from "../cli/describe.ts";
+import { describeCall } from "../core/describe.ts";
 import type { Server } from "../core/server.ts";
 import { errorResult, type Listing, type Tool } from "../core/tool.ts";
 import { applyChanges } from "./layout.ts";

@@ -1,4 +1,4 @@
-import { count, formatCost } from "../cli/describe.ts";
+import { count, formatCost } from "../core/describe.ts";
 import { addSpend, NO_SPEND, type Spend } from "../core/usage.ts";
 import type { Trial } from "./run-case.ts";
 

@@ -5,10 +5,10 @@ import { readLedger } from "../checkpoints/ledger.ts";
 import type { Change } from "../checkpoints/restore.ts";
 import { type Direction, planTrip } from "../checkpoints/travel.ts";
 import { textPart } from "../core/content.ts";
+import { count } from "../core/describe.ts";
 import { openJournal } from "../core/journal.ts";
 import type { Store } from "../core/log.ts";
 import { createSystem } from "../system/index.ts";
-import { count } from "./describe.ts";
 
 const MAX_TOLD = 50;
 

@@ -1,4 +1,4 @@
-import { count } from "../cli/describe.ts";
+import { count } from "../core/describe.ts";
 import type { InputFact } from "../core/entries.ts";
 import type { Cause, Item, Turn } from "./story.ts";
 

@@ -4,7 +4,7 @@ import { countsOf, type Plan, type Tally } from "../../batch/plan.ts";
 import { isFailure } from "../../batch/task.ts";
 import type { Halt } from "../../batch/work.ts";
 import { oneLine } from "../../core/clip.ts";
-import { count } from "../describe.ts";
+import { count } from "../../core/describe.ts";
 import { EXIT_CODES } from "../run/ending.ts";
 import { report } from "../terminal.ts";
 import type { BatchOptions } from "./perform.ts";

@@ -10,7 +10,7 @@ import { junitOf } from "../../cases/junit.ts";
 import { withStandIns } from "../../cases/stand-ins.ts";
 import { hasPassed, type Outcome, type Plan, runFile } from "../../cases/suite.ts";
 import { describeFigures, failuresOf, figuresOf, notesOf } from "../../cases/summary.ts";
-import { formatCost } from "../describe.ts";
+import { formatCost } from "../../core/describe.ts";
 import { consentToConfig } from "../open-config.ts";
 import { type AgentFlags, addAgentFlags, flagsOf, positiveInteger } from "../run/flags.ts";
 import { paint, print, report, visible } from "../terminal.ts";

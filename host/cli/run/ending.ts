@@ -1,7 +1,7 @@
 import type { Config } from "../../../config/types.ts";
+import { costLine, count } from "../../core/describe.ts";
 import type { StopReason } from "../../core/entries.ts";
 import type { RunResult } from "../../core/events.ts";
-import { costLine, count } from "../describe.ts";
 import { paint, report } from "../terminal.ts";
 
 export const EXIT_CODES: Record<StopReason, number> = {

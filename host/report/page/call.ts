@@ -1,6 +1,6 @@
-import { count, describeCall, formatTokens } from "../../cli/describe.ts";
 import { oneLine } from "../../core/clip.ts";
 import { isObject, type JsonObject, textOf } from "../../core/content.ts";
+import { count, describeCall, formatTokens } from "../../core/describe.ts";
 import type { DecisionFact, FinishedFact } from "../../core/entries.ts";
 import { type Call, hasFailed, runningTime, type Story } from "../story.ts";
 import { anchor, formatBytes, formatDuration, formatMoney } from "./format.ts";

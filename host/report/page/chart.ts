@@ -1,4 +1,4 @@
-import { formatTokens } from "../../cli/describe.ts";
+import { formatTokens } from "../../core/describe.ts";
 import type { Story, Turn } from "../story.ts";
 import { callSpend, largest, sumSpend } from "../totals.ts";
 import { figure, mark, percent, type Row } from "./figure.ts";

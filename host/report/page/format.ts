@@ -1,4 +1,4 @@
-import { formatCost } from "../../cli/describe.ts";
+import { formatCost } from "../../core/describe.ts";
 import { promptTokens, type Usage } from "../../core/usage.ts";
 import type { Call, Item, Story } from "../story.ts";
 

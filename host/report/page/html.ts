@@ -1,4 +1,4 @@
-import { visible } from "../../cli/terminal.ts";
+import { visible } from "../../core/visible.ts";
 
 /** Markup. Only `html` makes it, so all other text on the page has been escaped. */
 export class Html {

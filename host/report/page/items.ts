@@ -1,7 +1,7 @@
 import { formatRule } from "../../../config/rule-text.ts";
-import { count, describeSpend, formatTokens } from "../../cli/describe.ts";
 import { oneLine } from "../../core/clip.ts";
 import { textOf } from "../../core/content.ts";
+import { count, describeSpend, formatTokens } from "../../core/describe.ts";
 import type { InputFact } from "../../core/entries.ts";
 import { replyText } from "../../core/history.ts";
 import { promptTokens } from "../../core/usage.ts";

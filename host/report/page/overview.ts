@@ -1,4 +1,4 @@
-import { count, formatTokens } from "../../cli/describe.ts";
+import { count, formatTokens } from "../../core/describe.ts";
 import { promptTokens } from "../../core/usage.ts";
 import { callActivity, modelActivity } from "../activity.ts";
 import { family, hasFailed, type Story } from "../story.ts";

@@ -1,4 +1,4 @@
-import { formatTokens } from "../../cli/describe.ts";
+import { formatTokens } from "../../core/describe.ts";
 import { type Burden, type Call, family, hasFailed, runningTime, type Story } from "../story.ts";
 import { gistOf } from "./call.ts";
 import { anchor, formatDuration, formatMoney } from "./format.ts";

@@ -1,7 +1,7 @@
 import type { ContentBlock, StopReason } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../../config/errors.ts";
 import type { Host } from "../../agent/api.ts";
-import { describeCompaction, describeRetry } from "../../cli/describe.ts";
+import { describeCompaction, describeRetry } from "../../core/describe.ts";
 import type { Flags } from "../../core/entries.ts";
 import type { Event, RunResult } from "../../core/events.ts";
 import type { Asker, Question } from "../../core/question.ts";

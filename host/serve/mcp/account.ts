@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { costLine, describeCall, describeRetry } from "../../cli/describe.ts";
+import { costLine, describeCall, describeRetry } from "../../core/describe.ts";
 import type { Event, RunResult } from "../../core/events.ts";
 import { describeStop } from "../summary.ts";
 import type { Caller } from "./service.ts";

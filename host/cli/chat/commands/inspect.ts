@@ -2,10 +2,10 @@ import { UsageError } from "../../../../config/errors.ts";
 import { didYouMean } from "../../../../config/nearest.ts";
 import { unlessAborted } from "../../../core/abort.ts";
 import { oneLine, tail } from "../../../core/clip.ts";
+import { count, describeSpend, formatTokens } from "../../../core/describe.ts";
 import { historyTokens } from "../../../core/history.ts";
 import { createMask } from "../../../core/secrets.ts";
 import { textTokens, toolTokens } from "../../../core/tokens.ts";
-import { count, describeSpend, formatTokens } from "../../describe.ts";
 import type { Chat } from "../chat.ts";
 import { notice, table } from "../view/blocks.ts";
 

@@ -1,7 +1,7 @@
 import { UsageError } from "../../../../config/errors.ts";
+import { formatMinute } from "../../../core/describe.ts";
 import { isAnswered } from "../../../core/state.ts";
 import { readEntries } from "../../../log/sessions.ts";
-import { formatMinute } from "../../describe.ts";
 import { findIn } from "../../sessions/find.ts";
 import { type Chat, checkModel, sessionOf } from "../chat.ts";
 import { runInChat } from "../run.ts";

@@ -1,10 +1,10 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { oneLine } from "../../../core/clip.ts";
 import type { JsonObject } from "../../../core/content.ts";
+import { count, formatSeconds } from "../../../core/describe.ts";
 import type { CallResultEvent } from "../../../core/events.ts";
 import type { Progress } from "../../../core/tool.ts";
 import type { Preview } from "../../../preview/call.ts";
-import { count, formatSeconds } from "../../describe.ts";
 import { bold, cut, dim, green, hang, red, safe, safeLine, spinner, yellow } from "../screen/text.ts";
 import { planLines, previewLines } from "./blocks.ts";
 

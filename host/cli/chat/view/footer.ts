@@ -1,7 +1,7 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { textOf } from "../../../core/content.ts";
+import { count, formatCost, formatTokens } from "../../../core/describe.ts";
 import type { ServerStatus } from "../../../core/server.ts";
-import { count, formatCost, formatTokens } from "../../describe.ts";
 import type { Chat } from "../chat.ts";
 import { cut, dim, green, hang, red, safeLine, spinner, yellow } from "../screen/text.ts";
 import { planLines } from "./blocks.ts";

@@ -1,8 +1,8 @@
 import { eventsBefore, usageEvent } from "../../../core/account.ts";
 import { textOf } from "../../../core/content.ts";
+import { count } from "../../../core/describe.ts";
 import type { Entry } from "../../../core/entries.ts";
 import { replyText } from "../../../core/history.ts";
-import { count } from "../../describe.ts";
 import type { Chat } from "../chat.ts";
 import { addToTally, emptyTally } from "../tally.ts";
 import { notice, userMessage } from "./blocks.ts";

@@ -1,7 +1,7 @@
-import { oneLine } from "../core/clip.ts";
-import type { JsonObject } from "../core/content.ts";
-import type { Event, RunResult } from "../core/events.ts";
-import { promptTokens, type Spend } from "../core/usage.ts";
+import { oneLine } from "./clip.ts";
+import type { JsonObject } from "./content.ts";
+import type { Event, RunResult } from "./events.ts";
+import { promptTokens, type Spend } from "./usage.ts";
 
 export const SCRIPTED = "The model is scripted: its replies are fixed, and its calls are real.";
 

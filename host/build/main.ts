@@ -1,7 +1,20 @@
-import { chmod, mkdir, readdir, rm, writeFile } from "node:fs/promises";
-import { type BuildOptions, build, transform } from "esbuild";
+import { chmod, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { type BuildOptions, build, type Plugin, transform } from "esbuild";
 import { buildDeclarations } from "./declarations.ts";
 import { warmUp } from "./warm-up.ts";
+
+/** Gives the Anthropic SDK our own `Headers`, so that a request does not load Node's fetch. */
+const lightHeaders: Plugin = {
+  name: "light-headers",
+  setup(bundler) {
+    const preface = `import { HeaderMap as Headers } from ${JSON.stringify(resolve("host/system/http/headers.ts"))};`;
+    bundler.onLoad({ filter: /@anthropic-ai[\\/]sdk[\\/].*\.mjs$/ }, async ({ path }) => {
+      const source = await readFile(path, "utf8");
+      return /(new|instanceof) Headers\b/.test(source) ? { contents: preface + source } : undefined;
+    });
+  },
+};
 
 const common = {
   bundle: true,
@@ -15,6 +28,7 @@ const common = {
     "@modelcontextprotocol/client/_shims": "./host/build/sdk-shims.ts",
     "@modelcontextprotocol/server/_shims": "./host/build/sdk-shims.ts",
   },
+  plugins: [lightHeaders],
   logLevel: "warning",
 } satisfies BuildOptions;
 

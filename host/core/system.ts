@@ -23,4 +23,9 @@ export type Fetch = (url: string | URL | Request, init?: FetchInit) => Promise<R
 export interface FetchInit extends RequestInit {
   /** Resolves the target's name for the connection itself, so a caller can refuse an address. */
   lookup?: LookupFunction;
+  /**
+   * The caller reads only `ok`, `status`, `url`, `headers`, `text` and `json`, or iterates over `body`.
+   * It then gets no true `Response`, and so does not pay for loading Node's own fetch.
+   */
+  light?: boolean;
 }

@@ -1,7 +1,7 @@
 import { AnthropicError, APIConnectionError, APIError } from "@anthropic-ai/sdk/core/error";
 import type { Env, ModelConfig } from "../../../config/types.ts";
 import type { Delta, Failure, Model, Reply, Request } from "../../core/model.ts";
-import type { Fetch } from "../../core/system.ts";
+import type { Fetch, FetchInit } from "../../core/system.ts";
 import { promptTokens, type Spend, totalTokens, type Usage } from "../../core/usage.ts";
 import { withValidCalls } from "../calls.ts";
 import { failure, failureOf, type Service, ServiceError } from "../failure.ts";
@@ -31,7 +31,8 @@ export async function openAnthropic(model: ModelConfig, env: Env, fetch: Fetch):
 
   function post(body: string, signal: AbortSignal): Promise<Response> {
     const headers = { "content-type": "application/json" };
-    return client.post("/v1/messages", { body, headers, signal, stream: true }).asResponse();
+    const fetchOptions: object = { light: true } satisfies FetchInit;
+    return client.post("/v1/messages", { body, headers, signal, stream: true, fetchOptions }).asResponse();
   }
 
   async function reply(

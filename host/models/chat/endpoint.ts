@@ -29,7 +29,7 @@ export async function findEndpoint(model: ChatConfig, env: Env, fetch: Fetch): P
   };
   function at(url: string): Endpoint {
     const send: Endpoint["send"] = (path, body, signal) =>
-      fetch(join(url, path), { method: body ? "POST" : "GET", headers, body, signal });
+      fetch(join(url, path), { method: body ? "POST" : "GET", headers, body, signal, light: true });
     return { id, url, keySource, send };
   }
 

@@ -1,6 +1,7 @@
 import type { LookupFunction } from "node:net";
 import { VERSION } from "../../../config/package.ts";
 import type { FetchInit } from "../../core/system.ts";
+import { HeaderMap } from "./headers.ts";
 
 /** A request with its body in memory, so that it can be sent on after a redirect. */
 export interface Outgoing {
@@ -12,6 +13,7 @@ export interface Outgoing {
   redirect: RequestInit["redirect"];
   signal?: AbortSignal | null;
   lookup?: LookupFunction;
+  light?: boolean;
 }
 
 const DEFAULT_HEADERS = { accept: "*/*", "accept-encoding": "gzip, deflate, br", "user-agent": `maitre/${VERSION}` };
@@ -29,12 +31,13 @@ export async function outgoing(input: string | URL | Request, init: FetchInit): 
     headers: {
       ...DEFAULT_HEADERS,
       ...(type && { "content-type": type }),
-      ...Object.fromEntries(given instanceof Headers ? given : new Headers(given)),
+      ...Object.fromEntries(new HeaderMap(given)),
     },
     body,
     redirect: init.redirect ?? base?.redirect,
     signal: init.signal ?? base?.signal,
     lookup: init.lookup,
+    light: init.light,
   };
 }
 

@@ -1,7 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import { pipeline, type Readable } from "node:stream";
 import { failure } from "./failure.ts";
+import { HeaderMap } from "./headers.ts";
 import type { Outgoing } from "./request.ts";
+
+type Chunks = AsyncIterableIterator<Uint8Array>;
 
 const WITHOUT_BODY = [204, 205, 304];
 const MAX_ENCODINGS = 3;
@@ -20,9 +23,22 @@ export async function toResponse(incoming: IncomingMessage, request: Outgoing, r
   );
   const empty = request.method === "HEAD" || WITHOUT_BODY.includes(status);
   if (empty) incoming.resume();
-  const body = empty ? null : toWebStream(await decoded(incoming), request);
-  const response = new Response(body, { status, statusText: statusMessage.replace(/[^ -~]/g, ""), headers });
-  return Object.defineProperties(response, { url: { value: request.url.href }, redirected: { value: redirected } });
+  const body = empty ? null : chunksOf(await decoded(incoming), request);
+  const url = request.url.href;
+  if (request.light) return lightResponse(status, url, new HeaderMap(headers), body);
+  const statusText = statusMessage.replace(/[^ -~]/g, "");
+  const response = new Response(body && toWebStream(body), { status, statusText, headers });
+  return Object.defineProperties(response, { url: { value: url }, redirected: { value: redirected } });
+}
+
+function lightResponse(status: number, url: string, headers: HeaderMap, body: Chunks | null): Response {
+  async function text(): Promise<string> {
+    const chunks: Uint8Array[] = [];
+    for await (const chunk of body ?? []) chunks.push(chunk);
+    return new TextDecoder().decode(Buffer.concat(chunks));
+  }
+  const json = async () => JSON.parse(await text());
+  return { ok: status < 300, status, url, headers, body, text, json } as unknown as Response;
 }
 
 async function decoded(incoming: IncomingMessage): Promise<Readable> {
@@ -37,23 +53,38 @@ async function decoded(incoming: IncomingMessage): Promise<Readable> {
   return encodings.reduceRight<Readable>((source, encoding) => pipeline(source, decoder(encoding), () => {}), incoming);
 }
 
-function toWebStream(source: Readable, { url, signal }: Outgoing): ReadableStream<Uint8Array> {
+/** Unlike a generator's, this `return` ends the connection even while a `next` is waiting. */
+function chunksOf(source: Readable, { url, signal }: Outgoing): Chunks {
   const chunks: AsyncIterator<Uint8Array> = source[Symbol.asyncIterator]();
   const abort = () => source.destroy();
   if (signal?.aborted) abort();
   else signal?.addEventListener("abort", abort, { once: true });
   source.once("close", () => signal?.removeEventListener("abort", abort));
+  return {
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+    next: () =>
+      chunks.next().catch((error) => {
+        signal?.throwIfAborted();
+        throw failure(`The response from ${url.host} broke off`, error);
+      }),
+    async return() {
+      abort();
+      return { done: true, value: undefined };
+    },
+  };
+}
+
+function toWebStream(chunks: Chunks): ReadableStream<Uint8Array> {
   return new ReadableStream<Uint8Array>(
     {
       async pull(controller) {
-        const { done, value } = await chunks.next().catch((error) => {
-          signal?.throwIfAborted();
-          throw failure(`The response from ${url.host} broke off`, error);
-        });
+        const { done, value } = await chunks.next();
         if (done) controller.close();
         else controller.enqueue(value);
       },
-      cancel: () => void source.destroy(),
+      cancel: () => void chunks.return?.(),
     },
     { highWaterMark: BUFFER_BYTES, size: (chunk) => chunk.length },
   );

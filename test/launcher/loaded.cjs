@@ -1,0 +1,14 @@
+// Given to Node with --require. At the first HTTP request it writes what has been loaded to loaded.json.
+const { writeFileSync } = require("node:fs");
+const vm = require("node:vm");
+
+let source = "";
+vm.Script = class extends vm.Script {
+  constructor(code, options) {
+    super(code, options);
+    source += code;
+  }
+};
+require("node:diagnostics_channel").subscribe("http.client.request.start", () => {
+  writeFileSync("loaded.json", JSON.stringify({ source, builtins: process.moduleLoadList }));
+});

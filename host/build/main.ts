@@ -88,5 +88,7 @@ await Promise.all([
   buildDeclarations(),
   buildModules({ index: "host/index.ts" }, "dist/lib"),
   buildModules(await findEntries(), "dist/entries"),
+  // Temporal runs this in a sandbox with none of Node's modules, so it cannot be an entry like the others.
+  build({ ...common, entryPoints: ["host/batch/temporal/workflow.ts"], outfile: "dist/workflow.js", format: "esm" }),
 ]);
 await warmUp().catch((error: unknown) => console.warn(`The first run will make its own code cache. ${error}`));

@@ -23,6 +23,10 @@ test("without the optional packages, each feature prints its install command", (
   }
 });
 
+test("the build has the workflow that a worker hands to Temporal", async () => {
+  expect(Object.keys(await import(join(ROOT, "dist/workflow.js")))).toEqual(["maitreTask"]);
+});
+
 test.each([
   [[...BATCH, ...TEMPORAL], "state: postgres://"],
   [["worker", ...TEMPORAL], "state: postgres://"],

@@ -1,0 +1,41 @@
+import { fakeAnthropic } from "../support/fake-anthropic.ts";
+import { fakeOpenAI } from "../support/fake-openai.ts";
+
+export const PROMPT = "Work as main.";
+export const ANSWER = "All done.";
+
+/**
+ * The plan's model. What it does follows from the conversation alone, as a real one's would: if maitre loses a turn
+ * whose writes ran, it asks for them again. A call's id is `AGENT_TURN_POSITION`, and a subagent is named after its call.
+ * `beforeAnswer` is awaited before the last reply.
+ */
+export function startModel(plan, beforeAnswer) {
+  const agents = new Map([["main", plan.turns]]);
+
+  function callOf({ tool, fault, calls, turns }, id) {
+    if (tool === "subagent") {
+      agents.set(`sub${id}`, turns);
+      return { name: "task", input: { agent: "helper", prompt: `Work as sub${id}. (${id})` } };
+    }
+    if (tool !== "script") return { name: `app__${tool}`, input: { id, fault } };
+    const lines = calls.map(
+      (call, at) => `await tools.app__${call.tool}({ id: "${id}_${at}", fault: "${call.fault}" })`,
+    );
+    return { name: "run_code", input: { code: lines.join("\n") } };
+  }
+
+  async function reply({ messages, tools }) {
+    const seen = JSON.stringify(messages);
+    const [, agent] = /Work as (\w+)\./.exec(seen);
+    const done = Math.max(0, ...(seen.match(new RegExp(`(?<=\\b${agent}_)\\d`, "g")) ?? []).map(Number));
+    if (!tools?.length) return { text: `Work as ${agent}. Reached ${agent}_${done}.` };
+    const turn = agents.get(agent)[done];
+    if (!turn && agent === "main") await beforeAnswer();
+    if (!turn) return { text: ANSWER };
+    const calls = turn.map((call, at) => callOf(call, `${agent}_${done + 1}_${at}`));
+    return { thinking: "Hm.", text: "Going on. ".repeat(plan.compacts ? 400 : 2), calls };
+  }
+
+  const fake = plan.provider === "anthropic" ? fakeAnthropic : fakeOpenAI;
+  return fake(async (request, index) => ({ ...(await reply(request)), ...plan.modelFaults[index] }), { retain: false });
+}

@@ -12,6 +12,8 @@ export class ServiceError extends Error {
   /** Its types and codes, such as `overloaded_error`, as one text to search. */
   readonly labels: string;
   readonly headers: Headers | undefined;
+  /** How long it asks to be left alone. */
+  readonly retryAfterMs: number | undefined;
 
   constructor(body: unknown, status?: number, headers?: Headers) {
     const { message, labels, code } = readError(body);
@@ -19,6 +21,7 @@ export class ServiceError extends Error {
     this.status = status ?? code;
     this.labels = labels;
     this.headers = headers;
+    this.retryAfterMs = retryAfterMs(headers, message);
   }
 }
 
@@ -47,6 +50,8 @@ function kindOf({ status, labels, message }: ServiceError): Failure["kind"] {
   const text = `${labels} ${message}`;
   if (status === 402 || OUT_OF_MONEY.test(text)) return "fatal";
   if (status === 401 || status === 403 || BAD_KEY.test(text)) return "credentials";
+  // One request that is over the account's tokens a minute will never pass, however long it waits.
+  if (/^request too large/i.test(message)) return "too_long";
   if (status === 429 || labels.includes("rate_limit")) return "rate_limit";
   if (status === 413 || TOO_LONG.test(text)) return "too_long";
   if (status === undefined) return /invalid_request|not_found|permission/.test(labels) ? "fatal" : "transient";
@@ -54,9 +59,15 @@ function kindOf({ status, labels, message }: ServiceError): Failure["kind"] {
   return BAD_THINKING.test(message) ? "thinking" : "fatal";
 }
 
-function retryAfterMs(headers: Headers | undefined): number | undefined {
+/** Gemini sends no header, and names the wait in its message. */
+function retryAfterMs(headers: Headers | undefined, message: string): number | undefined {
   const [exact, after] = [headers?.get("retry-after-ms"), headers?.get("retry-after")];
-  const delays = [Number(exact || undefined), Number(after || undefined) * 1000, Date.parse(after ?? "") - Date.now()];
+  const delays = [
+    Number(exact || undefined),
+    Number(after || undefined) * 1000,
+    Date.parse(after ?? "") - Date.now(),
+    Math.ceil(Number(/(?:retry|try again) in ([\d.]+)s\b/i.exec(message)?.[1])) * 1000,
+  ];
   const delay = delays.find(Number.isFinite);
   return delay === undefined ? undefined : Math.max(0, delay);
 }
@@ -86,13 +97,15 @@ export function failureOf(error: unknown, service: Service): Failure {
   }
   const mayPass = kind === "transient" || kind === "rate_limit";
   if (mayPass && error.headers?.get("x-should-retry") === "false") return failure("fatal", said);
-  const delay = retryAfterMs(error.headers);
+  const delay = error.retryAfterMs;
   return delay === undefined ? failure(kind, said) : { ...failure(kind, said), retryAfterMs: delay };
 }
 
-function connectionFailure(error: unknown, { id }: Service): Failure {
-  const kind = /CERT|UNABLE_TO_VERIFY/.test(codeOf(error) ?? "") ? "fatal" : "transient";
-  return failure(kind, `${id} failed: ${messageOf(error)}`);
+function connectionFailure(error: unknown, { id, url }: Service): Failure {
+  const code = codeOf(error) ?? "";
+  const said = `${id} failed: ${messageOf(error)}`;
+  if (code === "ECONNREFUSED") return failure("transient", `${said}. Is its server running at ${shown(url)}?`);
+  return failure(/CERT|UNABLE_TO_VERIFY/.test(code) ? "fatal" : "transient", said);
 }
 
 /** The address without the password or query that it may carry. */

@@ -149,6 +149,11 @@ describe("settings", () => {
     ["claude-haiku-4-5-20251001", "medium", { thinking: { type: "enabled", budget_tokens: 4096 } }],
     ["claude-haiku-4-5", undefined, {}],
     ["claude-next-9", undefined, {}],
+    [
+      "claude-opus-4-6",
+      "xhigh",
+      { thinking: { type: "adaptive", display: "summarized" }, output_config: { effort: "high" } },
+    ],
   ])("%s with effort %s", async (name, effort, expected) => {
     const { ask, api } = await claude(["Hi"], { name, effort });
     await ask();

@@ -96,6 +96,9 @@ describe("calls", () => {
     ],
     ["<tool_call>\n<function=ls>\n<parameter=path>\na\n</parameter>\n</function>\n</tool_call>", [], [A]],
     [`\`\`\`json\n{"name":"ls","parameters":${A}}\n\`\`\``, [], [A]],
+    ["So\n<function=ls>\n<parameter=path>\na\n</parameter>\n</function>\n</tool_call>", ["So"], [A]],
+    [`<tool_call>{"name":"ls"}</tool_call>\n<tool_call>{"name":"ls","arguments":${A}}`, [], ["{}", A]],
+    [`[TOOL_CALLS][{"name":"ls","arguments":${A}},{"name":"ls","arguments":${B}}]`, [], [A, B]],
   ])("K2: %j is recovered", async (written, texts, inputs) => {
     const reply = await (await chat("ollama", [written])).ask();
     expect([reply.blocks.flatMap((block) => block.text ?? []), inputsOf(reply)]).toEqual([texts, inputs]);
@@ -106,6 +109,8 @@ describe("calls", () => {
     ['<tool_call>{"name":"ls",</tool_call>', 1],
     ['It writes <tool_call>{"name":"ls","arguments":{}}</tool_call> to list files.', 0],
     ['{"name":"Ada","arguments":{}}', 0],
+    ['[{"name":"ls"}]', 0],
+    ['<tool_call>{"name":"ls","path":"a"}</tool_call>', 1],
   ])("K2: %j stays text", async (written, warnings) => {
     const { ask, deltas } = await chat("ollama", [written]);
     expect([(await ask()).blocks, warningsIn(deltas).length]).toEqual([[text(written)], warnings]);
@@ -214,22 +219,57 @@ describe("tools", () => {
     });
   });
 
-  test("are respelled for Ollama with the keywords that it keeps", async () => {
-    const node = {
-      type: "object",
-      properties: { next: { $ref: "#/$defs/node" }, default: { oneOf: [{ const: 1 }], default: 1 } },
+  test.each(["ollama", "gemini"])("are respelled for %s with the keywords that it knows", async (provider) => {
+    const properties = {
+      default: { oneOf: [{ const: "a" }, { const: 1 }], default: 1 },
+      size: { allOf: [{ type: "integer" }], exclusiveMinimum: 0, description: "Bytes." },
+      tags: { type: ["array", "null"], items: { type: ["string", "number"] }, uniqueItems: true },
     };
-    const inputSchema = {
-      type: "object",
-      properties: { head: { $ref: "#/$defs/node", description: "First." } },
-      $defs: { node },
-    };
-    const { ask, api } = await chat("ollama", ["So"]);
+    const inputSchema = { type: "object", properties, required: ["size", "ghost"], additionalProperties: false };
+    const { ask, api } = await chat(provider, ["So"]);
     await ask(undefined, { tools: [{ ...LS, inputSchema }] });
-    expect(api.requests[0].tools[0].function.parameters.properties.head).toEqual({
+    expect(api.requests[0].tools[0].function.parameters).toEqual({
       type: "object",
-      description: "First.",
-      properties: { next: {}, default: { anyOf: [{ enum: [1] }], description: "Default: 1" } },
+      required: ["size"],
+      properties: {
+        default: {
+          anyOf: [{ type: "string", enum: ["a"] }, { description: "(enum: [1])" }],
+          description: "(default: 1)",
+        },
+        size: { type: "integer", description: "Bytes. (exclusiveMinimum: 0)" },
+        tags: { type: "array", items: { anyOf: [{ type: "string" }, { type: "number" }] } },
+      },
     });
+  });
+});
+
+describe("a refusal", () => {
+  const refusal = (message, status = 400) => ({ error: { status, message } });
+  const WITH_TOOLS =
+    "Function tools with reasoning_effort are not supported for m1 in /v1/chat/completions. To use function tools, use /v1/responses or set reasoning_effort to 'none'.";
+  const lacks = (level) => `Unsupported value: 'reasoning_effort' does not support '${level}' with this model.`;
+
+  test.each([
+    ["openai", undefined, WITH_TOOLS, "none"],
+    ["openai", "max", lacks("xhigh"), "high"],
+    ["openai", "xhigh", "Unrecognized request argument supplied: reasoning_effort", undefined],
+    ["ollama", "low", '"m1" does not support thinking', undefined],
+  ])("of %s's effort %s is learnt from: %s", async (provider, effort, message, next) => {
+    const { ask, api, deltas } = await chat(provider, [refusal(message), "So", "So"], { effort });
+    expect([(await ask()).stop, (await ask()).stop]).toEqual(["end", "end"]);
+    expect(api.requests.slice(1).map((request) => request.reasoning_effort)).toEqual([next, next]);
+    expect(warningsIn(deltas)).toHaveLength(1);
+  });
+
+  test("of tools at any effort names a way on", async () => {
+    const { ask } = await chat("openai", [refusal(WITH_TOOLS), refusal(lacks("none"))]);
+    expect(await ask()).toMatchObject({ kind: "fatal", message: expect.stringContaining("openrouter/openai/m1") });
+  });
+
+  test.each([
+    ["gemini", `${"Quota exceeded. ".repeat(50)}Please retry in 34.92s.`, { kind: "rate_limit", retryAfterMs: 35_000 }],
+    ["openai", "Request too large for m1 on tokens per min (TPM): Limit 30000, Requested 41000.", { kind: "too_long" }],
+  ])("by %s's rate limit is read for what would help", async (provider, message, expected) => {
+    expect(await (await chat(provider, [refusal(message, 429)])).ask()).toMatchObject(expected);
   });
 });

@@ -46,6 +46,7 @@ function checkParameters({ model, max_tokens, thinking, output_config, tool_choi
     thinking?.block_binding && !betas.includes("thinking-binding-controls"),
     "thinking.block_binding: Extra inputs are not permitted",
   );
+  refuseIf(output_config?.effort === "xhigh" && /4-6/.test(model), "This model does not support effort level 'xhigh'.");
   refuseIf(output_config?.effort && /haiku-4-5/.test(model), "This model does not support the effort parameter.");
   refuseIf(
     ["tool", "any"].includes(tool_choice?.type) && /fable-5-|(opus|sonnet)-5-[56]/.test(model),

@@ -6,6 +6,8 @@ export interface Traits {
   outputTokens: number;
   /** `budget` models think only when given a number of tokens, and know no effort. Absent if not known. */
   thinking?: "adaptive" | "budget";
+  /** It takes every effort but this one, and gets `high` instead. */
+  lacksEffort?: "xhigh";
   price?: Price;
   /** The price of a request whose prompt is over `above` tokens. */
   longPrompt?: { above: number; price: Price };
@@ -28,12 +30,12 @@ const MODELS: Record<string, Traits> = {
   "claude-opus-5": { ...CURRENT, price: price(5, 25, 0.5) },
   "claude-opus-4-8": { ...CURRENT, price: price(5, 25, 0.5) },
   "claude-opus-4-7": { ...CURRENT, price: price(5, 25, 0.5) },
-  "claude-opus-4-6": { ...CURRENT, price: price(5, 25, 0.5) },
+  "claude-opus-4-6": { ...CURRENT, lacksEffort: "xhigh", price: price(5, 25, 0.5) },
   "claude-opus-4-5": { ...OLDER, price: price(5, 25, 0.5) },
   "claude-sonnet-5-6": { ...CURRENT, price: price(2, 10, 0.1) },
   "claude-sonnet-5-5": { ...CURRENT, price: price(2, 10, 0.1) },
   "claude-sonnet-5": { ...CURRENT, price: price(2, 10, 0.2) },
-  "claude-sonnet-4-6": { ...CURRENT, price: price(3, 15, 0.3) },
+  "claude-sonnet-4-6": { ...CURRENT, lacksEffort: "xhigh", price: price(3, 15, 0.3) },
   "claude-haiku-5-5": {
     ...CURRENT,
     price: price(0.1, 0.5, 0.01),

@@ -49,6 +49,6 @@ function thinkingSettings(
   }
   return {
     ...(traits.thinking && { thinking: { type: "adaptive", display: "summarized" } }),
-    ...(effort && { output_config: { effort } }),
+    ...(effort && { output_config: { effort: effort === traits.lacksEffort ? "high" : effort } }),
   };
 }

@@ -7,6 +7,7 @@ import { estimatedPrompt, fixedTokens } from "./usage.ts";
 
 const FEWER_TOOLS = "set `defer: true` on the largest servers (`maitre tools` shows them)";
 const TOO_MANY_TOOLS = /'tools'.*array too long|too many tools|at most \d+ (tools|function)/i;
+const RESPONSES_ONLY = /v1\/responses|reasoning_effort.*support 'none'/;
 const NO_TOOLS = /does not support tools|--jinja|--enable-auto-tool-choice/;
 
 /** Estimates run high, so each is scaled down before anything is concluded from it. */
@@ -19,11 +20,14 @@ export function explain(error: unknown, service: Service, { provider, name }: Ch
   const failed = failureOf(error, service);
   const local = PRESETS[provider].local?.(name);
   if (local && codeOf(error) === "ECONNREFUSED") {
-    return failure("fatal", `Nothing is listening at ${shown(service.url)}. Start the server: ${local.start}`);
+    return failure("fatal", `Nothing is listening at ${shown(service.url)}.\nStart the server: ${local.start}`);
   }
   if (!(error instanceof ServiceError)) return failed;
   const fatal = (advice: string) => failure("fatal", `${service.id} answered: ${error.message}\n${advice}`);
   if (TOO_MANY_TOOLS.test(error.message)) return fatal(`To send fewer tools, ${FEWER_TOOLS}.`);
+  if (RESPONSES_ONLY.test(error.message)) {
+    return fatal(`maitre does not speak the Responses API. Use another model, or openrouter/openai/${name}.`);
+  }
   if (!local) return failed;
   if (error.status === 404 && /model/i.test(error.message)) return fatal(`Get the model: ${local.getModel}`);
   if (NO_TOOLS.test(error.message)) return fatal(`Use a model and a server that can call tools: ${local.enableTools}`);

@@ -6,6 +6,7 @@ import { wellFormedJson } from "../json.ts";
 import { spendOf } from "../price.ts";
 import { exchange } from "../stream.ts";
 import { explain, silentCut, windowTooSmall } from "./advice.ts";
+import { effortSupport } from "./effort.ts";
 import { findEndpoint } from "./endpoint.ts";
 import { fileSupport } from "./files.ts";
 import { type ChatConfig, PRESETS } from "./presets.ts";
@@ -26,6 +27,7 @@ export async function openChat(model: ChatConfig, env: Env, fetch: Fetch): Promi
   const endpoint = await findEndpoint(model, env, fetch);
   const window = windowReader(model, endpoint);
   const files = fileSupport(preset);
+  const effort = effortSupport(model);
   const price = model.price ?? (preset.local && FREE);
   const timeout = model.timeout ?? (preset.local ? TIMEOUT.local : TIMEOUT.hosted);
   const warned = new Set<string>();
@@ -40,7 +42,7 @@ export async function openChat(model: ChatConfig, env: Env, fetch: Fetch): Promi
     for (const kind of files.leftOutOf(request)) {
       warnOnce(kind, `${endpoint.id} cannot read ${kind}s, so they are left out.`, listen);
     }
-    const body = wellFormedJson(requestBody(request, model, files.unreadable));
+    const body = wellFormedJson(requestBody(request, model, { unreadable: files.unreadable, effort: effort.level() }));
     const { receive, finish, usage } = replyReader(request, listen);
     try {
       await exchange({ send: (abort) => endpoint.send("chat/completions", body, abort), receive, timeout, signal });
@@ -50,7 +52,9 @@ export async function openChat(model: ChatConfig, env: Env, fetch: Fetch): Promi
       const stop = ended.stop === "cut" && size && totalTokens(counted) >= size - 1 ? "window" : ended.stop;
       return { type: "reply", ...ended, stop, ...spend(counted, wire?.cost) };
     } catch (error) {
-      if (files.learnFrom(error, request)) return reply(request, listen, signal);
+      const change = effort.learnFrom(error);
+      if (change) listen({ type: "warning", text: `${endpoint.id} ${change}` });
+      if (change || files.learnFrom(error, request)) return reply(request, listen, signal);
       const wire = usage();
       return { ...explain(error, endpoint, model), ...(wire && { spend: spend(usageOf(wire), wire.cost) }) };
     }

@@ -11,6 +11,8 @@ export interface Preset {
   window: number;
   /** The kind of part that carries a PDF. Absent if the service takes none. */
   pdfAs?: "file" | "image_url";
+  /** Whether it drops or refuses most keywords of JSON Schema. */
+  basicSchemas?: boolean;
   /** The service's own words for the efforts that it lacks. */
   efforts?: Partial<Record<NonNullable<ModelConfig["effort"]>, string>>;
   /** For a server that the user runs, the commands that mend it. It needs no key, and costs nothing. */
@@ -41,6 +43,7 @@ export const PRESETS: Record<ChatProvider, Preset> = {
     keyVariable: "GEMINI_API_KEY",
     window: 1_000_000,
     pdfAs: "image_url",
+    basicSchemas: true,
     efforts: UP_TO_HIGH,
   },
   deepseek: { url: "https://api.deepseek.com", keyVariable: "DEEPSEEK_API_KEY", window: 128_000 },
@@ -49,6 +52,7 @@ export const PRESETS: Record<ChatProvider, Preset> = {
     urlVariable: "OLLAMA_HOST",
     keyVariable: "OLLAMA_API_KEY",
     window: 32_768,
+    basicSchemas: true,
     efforts: UP_TO_HIGH,
     local: (name) => ({
       start: "ollama serve",

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../../core/content.ts";
-import { parseObject } from "../json.ts";
+import { parseJson, parseObject } from "../json.ts";
 
 const [OPEN, CLOSE] = ["<tool_call>", "</tool_call>"];
 
@@ -9,28 +9,47 @@ interface WrittenCall {
 }
 
 /**
- * Finds calls that a model wrote as text, because its server did not parse them: `<tool_call>` tags that end the
- * reply, or a reply that is nothing but one call. A call that is quoted in the middle of a reply is left alone.
+ * Finds calls that a model wrote as text, because its server did not parse them: tagged calls that end the
+ * reply, or a reply that is nothing but calls. A call that is quoted in the middle of a reply is left alone.
  */
 export function writtenCalls(text: string): { before: string; calls: WrittenCall[] } {
   let before = text.trim();
   const calls: WrittenCall[] = [];
-  while (before.endsWith(CLOSE) && before.includes(OPEN)) {
-    const start = before.lastIndexOf(OPEN);
-    const inside = before.slice(start + OPEN.length, -CLOSE.length);
-    const call = jsonCall(inside) ?? xmlCall(inside);
-    if (!call) break;
-    calls.unshift(call);
-    before = before.slice(0, start).trimEnd();
+  for (let last = lastTagged(before); last; last = lastTagged(before)) {
+    calls.unshift(last.call);
+    before = before.slice(0, last.start).trimEnd();
   }
-  const alone = calls.length === 0 && jsonCall(before.replace(/^```(json)?|```$/g, ""));
-  return alone ? { before: "", calls: [alone] } : { before, calls };
+  const alone = calls.length === 0 && untagged(before);
+  return alone ? { before: "", calls: alone } : { before, calls };
 }
 
-function jsonCall(text: string): WrittenCall | undefined {
-  const { name, arguments: given, parameters } = parseObject(text) ?? {};
-  const input = typeof given === "string" ? parseObject(given) : (given ?? parameters);
-  return typeof name === "string" && isObject(input) ? { name, arguments: input } : undefined;
+/** A server may swallow the closing tag as a stop word, and Qwen often leaves out the opening one. */
+function lastTagged(text: string): { start: number; call: WrittenCall } | undefined {
+  const inside = text.endsWith(CLOSE) ? text.slice(0, -CLOSE.length).trimEnd() : text;
+  const isXml = inside.endsWith("</function>");
+  const at = inside.lastIndexOf(isXml ? "<function=" : OPEN);
+  if (at === -1) return undefined;
+  const json = isXml ? undefined : parseObject(inside.slice(at + OPEN.length));
+  // Inside tags, a name alone is a call. Any other key may be an argument in the wrong place.
+  const call = json
+    ? jsonCall(Object.keys(json).length === 1 ? { ...json, arguments: {} } : json)
+    : xmlCall(inside.slice(at));
+  const lead = inside.slice(0, at).trimEnd();
+  return call && { call, start: isXml && lead.endsWith(OPEN) ? lead.length - OPEN.length : at };
+}
+
+/** One JSON call or a list of them, perhaps in a fence or after Mistral's or Llama's marker. */
+function untagged(text: string): WrittenCall[] | undefined {
+  const json = text.replace(/^(```(json)?|\[TOOL_CALLS\]|<\|python_tag\|>)|```$/g, "");
+  const calls = [parseJson(json)].flat().map(jsonCall);
+  return calls.length > 0 && calls.every((call) => call !== undefined) ? calls : undefined;
+}
+
+function jsonCall(value: unknown): WrittenCall | undefined {
+  if (!isObject(value)) return undefined;
+  const given = value.parameters ?? value.arguments;
+  const input = typeof given === "string" ? parseObject(given) : given;
+  return typeof value.name === "string" && isObject(input) ? { name: value.name, arguments: input } : undefined;
 }
 
 /** Qwen's form, in which every value is text. */

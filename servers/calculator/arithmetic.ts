@@ -69,7 +69,9 @@ export function factorial(value: Value): Value {
 }
 
 /** Rounds halves away from zero, and in decimal, so that 1.005 gives 1.01. */
-function round(value: number, digits: number): number {
+function round(given: Value, digits: number): Value {
+  if (typeof given === "bigint" && digits >= 0) return given;
+  const value = real(given);
   const shift = (number: number, places: number) => {
     const [mantissa, exponent] = number.toExponential().split("e");
     return Number(`${mantissa}e${Number(exponent) + places}`);
@@ -85,22 +87,28 @@ interface MathFunction {
 
 const isLess = (a: Value, b: Value) => a < b;
 const ofOne = (apply: (x: number) => number): MathFunction => ({ arity: [1, 1], apply: (x) => apply(real(x)) });
+const toWhole = (apply: (x: number) => number): MathFunction => ({
+  arity: [1, 1],
+  apply: (x) => (typeof x === "bigint" ? x : apply(x)),
+});
 const ofMany = (combine: (a: Value, b: Value) => Value): MathFunction => ({
   arity: [1, Infinity],
   apply: (...values) => values.reduce(combine),
 });
 
-const FROM_MATH = ["sqrt", "cbrt", "exp", "log2", "log10", "floor", "ceil", "trunc"] as const;
+const FROM_MATH = ["sqrt", "cbrt", "exp", "log2", "log10"] as const;
+const TO_WHOLE = ["floor", "ceil", "trunc"] as const;
 const TRIGONOMETRY = ["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"] as const;
 
 export const FUNCTIONS = new Map<string, MathFunction>([
   ...[...FROM_MATH, ...TRIGONOMETRY].map((name) => [name, ofOne(Math[name])] as const),
+  ...TO_WHOLE.map((name) => [name, toWhole(Math[name])] as const),
   ["ln", ofOne(Math.log)],
   ["log", { arity: [2, 2], apply: (x, base) => Math.log(real(x)) / Math.log(real(base)) }],
   ["atan2", { arity: [2, 2], apply: (y, x) => Math.atan2(real(y), real(x)) }],
   ["pow", { arity: [2, 2], apply: OPERATORS["^"] }],
   ["abs", { arity: [1, 1], apply: magnitude }],
-  ["round", { arity: [1, 2], apply: (x, digits = 0) => round(real(x), real(digits)) }],
+  ["round", { arity: [1, 2], apply: (x, digits = 0) => round(x, real(digits)) }],
   ["min", ofMany((a, b) => (isLess(b, a) ? b : a))],
   ["max", ofMany((a, b) => (isLess(a, b) ? b : a))],
   ["sum", ofMany(OPERATORS["+"])],

@@ -4,6 +4,8 @@ const MAX_LENGTH = 10_000;
 const MAX_DEPTH = 200;
 
 const TOKEN = /(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|[a-z]\w*|\*\*|\S/giu;
+/** "200 * 15% + 3" would otherwise be read as the remainder of 3000 by 3. */
+const PERCENTAGE = /%\s*([^\s\w(.π−-]|[−-]\s|$)|\d%\s+[−-]|%\s*of\b/;
 const SPELLINGS: Record<string, string> = { "**": "^", "×": "*", "÷": "/", "−": "-", π: "pi" };
 const CONSTANTS = new Map([
   ["pi", Math.PI],
@@ -13,6 +15,8 @@ const CONSTANTS = new Map([
 /** Evaluates by recursive descent. From loosest to tightest: sums, products, signs, powers, factorials. */
 export function evaluate(expression: string): Value {
   if (expression.length > MAX_LENGTH) throw new Error(`The expression is over ${MAX_LENGTH} characters. Split it up.`);
+  if (PERCENTAGE.test(expression))
+    throw new Error("% is the remainder. Write a percentage as a fraction: 15% is 0.15.");
   const tokens = Array.from(expression.matchAll(TOKEN), ({ 0: text, index }) => ({
     text: /^\w/.test(text) ? text.toLowerCase() : (SPELLINGS[text] ?? text),
     index,

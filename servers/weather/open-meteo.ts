@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { getJson, withQuery } from "../http.ts";
 import type { Kit } from "../kit.ts";
+import { isAmong } from "./areas.ts";
 
 export type Units = "metric" | "imperial";
 
 const IMPERIAL = { temperature_unit: "fahrenheit", wind_speed_unit: "mph", precipitation_unit: "inch" };
-const COUNTRY_CODES: Record<string, string> = { usa: "us", uk: "gb", uae: "ae" };
 
 // The geocoder leaves out whatever is empty or zero: a coordinate, or the whole list.
 const placeSchema = z.object({
@@ -58,19 +58,12 @@ export async function findPlaces(kit: Kit, url: URL, city: string, signal: Abort
   const known = [...new Set(results.map(nameOf))].slice(0, 8).join("; ");
   const advice = known
     ? `Spell out the region or country, as in one of: ${known}.`
-    : "Try its English name, or a larger town nearby.";
+    : "Try its English name, with a comma before any region or country, or a larger town nearby.";
   throw new Error(`No place called "${city}" was found. ${advice}`);
 }
 
 function liesIn({ admin1, admin2, country, country_code }: Place, area: string): boolean {
-  const plain = (text = "") =>
-    text
-      .normalize("NFD")
-      .replace(/[\p{M}.]/gu, "")
-      .toLowerCase();
-  const wanted = plain(area);
-  const names = [admin1, admin2, country, country_code].map(plain);
-  return wanted === "" || names.some((name) => name === wanted || name === COUNTRY_CODES[wanted]);
+  return isAmong(area, [admin1, admin2, country, country_code]);
 }
 
 export function getForecast(

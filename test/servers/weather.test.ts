@@ -21,12 +21,18 @@ test("an ambiguous city says which one it took, and the report has its credit", 
 
 test("a region or a country picks the place, and units are the service's to convert", async () => {
   const { ok } = await start();
-  for (const city of ["Paris, Texas", "paris, US", "Paris, Texas, U.S.A."]) {
+  for (const city of [
+    "Paris, Texas",
+    "paris, US",
+    "Paris, TX",
+    "Paris, the United States of America",
+    "Paris, Texas, U.S.A.",
+  ]) {
     expect(await ok("get_weather", { city, units: "imperial" })).toMatch(
       /^Weather for Paris, Texas, United States\n.*68°F.*8.7 mph/,
     );
   }
-  expect(await ok("get_weather", { city: "Paris, Ile-de-France" })).toContain("Europe/Paris");
+  expect(await ok("get_weather", { city: "Paris, Ile de France" })).toContain("Europe/Paris");
 });
 
 test("a latitude of zero and a null reading are not faults", async () => {
@@ -38,7 +44,7 @@ test("a latitude of zero and a null reading are not faults", async () => {
 test("an unknown place gets no forecast, and the known namesakes are offered", async () => {
   const { fails, service } = await start();
   expect(await fails("get_weather", { city: "Atlantis" })).toContain('No place called "Atlantis"');
-  expect(await fails("get_weather", { city: "Paris, TX" })).toContain("Paris, Texas, United States");
+  expect(await fails("get_weather", { city: "Paris, Spain" })).toContain("Paris, Texas, United States");
   expect(service.requests.map(({ pathname }) => pathname)).toEqual(["/v1/search", "/v1/search"]);
 });
 

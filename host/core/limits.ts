@@ -6,7 +6,7 @@ export function turnLimit(turns: number, limits: Limits): Ending | undefined {
   if (turns < limits.turns) return undefined;
   return {
     reason: "max_turns",
-    message: `The limit of ${limits.turns} turns was reached (limits.turns, --max-turns).`,
+    message: `The limit of ${limits.turns} turn${limits.turns === 1 ? "" : "s"} was reached (limits.turns, --max-turns).`,
   };
 }
 

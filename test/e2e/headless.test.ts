@@ -53,6 +53,14 @@ test("J2: piped input joins the prompt, and an idle pipe does not block it", asy
   expect(idle).toMatchObject({ code: 0, stderr: expect.stringContaining("Nothing came on stdin") });
 });
 
+test("piped UTF-16 is read as text, and a piped image points to --attach", async () => {
+  const { api, run } = await agentProject(["Done."]);
+  await run(["run", "-"], { stdin: Buffer.from("\ufeffcafé", "utf16le") });
+  const image = await run(["run", "What is this?"], { stdin: Buffer.from("89504e470d0a1a0a0000000d", "hex") });
+  expect(api.requests.map(({ messages }) => textIn(messages[0]))).toEqual(["café"]);
+  expect(image).toMatchObject({ code: 2, stderr: expect.stringContaining("--attach") });
+});
+
 test("J3: a long answer reaches a reader that is late, whole", async () => {
   const { dir, env } = await agentProject(["x".repeat(200_000)]);
   const child = spawn(process.execPath, [CLI, "run", "Go on."], { cwd: dir, env, stdio: ["ignore", "pipe", "pipe"] });

@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { DURATION_ADVICE, parseDuration } from "../../../config/duration.ts";
 import { messageOf, UsageError } from "../../../config/errors.ts";
+import { readTextFile } from "../../../config/text-file.ts";
 import { isObject, type JsonObject } from "../../core/content.ts";
 import type { Flags } from "../../core/entries.ts";
 import { isInteractive } from "../terminal.ts";
@@ -82,11 +82,7 @@ export function duration(text: string): number {
 }
 
 function readSchema(file: string): JsonObject {
-  try {
-    return parseJsonObject(readFileSync(file, "utf8").replace(/^\uFEFF/, ""), "its content");
-  } catch (error) {
-    throw new UsageError(`--output-schema ${file}: ${messageOf(error)}`);
-  }
+  return parseJsonObject(readTextFile(file).text, `the --output-schema in ${file}`);
 }
 
 export function parseJsonObject(text: string, what: string): JsonObject {

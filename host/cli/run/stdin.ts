@@ -1,5 +1,6 @@
 import { fstatSync } from "node:fs";
 import { UsageError } from "../../../config/errors.ts";
+import { decodeLoosely } from "../../../config/text-file.ts";
 import { report } from "../terminal.ts";
 
 const MAX_BYTES = 32 * 1024 * 1024;
@@ -12,6 +13,9 @@ export async function readPrompt(words: string[], required: boolean): Promise<st
   const asked = words.includes("-") || (required && words.length === 0 && !process.stdin.isTTY);
   const piped = asked || (words.length > 0 && isRedirected()) ? await readStdin(asked) : "";
   if (words.length === 0 && !required) return undefined;
+  if (piped.includes("\0") && piped.includes("\ufffd")) {
+    throw new UsageError("stdin is not text. For an image or a PDF, use --attach FILE.");
+  }
   const prompt = [typed, piped].filter((text) => text.trim()).join("\n\n");
   if (!prompt) throw new UsageError('There is no prompt. Give one: maitre run "the task". See maitre --help for more.');
   return prompt;
@@ -44,7 +48,7 @@ function readStdin(patient: boolean): Promise<string> {
     stdin.once("error", reject).once("close", () => clearTimeout(timer));
     stdin.once("end", () => {
       clearTimeout(timer);
-      resolve(new TextDecoder().decode(Buffer.concat(chunks)));
+      resolve(decodeLoosely(Buffer.concat(chunks)).text);
     });
   });
 }

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { type ConfigInput, configFromObject, loadConfig } from "../config/load.ts";
 import type { Env } from "../config/types.ts";
 import type { Agent } from "./agent/api.ts";
+import { checkAgentOptions, checkRun } from "./agent/check-options.ts";
 import { parseWith, type Schema, toJsonSchema } from "./agent/schema.ts";
 import { openHost } from "./agent.ts";
 import type { Answer, Approval, Asker, Elicitation } from "./core/question.ts";
@@ -36,9 +37,10 @@ export function tool<Input>(definition: FunctionTool<Input>): FunctionTool<Input
   return definition;
 }
 
-/** Loads a config and starts its servers. It throws a `UsageError` for a config with faults. */
+/** Loads a config and starts its servers. It throws a `UsageError` for a config or options with faults. */
 export async function createAgent(given: string | AgentOptions): Promise<Agent> {
   const options: AgentOptions = typeof given === "string" ? { config: given } : given;
+  checkAgentOptions(options);
   const place = { workspace: resolve(options.workspace ?? "."), env: { ...(options.env ?? process.env) } };
   const source = options.config;
   const config = await (typeof source === "string"
@@ -48,8 +50,14 @@ export async function createAgent(given: string | AgentOptions): Promise<Agent> 
   const host = openHost(config, { tools, warnings: config.warnings });
   const ask = askerOf(options);
   return {
-    run: (prompt, settings) => host.run(prompt, { ...settings, ask }),
-    stream: (prompt, settings) => host.stream(prompt, { ...settings, ask }),
+    async run(prompt, settings) {
+      checkRun(prompt, settings);
+      return host.run(prompt, { ...settings, ask });
+    },
+    stream(prompt, settings) {
+      checkRun(prompt, settings);
+      return host.stream(prompt, { ...settings, ask });
+    },
     close: host.close,
   };
 }

@@ -26,6 +26,24 @@ test("the exports are few", () => {
   expect(Object.keys(maitre)).toEqual(["UsageError", "createAgent", "tool"]);
 });
 
+test("options that no compiler has checked are refused by name, before any request", async () => {
+  const { agent, api } = await open([]);
+  const withInput = (input) => createAgent({ config: {}, tools: { f: { description: "", input, run() {} } } });
+  for (const [attempt, message] of [
+    [() => agent.run("Go.", { readonly: true }), 'Unknown key "readonly". Did you mean "readOnly"?'],
+    [() => agent.run("Go.", { maxTime: "10m" }), "maxTime: Expected a number of milliseconds."],
+    [() => agent.run({ prompt: "Go." }), "prompt: Expected text or a list, but found a map."],
+    [() => collect(agent.stream("Go.", { output: { type: "object" } })), 'output: Expected a schema from "zod"'],
+    [() => createAgent({ model: "ollama/qwen3" }), "config: Give the path"],
+    [() => withInput(z.object({ at: z.date() })), "tools.f.input: Date cannot be represented"],
+    [() => withInput(z.string()), "tools.f.input: Expected a z.object()"],
+  ]) {
+    const error = await (async () => attempt())().catch((thrown) => thrown);
+    expect([error instanceof UsageError, error.message]).toEqual([true, expect.stringContaining(message)]);
+  }
+  expect(api.requests).toEqual([]);
+});
+
 test("a function is validated, and needs approval unless it is read-only", async () => {
   const { paid, tools } = payments();
   const reply = calls(...[5, 500, "much", 1.5].map((dollars) => ["app__pay", { dollars }]));

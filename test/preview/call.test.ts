@@ -48,6 +48,17 @@ test("a write or an edit is a unified diff", async () => {
   );
 });
 
+test("a diff shows carriage returns only on lines whose endings may change", async () => {
+  const { preview } = await previewer({ "win.txt": "one\r\ntwo\r\n", "mixed.txt": "one\r\ntwo\n" });
+  const body = async (tool, args) => (await preview(tool, args)).text.split("\n").slice(3);
+  const edit = { old_text: "two", new_text: "2" };
+  expect(await body("files__edit_file", { path: "win.txt", ...edit })).toEqual([" one", "-two", "+2"]);
+  expect(await body("files__edit_file", { path: "mixed.txt", ...edit })).toEqual([" one", "-two", "+2"]);
+  expect(await body("remote__write_file", { path: "a", content: "a\r\nb\rc\r\n" })).toEqual(["+a", "+b\\x0dc"]);
+  const converted = await body("files__write_file", { path: "win.txt", content: "one\r\ntwo\n" });
+  expect(converted).toEqual([" one", "-two\\x0d", "+two"]);
+});
+
 test("what a server cannot see is not shown", async () => {
   const { preview, dir, write, home } = await previewer({ "private/a": "old words\n" });
   symlinkSync("private/a", join(dir, "link"));

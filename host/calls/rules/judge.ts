@@ -72,14 +72,16 @@ async function byDoubt(list: Decision, rule: Rule, call: Call): Promise<Verdict>
 
 async function byDefault(call: Call, policy: Policy): Promise<Verdict> {
   const { name, readOnly, origin } = call.tool;
-  const auto = readOnly ? "a URL can carry data out" : "it is not marked read-only";
-  const why = {
-    allow: policy.default === "auto" ? "It is marked read-only, so it runs." : "The default is to allow.",
-    ask: policy.default === "auto" ? `It needs approval, since ${auto}.` : "The default is to ask.",
-    deny: allowedInstead(policy, name),
-  }[policy.fallback];
+  const risk = readOnly ? "a URL can carry data out" : "the tool is not marked read-only";
+  const auto = policy.fallback === "ask" ? risk : "the tool is marked read-only";
+  const ground = policy.default === "auto" ? auto : `the default is to ${policy.fallback}`;
+  // Whoever asks for approval has named the tool already.
+  const why =
+    policy.fallback === "deny"
+      ? `No rule covers this call to ${name}. ${allowedInstead(policy, name)}`
+      : `No rule covers this call, and ${ground}.`;
   const implied = policy.default === "deny" && !policy.server?.rules.default;
-  const sentences = [await doubtIn(policy.allow, call), `No rule covers this call to ${name}.`, why];
+  const sentences = [await doubtIn(policy.allow, call), why];
   return {
     verdict: policy.fallback,
     rule: `default: ${policy.default}${implied ? ` (${origin?.server} has an allow list)` : ""}`,

@@ -25,7 +25,9 @@ export async function beginRun(rig: Rig, run: Run, sitting: Sitting, given: Prom
   const facts: Fact[] = [];
   if (!state.session) {
     const { workspace, file: configFile } = rig.config;
-    const title = oneLine(rig.mask(textOf(prompt ?? [])), 200);
+    // The first text is the user's own, and any after it are attachments.
+    const words = prompt?.find((part) => part.type === "text")?.text ?? textOf(prompt ?? []);
+    const title = oneLine(rig.mask(words), 200);
     const origin = parent && { session: parent.run.session, call: parent.call };
     facts.push({ type: "session", version: LOG_VERSION, id: session, workspace, configFile, title, parent: origin });
   }

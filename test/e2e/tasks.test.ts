@@ -78,6 +78,7 @@ test("--attach sends text, an image and a PDF, and --output-schema gives a check
   const sent = api.requests[0].messages[0].content;
   expect(sent.map(({ type }) => type)).toEqual(["text", "text", "image", "document"]);
   expect(sent[1].text).toContain("three pears");
+  expect((await run(["sessions", "--json"])).json()[0].title).toBe("Count.");
   expect(await run(["run", "--attach", "d.txt", "Count."])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("Cannot attach d.txt"),

@@ -160,6 +160,7 @@ test("completion, mentions, a paste, a server's prompt and its form", async () =
   t.send("a.ts");
   await t.waitFor("asks: Where to?");
   expect(lastSent(t.api)).toBe("Review a.ts.");
+  expect(t.screen()).toContain("› Review a.ts.");
   await t.answer("y");
   await t.waitFor("target (optional)");
   t.send("moon");

@@ -2,11 +2,13 @@ import { UsageError } from "../../../../config/errors.ts";
 import { didYouMean } from "../../../../config/nearest.ts";
 import type { Host } from "../../../agent/api.ts";
 import { unlessAborted } from "../../../core/abort.ts";
+import { textOf } from "../../../core/content.ts";
 import { createMask, maskValue } from "../../../core/secrets.ts";
 import type { Prompt } from "../../../core/server.ts";
 import type { Chat } from "../chat.ts";
 import { promptly } from "../input/complete.ts";
 import { runInChat } from "../run.ts";
+import { userMessage } from "../view/blocks.ts";
 
 /** The servers' prompts, each named `server:prompt`. A sleeping server is asked only once its name is typed. */
 export async function listPrompts(host: Host, typed: string, wait = promptly<Prompt>) {
@@ -47,7 +49,10 @@ export async function runPrompt(
   const parts = signal.aborted
     ? undefined
     : await unlessAborted(found.server.getPrompt(found.prompt.name, args), signal);
-  if (parts) await runInChat(chat, maskValue(parts, createMask(chat.host.config.secrets)), signal);
+  if (!parts) return;
+  const message = maskValue(parts, createMask(chat.host.config.secrets));
+  chat.print(userMessage(textOf(message))); // It is sent in the user's name, so they see it.
+  await runInChat(chat, message, signal);
 }
 
 /** `name=value`, or values in order, of which the last takes the rest of the line. Quotes keep words together. */

@@ -23,6 +23,11 @@ test("without the optional packages, each feature prints its install command", (
   }
 });
 
+test("check warns of a database that cannot be used", async () => {
+  const { code, stderr } = await project({ "agent.yaml": { state: "postgres://127.0.0.1:1/db" } }).run(["check"]);
+  expect([code, stderr]).toEqual([0, expect.stringContaining("warning: Cannot use postgres://127.0.0.1:1/db")]);
+});
+
 test("the build has the workflow that a worker hands to Temporal", async () => {
   expect(Object.keys(await import(join(ROOT, "dist/workflow.js")))).toEqual(["maitreTask"]);
 });

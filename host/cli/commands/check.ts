@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { UsageError } from "../../../config/errors.ts";
+import { messageOf, UsageError } from "../../../config/errors.ts";
 import type { Host } from "../../agent/api.ts";
 import { openHost } from "../../agent.ts";
 import { openConfig } from "../open-config.ts";
@@ -18,6 +18,7 @@ export function define(command: Command): void {
     try {
       const serversWork = await checkServers(host);
       const modelWorks = await checkModel(host);
+      await checkState(host);
       process.exitCode = !modelWorks ? BAD_CONFIG : serversWork ? 0 : SERVER_FAILED;
     } finally {
       await host.close();
@@ -57,4 +58,9 @@ async function checkModel(host: Host): Promise<boolean> {
     report(model.provider === "script" ? "error" : "warning", error.message);
     return model.provider !== "script";
   }
+}
+
+/** Like a key, a database may be out of reach from where the file is checked. */
+async function checkState(host: Host): Promise<void> {
+  await host.store().catch((error: unknown) => report("warning", messageOf(error)));
 }

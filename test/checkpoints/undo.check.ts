@@ -138,6 +138,20 @@ test("each message has one checkpoint, through subagents and a resume, and they 
   expect(readdirSync(folder)).toEqual([]);
 });
 
+test("a script's first write is preceded by a checkpoint, so that all its writes are undone", async () => {
+  const script = (code) => calls(["run_code", { code }]);
+  const write = (path) => `await tools.files__write_file({ path: "${path}", content: "new" });`;
+  const read = 'await tools.files__read_file({ path: "a.txt" });';
+  const replies = [script(read), "Read.", script(read + write("a.txt") + write("b.txt")), "Written."];
+  const servers = { files: { builtin: "filesystem", default: "allow" } };
+  const { run: maitre, all, undo } = await workspace("echo a > a.txt", replies, { codeMode: true, servers });
+  const before = all();
+  await maitre(["run", "Look"]);
+  await maitre(["resume", "last", "Write"]);
+  expect((await undo()).stdout).toMatch(/before "Write":\s+revert +a.txt\s+delete +b.txt/);
+  expect(all()).toBe(before);
+});
+
 test("a workspace of 100,000 files is declined once, and the run goes on", async () => {
   const {
     run: maitre,

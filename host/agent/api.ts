@@ -44,6 +44,8 @@ export interface DriveOptions<Output = unknown> extends RunOptions<Output> {
    * and otherwise its one run is continued, or only reported if it has completed.
    */
   once?: boolean;
+  /** With `once`: a run that stopped short is followed by a new one, with fresh limits and only the flags given now. */
+  anew?: boolean;
 }
 
 /** An agent, with what the CLI and the other drivers need besides. */

@@ -31,7 +31,8 @@ export async function beginRun(rig: Rig, run: Run, sitting: Sitting, given: Prom
     const origin = parent && { session: parent.run.session, call: parent.call };
     facts.push({ type: "session", version: LOG_VERSION, id: session, workspace, configFile, title, parent: origin });
   }
-  const continues = !prompt && (answer !== undefined || options.once === true);
+  const isRetry = options.anew && state.run.stop;
+  const continues = !prompt && (answer !== undefined || (options.once === true && !isRetry));
   await journal.record(...facts, { type: "run", flags, ...(continues && { continues }) });
   if (answer) await answerLate(run, questions, answer);
   return prompt;

@@ -28,7 +28,7 @@ export async function openSitting(
       throw new UsageError(`There is no session ${session}. Run maitre sessions to list them.`);
     }
     const outputSchema = options.output ? toJsonSchema(options.output) : options.outputSchema;
-    const flags = mergeFlags(journal.state.run.flags, { ...options, outputSchema });
+    const flags = mergeFlags(options.anew ? {} : journal.state.run.flags, { ...options, outputSchema });
     const output = flags.outputSchema && (await typedOutput(flags.outputSchema, options.output));
     return { session, journal, events, signal, flags, options, output };
   } catch (error) {

@@ -2,9 +2,7 @@ import { createHash } from "node:crypto";
 import type { DriveOptions, Host } from "../agent/api.ts";
 import type { Entry, Flags, StopReason } from "../core/entries.ts";
 import type { Event, RunResult } from "../core/events.ts";
-import { fold } from "../core/fold.ts";
-import { hasPrompt } from "../core/state.ts";
-import { addSpend, NO_SPEND } from "../core/usage.ts";
+import { addSpend, NO_SPEND, type Spend } from "../core/usage.ts";
 
 /** One row of the input. The id keeps its JSON type, but 7 and "7" name the same task. */
 export interface Row {
@@ -45,10 +43,7 @@ export async function runTask(
   options: Flags & Pick<DriveOptions, "signal">,
   hear?: (event: Event) => void,
 ): Promise<RunResult> {
-  const state = fold(isFailure(previous) ? await entriesOf(host, session) : []);
-  // A failure is resumed as `maitre resume` would: its limits count afresh, and its writes are not made again.
-  const resumes = hasPrompt(state) && isFailure(state.run.stop?.reason);
-  for await (const event of host.stream(resumes ? undefined : prompt, { ...options, session, once: !resumes })) {
+  for await (const event of host.stream(prompt, { ...options, session, once: true, anew: isFailure(previous) })) {
     hear?.(event);
     if (event.type === "result") return previous ? { ...event, ...totalsOf(await entriesOf(host, session)) } : event;
   }
@@ -63,5 +58,5 @@ async function entriesOf(host: Host, session: string): Promise<Entry[]> {
 function totalsOf(entries: Entry[]): Pick<RunResult, "turns" | "usage" | "cost"> {
   const replies = entries.filter((entry) => entry.type === "reply");
   const others = entries.map((entry) => ("spend" in entry ? entry.spend : undefined));
-  return { turns: replies.length, ...[...replies, ...others].reduce<typeof NO_SPEND>(addSpend, NO_SPEND) };
+  return { turns: replies.length, ...[...replies, ...others].reduce<Spend>(addSpend, NO_SPEND) };
 }

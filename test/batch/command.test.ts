@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { fakeOpenAI } from "../support/fake-openai.ts";
 import { jsonLines, project, ROOT, until } from "../support/project.ts";
 import { BATCH, batchProject, mark, TALLY } from "./support.ts";
 import { asLines, numbered } from "./tasks.ts";
@@ -83,6 +84,15 @@ test("--retry-failed carries a failure on, in the place of its line, and counts 
   expect(p.results().reduce((sum, { usage }) => sum + usage.output, 0)).toBe(p.api.usage.output);
 });
 
+test("a retried task's limits count afresh, and are those of the new command", async () => {
+  const p = await batchProject(numbered(1), ({ turn }) => (turn < 4 ? mark(`turn ${turn}`) : "done"), { servers });
+  expect((await p.batch("--max-turns", "1")).code).toBe(4);
+  await p.batch("--max-turns", "1", "--retry-failed");
+  expect(p.results()).toMatchObject([{ stop: "max_turns", turns: 2 }]);
+  await p.batch("--retry-failed");
+  expect(p.results()).toMatchObject([{ stop: "completed", turns: 5 }]);
+});
+
 test("a task that waits is approved between runs", async () => {
   const p = await batchProject(numbered(2), markOnce, { servers: { tally: { ...TALLY, default: "ask" } } });
   expect((await p.batch("--on-ask", "wait")).code).toBe(5);
@@ -108,9 +118,11 @@ test("--max-total-cost stops new tasks, counts earlier runs, and needs a price",
 });
 
 test("--max-total-cost stops the batch when a fallback has no price", async () => {
-  const model = { name: "anthropic/claude-sonnet-5-6", fallback: "anthropic/unheard-of" };
-  const down = { error: { status: 404 } };
-  const p = await batchProject(numbered(3), (_, request) => (request.model === "unheard-of" ? "ok" : down), { model });
+  const other = await fakeOpenAI(() => "ok");
+  onTestFinished(other.close);
+  const fallback = { name: "openai/unheard-of", baseUrl: other.baseUrl, apiKey: other.env.OPENAI_API_KEY };
+  const model = { name: "anthropic/claude-sonnet-5-6", fallback };
+  const p = await batchProject(numbered(3), () => ({ error: { status: 404 } }), { model });
   const { code, stderr } = await p.batch("--concurrency", "1", "--max-total-cost", "1");
   expect([code, stderr, p.stops()]).toEqual([2, expect.stringContaining("is unknown"), completed(1)]);
 });

@@ -3,7 +3,7 @@
  * refunded order, either by paging through the result or, at best, by searching it. In code mode a script adds them up.
  * The scripted model works only from what it is sent, and each way must reach the right total.
  *
- *     npx tsx test/bench/code-mode.ts
+ *     npm run bench:code
  */
 import { listedServer } from "../tools/listed.ts";
 import { judge, lastResult, runAgainstFake } from "./fake-run.ts";

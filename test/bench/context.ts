@@ -3,7 +3,7 @@
  * results of 1 KB and every fifth of 100 KB. maitre searches for each tool before its first use. The plain loops send
  * every definition and every whole result. The replies are scripted, so this shows nothing about the quality of answers.
  *
- *     npx tsx test/bench/context.ts DATA
+ *     npm run bench:context DATA
  */
 import { fakeAnthropic } from "../support/fake-anthropic.ts";
 import { listedServer, recordedCatalogs } from "../tools/listed.ts";

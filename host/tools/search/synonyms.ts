@@ -20,6 +20,11 @@ const SYNONYMS = [
   "email mail",
   "config configuration settings",
   "documentation docs",
+  "comment reply",
+  "memory remember",
+  "screenshot capture",
+  "kubernetes k8s",
+  "pull pr",
 ].map((line) => line.split(" "));
 
 const BY_TERM = new Map(SYNONYMS.flatMap((words) => words.map((word) => [termsOf(word)[0], words] as const)));

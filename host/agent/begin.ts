@@ -42,7 +42,7 @@ export async function beginRun(rig: Rig, run: Run, sitting: Sitting, given: Prom
 export async function takeInput(rig: Rig, run: Run, prompt: Part[] | undefined): Promise<void> {
   const { journal, signal } = run;
   if (prompt) await abandonCalls(run, "the user sent a new message instead");
-  if (prompt || !isAnswered(journal.state)) await journal.record(...memoryUpdate(rig, journal.state));
+  if (prompt || !isAnswered(journal.state)) await journal.record(...(await memoryUpdate(rig, run)));
   const objection = prompt && (await takePrompt(run, prompt));
   if (objection === undefined) return;
   await journal.record({ type: "stop", reason: signal.aborted ? "interrupted" : "hook_stopped", message: objection });

@@ -1,13 +1,17 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { messageOf } from "../../config/errors.ts";
+import { unlessAborted } from "../core/abort.ts";
 import { head } from "../core/clip.ts";
 import { textOf, textPart } from "../core/content.ts";
 import type { InputFact } from "../core/entries.ts";
-import type { State } from "../core/state.ts";
+import { BYTES_PER_TOKEN } from "../core/tokens.ts";
+import { currentModel, type Run } from "../run/run.ts";
 import type { Rig } from "./rig.ts";
 
 const MAX_BYTES = 64_000;
+/** The notes are never compacted, so together they get no more of the window than this. */
+const WINDOW_SHARE = 0.25;
 const INTRO = "Notes on this workspace from its owners. Follow them. They replace any earlier version.";
 const WITHDRAWN = "The notes on this workspace that you were given earlier have been removed.";
 
@@ -15,27 +19,38 @@ const WITHDRAWN = "The notes on this workspace that you were given earlier have 
  * The project's memory files, if they differ from what the session was last given.
  * They are a message and not part of the system prompt, so a change costs neither the cache nor the thinking.
  */
-export function memoryUpdate(rig: Rig, state: State): InputFact[] {
-  const notes = readNotes(rig);
-  const given = state.history.findLast((item) => item.type === "input" && item.source === "memory");
+export async function memoryUpdate(rig: Rig, run: Run): Promise<InputFact[]> {
+  const notes = await fitNotes(rig, run, readNotes(rig));
+  const given = run.journal.state.history.findLast((item) => item.type === "input" && item.source === "memory");
   const text = notes.length > 0 ? rig.mask([INTRO, ...notes].join("\n\n")) : WITHDRAWN;
   const known = given?.type === "input" ? textOf(given.parts) : WITHDRAWN;
   return text === known ? [] : [{ type: "input", source: "memory", parts: [textPart(text)] }];
 }
 
-function readNotes({ config, warnOnce }: Rig): string[] {
+async function fitNotes({ warnOnce }: Rig, run: Run, nameByText: Map<string, string>): Promise<string[]> {
+  if (nameByText.size === 0) return [];
+  const window = (await unlessAborted(currentModel(run).window(), run.signal)) ?? Infinity;
+  let room = window * WINDOW_SHARE * BYTES_PER_TOKEN;
+  return [...nameByText].map(([text, name]) => {
+    const bytes = Math.floor(Math.min(MAX_BYTES, room));
+    const kept = head(text, bytes);
+    room -= Buffer.byteLength(kept);
+    if (kept !== text) warnOnce(`${name} is long, so the model is given only its first ${bytes} bytes.`);
+    return `<file name="${name}">\n${kept}${kept === text ? "" : "\n[The rest of the file is left out.]"}\n</file>`;
+  });
+}
+
+function readNotes({ config, warnOnce }: Rig): Map<string, string> {
   const nameByText = new Map<string, string>();
   for (const file of config.context.memoryFiles.filter((path) => existsSync(path))) {
     try {
       const text = readNote(file, config.workspace);
-      const kept = head(text, MAX_BYTES);
-      if (kept !== text) warnOnce(`${file} is long, so the model is given only its first ${MAX_BYTES} bytes.`);
-      if (kept && !nameByText.has(kept)) nameByText.set(kept, relative(config.workspace, file));
+      if (text && !nameByText.has(text)) nameByText.set(text, relative(config.workspace, file));
     } catch (error) {
       warnOnce(`${file} is not given to the model: ${messageOf(error)}`);
     }
   }
-  return [...nameByText].map(([text, name]) => `<file name="${name}">\n${text}\n</file>`);
+  return nameByText;
 }
 
 function readNote(file: string, workspace: string): string {

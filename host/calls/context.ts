@@ -12,14 +12,19 @@ import { notStarted } from "./unfinished.ts";
 export type NestedGate = (scope: Scope, call: Call) => Promise<ToolResult>;
 
 /** What a running tool can do. `close` waits for the calls that it made, and drops those that have not begun. */
-export function openContext(scope: Scope, id: string, gate: NestedGate): CallContext & { close(): Promise<void> } {
-  const { session, signal, journal, emit, mask } = scope;
+export function openContext(
+  scope: Scope,
+  { id, name: own }: Pick<Call, "id" | "name">,
+  gate: NestedGate,
+): CallContext & { close(): Promise<void> } {
+  const { session, signal, journal, emit, mask, resultTokens } = scope;
   const schedule = createSchedule();
   const nested: Promise<ToolResult>[] = [];
   let closed = false;
   return {
     session,
     id,
+    resultTokens,
     signal,
     progress(update) {
       if (!closed) emit({ type: "progress", call: id, ...maskValue(update, mask) });
@@ -31,7 +36,9 @@ export function openContext(scope: Scope, id: string, gate: NestedGate): CallCon
       return (await findAnswer(scope, id, question))?.answer ?? { accept: false };
     },
     call(name, args) {
-      const call = { ...resolveCall(scope, `${id}.${nested.length + 1}`, name, args), parent: id };
+      const call: Call = { ...resolveCall(scope, `${id}.${nested.length + 1}`, name, args), parent: id };
+      // Each script has a thread and limits of its own, so one that started others would have no limit at all.
+      if (call.name === own) Object.assign(call, { tool: undefined, fault: `${own} cannot call itself.` });
       const result = schedule(call.readOnly, () =>
         closed ? finish(scope, notStarted(call, "its caller had ended")) : gate(scope, call),
       );

@@ -44,7 +44,7 @@ async function attempt(
 ): Promise<ToolResult | NeedsInput | undefined> {
   const logged = { call: id, tool: name, arguments: maskValue(args, scope.mask), origin: tool.origin };
   await scope.journal.record({ type: "started", ...logged, readOnly, parent });
-  const context = openContext(scope, id, gate);
+  const context = openContext(scope, { id, name }, gate);
   try {
     const running = tool.call(args, { ...context, resumed });
     // A tool with a log of its own must be let to close it.

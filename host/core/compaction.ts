@@ -5,12 +5,11 @@ import { historyTokens, itemTokens, settingsTokens } from "./history.ts";
 import type { Item, Round, State } from "./state.ts";
 import { partsTokens } from "./tokens.ts";
 
-export interface CompactionPlan {
-  tier: "stubs" | "summary";
-  upTo: number;
-}
+type Cut = Pick<CompactionFact, "upTo" | "summary" | "released">;
 
-type Cut = Pick<CompactionFact, "upTo" | "summary">;
+export interface CompactionPlan extends Omit<Cut, "summary"> {
+  tier: "stubs" | "summary";
+}
 
 /** A result this small is no larger than its stub. */
 const STUB_TOKENS = 120;
@@ -20,12 +19,14 @@ const TARGET_SHARE = 0.6;
 /** Each compaction costs the cache, so one that frees less than this share of the prompt waits until it must. */
 const WORTHWHILE_SHARE = 0.25;
 const SUMMARY_TOKENS = 1000;
+/** Of the window: the most that kept results, such as skills, may take. */
+const KEPT_SHARE = 0.4;
 
 /** The history after a cut. Rounds go or stay whole, so a call is never split from its result. */
-export function compactHistory({ history, kept }: State, { upTo, summary }: Cut): Item[] {
+export function compactHistory({ history, kept }: State, { upTo, summary, released }: Cut): Item[] {
   const older = history.filter((item) => item.seq < upTo);
   const newer = history.slice(older.length);
-  const keptResults = [...kept.values()];
+  const keptResults = [...kept].flatMap(([key, result]) => (released?.includes(key) ? [] : result));
   if (summary === undefined) {
     const keep = new Set(keptResults.map((result) => result.call));
     return [...older.map((item) => (item.type === "round" ? withStubs(item, keep) : item)), ...newer];
@@ -61,33 +62,49 @@ export function tokensAfter(state: State, cut: Cut): number {
 }
 
 /**
- * The cheapest cut that takes the prompt well below `limit`, or nothing when none would help.
+ * The cheapest cut that takes the prompt well below `compactAt`, or nothing when none would help.
  * Only an `urgent` one touches the last round, whose results the model has yet to see.
  */
-export function planCompaction(state: State, limit: number, urgent: boolean): CompactionPlan | undefined {
+export function planCompaction(
+  state: State,
+  { compactAt, window }: { compactAt: number; window: number },
+  urgent: boolean,
+): CompactionPlan | undefined {
   const rounds = state.history.filter((item) => item.type === "round");
   const lastRound = rounds.at(-1);
   if (!lastRound) return undefined;
   const settings = settingsTokens(state.settings);
   const total = settings + historyTokens(state.history);
-  const floor = settings + historyTokens(compactHistory(state, { upTo: state.seq, summary: "" }));
-  const room = Math.max(0, total * Math.min(1, limit / state.tokens) - floor);
-  const sizeAfter = ({ tier, upTo }: CompactionPlan) => {
-    const size =
-      settings + historyTokens(compactHistory(state, { upTo, summary: tier === "summary" ? "" : undefined }));
-    return tier === "summary" ? size + Math.min(SUMMARY_TOKENS, room / 10) : size;
-  };
+  const released = beyondBudget(state.kept, window * KEPT_SHARE);
+  const sizeWith = (upTo: number, summary?: string) =>
+    settings + historyTokens(compactHistory(state, { upTo, summary, released }));
+  const floor = sizeWith(state.seq, "");
+  const room = Math.max(0, total * Math.min(1, compactAt / state.tokens) - floor);
+  const sizeAfter = ({ tier, upTo }: CompactionPlan) =>
+    tier === "summary" ? sizeWith(upTo, "") + Math.min(SUMMARY_TOKENS, room / 10) : sizeWith(upTo);
 
   const lastOld = lastOldRound(rounds, room * RECENT_SHARE);
   const ends = [lastOld, urgent ? lastRound : undefined].filter((round) => round !== undefined);
   const options = ends
-    .flatMap(({ seq }) => (["stubs", "summary"] as const).map((tier) => ({ tier, upTo: seq + 1 })))
+    .flatMap(({ seq }) => (["stubs", "summary"] as const).map((tier) => ({ tier, upTo: seq + 1, released })))
     .map((plan) => ({ plan, size: sizeAfter(plan) }))
     .filter(({ size }) => size < total);
   const enough = options.find(({ size }) => size <= floor + room * TARGET_SHARE);
   const [best] = options.toSorted((a, b) => a.size - b.size);
   if (enough) return enough.plan;
   return best && (urgent || best.size <= total * (1 - WORTHWHILE_SHARE)) ? best.plan : undefined;
+}
+
+/** The kept results that do not fit in `budget`. The newest have the first claim, and a small one may still fit. */
+function beyondBudget(kept: State["kept"], budget: number): string[] | undefined {
+  const keys: string[] = [];
+  let left = budget;
+  for (const [key, { content }] of [...kept].reverse()) {
+    const size = partsTokens(content);
+    if (size <= left) left -= size;
+    else keys.push(key);
+  }
+  return keys.length > 0 ? keys : undefined;
 }
 
 /** The newest round that does not fit in `budget` with those after it. The last round always fits. */

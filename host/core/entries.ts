@@ -136,6 +136,8 @@ export interface CompactionFact {
   upTo: number;
   /** With a summary the older rounds go. Without one, their results become stubs. */
   summary?: string;
+  /** The keys of results that asked to be kept, and for which there is no longer room. */
+  released?: string[];
   /** The model that wrote the summary. */
   model?: string;
   /** The prompt's size in tokens. */

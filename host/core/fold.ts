@@ -56,6 +56,7 @@ export function apply(state: State, entry: Entry): void {
       break;
     case "compaction":
       state.history = compactHistory(state, entry);
+      for (const key of entry.released ?? []) state.kept.delete(key);
       state.tokens = entry.after;
       state.thinkingFrom = entry.seq;
       state.run.overflow = false;
@@ -137,7 +138,11 @@ function applyResult(state: State, result: EntryOf<"finished">): void {
   const { call, tool, arguments: args, remedy, content } = result;
   callState(state, call).finished = result;
   if (!result.parent && !state.early.includes(call)) state.tokens += partsTokens(content);
-  if (result.keep) state.kept.set(result.keep, result);
+  if (result.keep) {
+    // A map keeps a key's first place, and the newest has to come last.
+    state.kept.delete(result.keep);
+    state.kept.set(result.keep, result);
+  }
   if (result.status === "denied")
     state.run.denied.push({ call, tool, arguments: args, reason: textOf(content), remedy });
   state.run.denied.push(...(result.denied ?? []));

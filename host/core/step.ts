@@ -70,7 +70,7 @@ function makeRoom(state: State, { window, compactAt }: Bounds): Step | undefined
   const { overflow } = state.run;
   const urgent = overflow || state.tokens > window;
   if (!urgent && state.tokens < compactAt) return undefined;
-  const plan = planCompaction(state, Math.min(compactAt, window), urgent);
+  const plan = planCompaction(state, { compactAt, window }, urgent);
   if (plan) return { type: "compact", plan };
   // Our sizes are estimates, so only the service's own word ends a run.
   return overflow ? stop({ reason: "context_full", message: whyFull(state) }) : undefined;
@@ -81,7 +81,7 @@ function whyFull({ settings, history, run }: State): string {
   const advice =
     fixed > messages
       ? "Deny or defer some tools (see maitre tools), or use a model with a larger window."
-      : "Shorten the prompt or its attachments, or use a model with a larger window.";
+      : "Shorten the prompt, its attachments or the memory files, start a new session, or use a model with a larger window.";
   const said = run.failures.at(-1)?.message;
   return (
     `The prompt does not fit the model's window, and nothing more can be compacted: the tools and instructions take ` +

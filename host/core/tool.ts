@@ -79,6 +79,8 @@ export interface NeedsInput {
 export interface CallContext {
   session: string;
   id: string;
+  /** The most of a result that the model will see. */
+  resultTokens: number;
   signal: AbortSignal;
   resumed?: { state: unknown; answer: Answer };
   progress(update: Progress): void;

@@ -34,10 +34,10 @@ function buildCatalog(listings: readonly Listing[], { config, outlook }: Catalog
   const deferred = chooseDeferred(visible, config);
   const sent = visible.filter((group) => !deferred.includes(group));
 
-  const own = [readResultTool(config.context.resultTokens)];
+  const own = [readResultTool()];
   const instructions = sent.flatMap((group) => group.instructions || []);
   if (deferred.length > 0) {
-    own.push(findTool(visible, deferred, config.context.resultTokens), useTool());
+    own.push(findTool(visible, deferred), useTool());
     instructions.push(describeDeferred(deferred));
   }
 

@@ -93,6 +93,14 @@ test("a script gets whole results, its calls pass the gate, and only its value r
   expect(events.at(-1).denied.map((call) => call.tool)).toEqual(["notes__delete_note", "notes__tianqi"]);
 });
 
+test("a script cannot start another, and so get round its limits", async () => {
+  const code = `const inner = { code: "return 1" };
+    const tries = [tools.run_code(inner), tools.use_tool({ name: "run_code", arguments: inner })];
+    return (await Promise.allSettled(tries)).map(({ reason }) => /cannot call itself/.test(reason));`;
+  const { results } = await run(files({ defer: true }, { codeMode: true }), [["run_code", { code }]]);
+  expect(results).toEqual(["[true,true]"]);
+});
+
 test("the skill example loads its skill and runs its script, from any folder", async () => {
   const config = join(ROOT, "examples/skill/agent.yaml");
   const { run, log } = project();

@@ -21,17 +21,23 @@ export function listing(server, tools, instructions?) {
 }
 
 /** The catalog function over these listings, which a test may replace. `defer` holds each server's setting. */
-export function catalogs(listings, { defer = {}, outlook = (_tool) => "allow", model = {}, resultTokens = 8000 } = {}) {
+export function catalogs(listings, { defer = {}, outlook = (_tool) => "allow", model = {} } = {}) {
   const servers = Object.entries(defer).map(([name, setting]) => ({ name, defer: setting }));
   return createCatalog({
     sources: () => listings.map((one) => ({ list: async () => one })),
-    config: { servers, model, context: { resultTokens } },
+    config: { servers, model },
     outlook,
   });
 }
 
 /** Calls a tool as the gate would, and adds the result's text. */
 export async function call(tool, args, context = {}) {
-  const result = await tool.call(args, { session: "s", id: "c1", signal: new AbortController().signal, ...context });
+  const result = await tool.call(args, {
+    session: "s",
+    id: "c1",
+    resultTokens: 8000,
+    signal: new AbortController().signal,
+    ...context,
+  });
   return { ...result, text: textOf(result.content) };
 }

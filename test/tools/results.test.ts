@@ -5,7 +5,11 @@ import { readResultTool } from "../../host/tools/results/read-result.ts";
 import { call } from "./fixtures.ts";
 
 const read = (text, args = {}, tokens = 8000) =>
-  call(readResultTool(tokens), { id: "r", ...args }, { result: async (id) => (id === "r" ? text : undefined) });
+  call(
+    readResultTool(),
+    { id: "r", ...args },
+    { resultTokens: tokens, result: async (id) => (id === "r" ? text : undefined) },
+  );
 const nextOffset = (page) => Number(/"offset":(\d+)\.\]$/.exec(page)?.[1] ?? Number.NaN);
 
 test("C3: offset and limit count characters, and the note says where to go on", async () => {

@@ -82,8 +82,8 @@ test("find_tools gives schemas, points to tools that are offered, and never find
 
 test("matches that would overflow a result are only named", async () => {
   const many = Array.from({ length: 12 }, (_, i) => ({ name: `t${i}`, description: "note ".repeat(400) }));
-  const { find } = await finder([listing("s", many)], { resultTokens: 2000 });
-  const text = await find("note");
+  const { find } = await finder([listing("s", many)]);
+  const text = await find("note", { resultTokens: 2000 });
   expect(text.split("\n").map((line) => line.startsWith("{"))).toEqual([true, true, ...Array(8).fill(false)]);
   expect(textTokens(text)).toBeLessThan(2000);
 });

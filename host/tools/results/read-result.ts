@@ -8,8 +8,7 @@ import { readPage } from "./page.ts";
 const NOTE_BYTES = 120;
 const MIN_BYTES = 16;
 
-export function readResultTool(resultTokens: number): Tool {
-  const maxBytes = Math.max(MIN_BYTES, Math.floor(resultTokens * BYTES_PER_TOKEN) - NOTE_BYTES);
+export function readResultTool(): Tool {
   return {
     name: "read_result",
     description: "Reads or searches the whole text of an earlier tool result that was cut short or cleared.",
@@ -32,6 +31,7 @@ export function readResultTool(resultTokens: number): Tool {
       }
       if (offset > text.length)
         return errorResult(`The offset ${offset} is past the end of the result, at ${text.length}.`);
+      const maxBytes = Math.max(MIN_BYTES, Math.floor(context.resultTokens * BYTES_PER_TOKEN) - NOTE_BYTES);
       if (pattern) return findMatches(text, pattern, offset, Math.min(limit, maxBytes));
       return textResult(readPage(text, offset, limit, maxBytes));
     },

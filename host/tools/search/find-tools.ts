@@ -10,7 +10,7 @@ const DESCRIBED = 5;
 const RESERVED_SHARE = 0.2;
 
 /** `find_tools` searches every visible server's tools, so that it also points to one that is already offered. */
-export function findTool(visible: readonly Group[], deferred: readonly Group[], resultTokens: number): Tool {
+export function findTool(visible: readonly Group[], deferred: readonly Group[]): Tool {
   const groupOf = (tool: Tool) => deferred.find((group) => group.server === tool.origin?.server);
   /** For each session and server, the result that holds the server's instructions. */
   const told = new Map<string, string>();
@@ -24,7 +24,7 @@ export function findTool(visible: readonly Group[], deferred: readonly Group[], 
   }
 
   function describe(matches: Tool[], context: CallContext): string {
-    let room = resultTokens * (1 - RESERVED_SHARE);
+    let room = context.resultTokens * (1 - RESERVED_SHARE);
     const servers = new Set<Group>();
     const lines = matches.map((tool, rank) => {
       const { name, description, inputSchema } = tool;

@@ -36,9 +36,10 @@ export function openContext(
       return (await findAnswer(scope, id, question))?.answer ?? { accept: false };
     },
     call(name, args) {
-      const call: Call = { ...resolveCall(scope, `${id}.${nested.length + 1}`, name, args), parent: id };
+      const resolved = { ...resolveCall(scope, `${id}.${nested.length + 1}`, name, args), parent: id };
       // Each script has a thread and limits of its own, so one that started others would have no limit at all.
-      if (call.name === own) Object.assign(call, { tool: undefined, fault: `${own} cannot call itself.` });
+      const call: Call =
+        resolved.name === own ? { ...resolved, tool: undefined, fault: `${own} cannot call itself.` } : resolved;
       const result = schedule(call.readOnly, () =>
         closed ? finish(scope, notStarted(call, "its caller had ended")) : gate(scope, call),
       );

@@ -3,6 +3,10 @@ import { isObject, type JsonObject } from "../core/content.ts";
 
 type Check = (value: unknown) => { valid: boolean; errorMessage?: string };
 
+const AROUND_A_FAULT =
+  /^#\S*: (Property ".*" does not match .*schema|Items did not match .*|A subschema had errors)\.$/;
+const FORBIDDEN = "False boolean schema.";
+
 const checks = new WeakMap<JsonObject, Check>();
 
 /** What is wrong with a value. It throws if the validator cannot read the schema. */
@@ -11,7 +15,26 @@ export async function schemaFault(schema: JsonObject, value: unknown): Promise<s
   const check = checks.get(schema) ?? new CfWorkerJsonSchemaValidator({ shortcircuit: false }).getValidator(schema);
   checks.set(schema, check);
   const { valid, errorMessage = "" } = check(value);
-  return valid ? undefined : clip(errorMessage, 1500);
+  return valid ? undefined : clip(causesIn(errorMessage), 1500);
+}
+
+/**
+ * The validator also lists every schema around a fault, and calls a known key unknown when only its value is wrong.
+ * A model would then drop the key. This keeps the causes, each after its path.
+ */
+function causesIn(report: string): string {
+  const faults = report.split(/; (?=#\S*: )/).filter((fault) => !AROUND_A_FAULT.test(fault));
+  const causes = faults.flatMap((fault) => {
+    const [, path = "", text = fault] = /^#(\S*): (.*)$/s.exec(fault) ?? [];
+    const isInside = (other: string) => other.startsWith(`#${path}/`) || other.startsWith(`#${path}:`);
+    if (text === FORBIDDEN && faults.some((other) => other !== fault && isInside(other))) return [];
+    const said =
+      text === FORBIDDEN
+        ? "This is not allowed here."
+        : text.replace(/^Instance type/, "The type").replace(/^Instance/, "It");
+    return path ? `${decodeURI(path.slice(1))}: ${said}` : said;
+  });
+  return [...new Set(causes)].join(" ") || report;
 }
 
 /** The arguments, repaired if need be, or what the model must correct. */

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { schemaFault } from "../../host/calls/validate.ts";
 import { appTool, calls, collect, latch, resultsIn, testHost, textIn } from "../support/agent.ts";
 
 const echo = appTool("echo", ({ text }) => text ?? "", { properties: { text: { type: "string" } } });
@@ -105,6 +106,14 @@ describe("every call is answered", () => {
       failed(/not valid JSON/),
       failed(/not an object/),
     ]);
+  });
+
+  test("a wrong value is told apart from an unknown key", async () => {
+    const closed = (properties) => ({ type: "object", properties, additionalProperties: false });
+    const schema = closed({ größe: { minimum: 0 }, rows: { items: closed({ id: { type: "integer" } }) } });
+    expect(await schemaFault(schema, { größe: -1, rows: [{ id: "a" }], extra: 1 })).toBe(
+      'größe: -1 is less than 0. rows/0/id: The type "string" is invalid. Expected "integer". extra: This is not allowed here.',
+    );
   });
 
   test("C3, C6: a huge result is cut between characters, and read_result has the rest", async () => {

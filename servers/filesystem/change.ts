@@ -10,8 +10,10 @@ import type { Scope } from "./scope.ts";
 const MAX_EDIT_BYTES = 50_000_000;
 
 export async function writeFile(scope: Scope, { path, content }: { path: string; content: string }): Promise<string> {
+  if (path.endsWith("/")) throw new Error(`${path} names a folder. Write a file in it, and the folder is made too.`);
   const real = scope.target(path);
   const before = await fileAt(real, path);
+  if (!before) await makeFolderFor(real, path);
   await writeAtomically(real, content, before);
   return `${before ? "Replaced" : "Created"} ${path} (${sizeInWords(Buffer.byteLength(content))}).`;
 }
@@ -43,7 +45,7 @@ export async function move(scope: Scope, args: { source: string; destination: st
       `Moving ${args.source} would touch paths that the user has hidden (--hide). Move its other files one by one.`,
     );
   }
-  await mkdir(dirname(to), { recursive: true });
+  await makeFolderFor(to, args.destination);
   await rename(from, to).catch(async (error: NodeJS.ErrnoException) => {
     if (error.code !== "EXDEV") throw error;
     await cp(from, to, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });
@@ -61,6 +63,13 @@ export async function remove(scope: Scope, { path }: { path: string }): Promise<
   }
   await rm(entry, { recursive: true });
   return `Deleted ${path}.`;
+}
+
+async function makeFolderFor(real: string, path: string): Promise<void> {
+  await mkdir(dirname(real), { recursive: true }).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "EEXIST" && error.code !== "ENOTDIR") throw error;
+    throw new Error(`${path} cannot be made, as one of the folders in its path is a file.`);
+  });
 }
 
 /** Whether anything in a folder is hidden where it is, or would be if the folder were at `movedTo`. */

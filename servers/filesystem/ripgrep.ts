@@ -39,11 +39,19 @@ export async function ripgrep(kit: Kit, args: string[], signal: AbortSignal, tak
   });
   try {
     const code = await new Promise((resolve, reject) => child.on("close", resolve).on("error", reject));
-    if (code !== 0 && complaint) throw new Error(`The search failed. ${complaint.replace(/^rg: /, "").trim()}`);
+    if (code !== 0 && complaint) throw new Error(explained(complaint));
     return complete && code !== null;
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", stop);
     await end();
   }
+}
+
+/** A bad pattern is reported at length, once for each of its two engines. */
+function explained(complaint: string): string {
+  const fault = /^error: (.*)/m.exec(complaint)?.[1];
+  if (fault)
+    return `The pattern is not a regular expression: ${fault}. Put \\ before a bracket or sign that is plain text.`;
+  return `The search failed. ${complaint.replace(/^rg: /, "").trim()}`;
 }

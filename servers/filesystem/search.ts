@@ -42,6 +42,8 @@ export async function grep(
   const { where, wanted } = await selection(scope, search.path, search.glob);
   const format = ["--null", "--with-filename", "--line-number", "--max-columns=400", "--max-columns-preview"];
   const query = ["--engine=auto", "--crlf", `--context=${search.context}`, `--regexp=${limited(search.pattern)}`];
+  // Otherwise a pattern that spans lines would silently match nothing.
+  if (/\n|(?<!\\)\\n/.test(search.pattern)) query.push("--multiline");
   const byFile = new Map<string, string[] | undefined>();
   let total = 0;
   const complete = await ripgrep(kit, [...format, ...query, ...where], signal, (line) => {

@@ -65,8 +65,8 @@ export function startJob(kit: Kit, { id, command, cwd, timeout }: Start): Job {
 
   function status(): string {
     if (!exit) return `${id} has been running for ${Math.round((performance.now() - startedAt) / 1000)}s.`;
-    const leftBehind = !finished && !endedBy && `A process that it started is still running, as ${id}.`;
-    return [endedBy, exit.words, leftBehind].filter(Boolean).join(" ");
+    if (endedBy) return `${endedBy} ${exit.words}`;
+    return finished ? exit.words : `${exit.words}. A process that it started is still running, as ${id}.`;
   }
 
   return {

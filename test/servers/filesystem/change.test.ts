@@ -112,3 +112,10 @@ test("move overwrites nothing, and delete takes a link but not its target", asyn
   expect(await fails("delete", { path: "." })).toContain("must stay");
   expect(readdirSync(dir)).toEqual(["b"]);
 });
+
+test("a folder's name is not written as a file, nor a file used as a folder", async () => {
+  const { fails } = await start({ a: "", b: "" });
+  expect(await fails("write_file", { path: "notes/", content: "" })).toContain("names a folder");
+  expect(await fails("write_file", { path: "a/x", content: "" })).toContain("is a file");
+  expect(await fails("move", { source: "b", destination: "a/x/y" })).toContain("is a file");
+});

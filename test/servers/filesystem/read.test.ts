@@ -115,6 +115,11 @@ describe("searching", () => {
     expect(await fails("grep", { pattern: "x", path: "nowhere" })).toContain("does not exist");
   });
 
+  test("a pattern can span lines", async () => {
+    const { ok } = await connect(filesystem, { files: { a: "one\ntwo\none\nthree\n" } });
+    expect(await ok("grep", { pattern: "one\\nthree" })).toBe("a:3:one\na:4:three");
+  });
+
   test("many results come in pages, long lines are cut, and a flood stops early", async () => {
     const names = Array.from({ length: 600 }, (_, index) => `many/${1000 + index}.txt`);
     const files = Object.fromEntries(names.map((name) => [name, "hit\n"]));

@@ -29,7 +29,7 @@ export async function reportEnding(result: RunResult, quiet: boolean, config: Co
   if (stop === "waiting") await reportPending(result, config);
   else if (stop !== "completed") {
     // On the first line, since the last may be a command to copy.
-    report(stop === "interrupted" ? "info" : "error", (error ?? "Interrupted.").replace(/$/m, ` (${stop})`));
+    report(stop === "interrupted" ? "info" : "error", error?.replace(/$/m, ` (${stop})`) ?? "Interrupted.");
     if (![3, 6].includes(EXIT_CODES[stop])) report("info", `To carry on: maitre resume ${session}`);
   }
   if (denied.length > 0) report("warning", describeDenied(result, config));

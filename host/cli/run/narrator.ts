@@ -45,6 +45,17 @@ export function createNarrator(
     else process.stderr.write(`${paint(style, visible(line))}\n`);
   }
 
+  /** On a terminal each message takes the place of the last. */
+  function showProgress(message: string): void {
+    const { stderr } = process;
+    if (live && stderr.isTTY) {
+      if (midLine?.kind !== "progress") endLine();
+      const width = Math.max((stderr.columns || 80) - 4, 10);
+      stderr.write(`\r  ${paint("dim", oneLine(visible(message), width).padEnd(width))}`);
+      midLine = { stream: stderr, kind: "progress" };
+    } else if (detail === "verbose") say("info", `  ${oneLine(message, 120)}`);
+  }
+
   function tellFailures(told = ""): void {
     for (const message of new Set(failures)) if (!told.includes(message)) say("warning", message);
     failures = [];
@@ -70,7 +81,7 @@ export function createNarrator(
         if (event.type === "call") say("info", `${indent}→ ${describeCall(event.tool, event.arguments)}`, "cyan");
         break;
       case "progress":
-        if (event.message && (live || detail === "verbose")) say("info", `  ${oneLine(event.message, 120)}`);
+        if (event.message) showProgress(event.message);
         break;
       case "call_result":
         if (event.isError) say("info", `${indent}  ✗ ${event.tool}: ${oneLine(event.text, 300)}`, "red");

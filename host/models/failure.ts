@@ -101,11 +101,9 @@ export function failureOf(error: unknown, service: Service): Failure {
   return delay === undefined ? failure(kind, said) : { ...failure(kind, said), retryAfterMs: delay };
 }
 
-function connectionFailure(error: unknown, { id, url }: Service): Failure {
-  const code = codeOf(error) ?? "";
-  const said = `${id} failed: ${messageOf(error)}`;
-  if (code === "ECONNREFUSED") return failure("transient", `${said}. Is its server running at ${shown(url)}?`);
-  return failure(/CERT|UNABLE_TO_VERIFY/.test(code) ? "fatal" : "transient", said);
+function connectionFailure(error: unknown, { id }: Service): Failure {
+  const kind = /CERT|UNABLE_TO_VERIFY/.test(codeOf(error) ?? "") ? "fatal" : "transient";
+  return failure(kind, `${id} failed: ${messageOf(error)}`);
 }
 
 /** The address without the password or query that it may carry. */

@@ -13,8 +13,13 @@ const Call = z
   .record(z.string(), z.nullable(z.record(z.string(), z.unknown())))
   .check(z.refine((call) => Object.keys(call).length === 1, "A call is one tool, with its arguments under its name."));
 
+/** YAML reads `1.10` as a number, which would be said as 1.1. */
+const Text = z
+  .union([z.string(), z.number()])
+  .check(z.refine((text) => typeof text === "string" || Number.isSafeInteger(text), "Put this number in quotes."));
+
 const Item = z
-  .strictObject({ say: z.optional(z.union([z.string(), z.number()])), call: z.optional(z.array(Call)) })
+  .strictObject({ say: z.optional(Text), call: z.optional(z.array(Call)) })
   .check(z.refine((item) => item.say !== undefined || item.call?.length, "A reply needs `say`, `call` or both."));
 
 /** Fixed replies from a file. The item is picked by the turn, so a resumed session carries on where it was. */

@@ -33,6 +33,7 @@ test("a summary takes no reply, and running out is fatal", async () => {
 test.each([
   ["- say: a\n- sya: b\n", /replies.yaml:2:3.*"say"/],
   ["- call:\n    - ls:\n      path: { a: 1 }\n", /replies.yaml:2:\d+.*one tool/],
+  ["- say: 1.10\n", /replies.yaml:1:3.*in quotes/],
   ["- {}\n", /needs `say`, `call` or both/],
   ["say: a\n", /Expected a list/],
 ])("%j is refused with its place", async (content, message) => {

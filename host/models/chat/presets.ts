@@ -46,7 +46,7 @@ export const PRESETS: Record<ChatProvider, Preset> = {
     basicSchemas: true,
     efforts: UP_TO_HIGH,
   },
-  deepseek: { url: "https://api.deepseek.com", keyVariable: "DEEPSEEK_API_KEY", window: 128_000 },
+  deepseek: { url: "https://api.deepseek.com", keyVariable: "DEEPSEEK_API_KEY", window: 1_000_000 },
   ollama: {
     url: "http://127.0.0.1:11434/v1",
     urlVariable: "OLLAMA_HOST",

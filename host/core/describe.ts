@@ -43,7 +43,7 @@ export function describeCall(tool: string, args: JsonObject): string {
 }
 
 export function describeRetry({ message, delayMs, attempt, fallback }: Extract<Event, { type: "retry" }>): string {
-  if (fallback) return `${message} Falling back to ${fallback}.`;
+  if (fallback) return `${message}\nFalling back to ${fallback}.`;
   return `${message} Retry ${attempt}${delayMs > 0 ? ` in ${formatSeconds(delayMs)}` : ""}.`;
 }
 

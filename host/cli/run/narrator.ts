@@ -90,6 +90,7 @@ export function createNarrator(
       case "retry":
         unsaid = "";
         say("warning", describeRetry(event));
+        if (event.fallback?.startsWith("script/")) report("info", SCRIPTED);
         break;
       case "compaction":
         say("info", describeCompaction(event));

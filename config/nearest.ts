@@ -5,9 +5,9 @@ function distance(a: string, b: string): number {
   for (let i = 1; i <= a.length; i++) {
     const row = [i];
     for (let j = 1; j <= b.length; j++) {
-      const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? older[j - 2] : undefined;
-      const options = [previous[j], row[j - 1], swapped].map((cost) => (cost ?? Infinity) + 1);
-      row[j] = Math.min(...options, (previous[j - 1] ?? 0) + (a[i - 1] === b[j - 1] ? 0 : 1));
+      const swapped = i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? older[j - 2] : undefined;
+      const beforeEdit = Math.min(previous[j] ?? 0, row[j - 1] ?? 0, swapped ?? Infinity);
+      row[j] = Math.min(beforeEdit + 1, (previous[j - 1] ?? 0) + (a[i - 1] === b[j - 1] ? 0 : 1));
     }
     [older, previous] = [previous, row];
   }
@@ -21,7 +21,8 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   let best: string | undefined;
   let least = Math.max(1, Math.floor(wanted.length / 3)) + 1;
   for (const candidate of candidates) {
-    const edits = distance(wanted, plain(candidate));
+    const other = plain(candidate);
+    const edits = Math.abs(wanted.length - other.length) < least ? distance(wanted, other) : Infinity;
     if (edits < least) [best, least] = [candidate, edits];
   }
   return best;

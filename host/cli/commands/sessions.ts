@@ -108,12 +108,15 @@ function prune(options: Options): Promise<void> {
     const before = Date.now() - (options.olderThan ?? DEFAULT_AGE_MS);
     const old = all.filter(({ parent, stop, updatedAt }) => !parent && stop !== "waiting" && updatedAt < before);
     if (options.dryRun) return old.length > 0 ? print(old.map((session) => row(session, true)).join("\n")) : undefined;
-    const subagents = all.filter(({ parent }) => parent);
+    const children = childrenByParent(all);
     let removed = 0;
     for (const { id } of old) {
       try {
-        await store.remove(id);
-        for (const child of subagents) if (child.id.startsWith(`${id}.`)) await store.remove(child.id);
+        const family = [id];
+        for (const member of family) {
+          await store.remove(member);
+          family.push(...(children.get(member) ?? []));
+        }
         removeCheckpoints(stateFolderOf(place), id);
         removed += 1;
       } catch (error) {
@@ -123,4 +126,12 @@ function prune(options: Options): Promise<void> {
     }
     report("info", `Removed ${count(removed, "session")}.`);
   });
+}
+
+function childrenByParent(sessions: SessionSummary[]): Map<string, string[]> {
+  const children = new Map<string, string[]>();
+  for (const { id, parent } of sessions) {
+    if (parent) children.set(parent.session, [...(children.get(parent.session) ?? []), id]);
+  }
+  return children;
 }

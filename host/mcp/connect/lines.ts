@@ -22,7 +22,7 @@ export function lineSplitter(maxBytes: number): (chunk: Buffer) => string[] | un
       }
       pieces.push(piece);
       if (newline === -1) break;
-      lines.push(Buffer.concat(pieces).toString());
+      lines.push((pieces.length === 1 ? piece : Buffer.concat(pieces)).toString());
       [pieces, size, from] = [[], 0, newline + 1];
     }
     return lines;
@@ -31,6 +31,8 @@ export function lineSplitter(maxBytes: number): (chunk: Buffer) => string[] | un
 
 /** The messages in a line of a server's stdout or in an HTTP body, put in the strict form that the SDK takes. Noise has none. */
 export function messagesIn(line: string): JSONRPCMessage[] {
+  // A parse that fails is slow, and a server that floods its stdout would keep every timer waiting.
+  if (!line.includes('"jsonrpc"') && !line.includes('"result"')) return [];
   const whole = parseJson(line.trim());
   if (whole !== undefined) return [whole].flat().flatMap(toMessage);
   // Noise with no newline runs into the next message. But a request or a cancellation there is a server logging its input.

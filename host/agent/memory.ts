@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { messageOf } from "../../config/errors.ts";
+import { MEGABYTE, readBytes } from "../../config/text-file.ts";
 import { unlessAborted } from "../core/abort.ts";
 import { head } from "../core/clip.ts";
 import { textOf, textPart } from "../core/content.ts";
@@ -60,7 +61,7 @@ function readNote(file: string, workspace: string): string {
     throw new Error(`it links to ${real}, outside the workspace. To use that file, name it in context.memoryFiles.`);
   }
   if (!statSync(real).isFile()) throw new Error("it is not a file.");
-  const bytes = readFileSync(real);
+  const bytes = readBytes(real, MEGABYTE);
   return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes).trim();
 }
 

@@ -1,12 +1,11 @@
 import { messageOf } from "../../config/errors.ts";
 import { didYouMean } from "../../config/nearest.ts";
 import { oneLine } from "../core/clip.ts";
-import { isObject, type JsonObject } from "../core/content.ts";
+import { isDeeperThan, isObject, type JsonObject, MAX_NESTING } from "../core/content.ts";
 import type { CallBlock } from "../core/model.ts";
 import type { Call, Scope } from "./scope.ts";
 
 const TOOLS_NAMED = 30;
-const MAX_DEPTH = 100;
 
 /** Finds the tool that a model's call means, and parses its arguments. */
 export function resolveBlock(scope: Scope, { id, name, input }: CallBlock): Call {
@@ -29,16 +28,11 @@ function parseArguments(input: string): JsonObject | string {
     const value: unknown = JSON.parse(input.trim() || "{}") ?? {};
     // Some models encode the object twice.
     const args: unknown = typeof value === "string" ? JSON.parse(value) : value;
-    if (isDeeperThan(args, MAX_DEPTH)) return `The arguments are nested more than ${MAX_DEPTH} levels deep.`;
+    if (isDeeperThan(args, MAX_NESTING)) return `The arguments are nested more than ${MAX_NESTING} levels deep.`;
     return isObject(args) ? args : `The arguments are not an object: ${oneLine(input, 200)}.`;
   } catch (error) {
     return `The arguments are not valid JSON (${messageOf(error)}).`;
   }
-}
-
-function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => isDeeperThan(item, levels - 1));
 }
 
 function unknownTool({ catalog, rules }: Scope, name: string): string {

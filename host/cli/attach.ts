@@ -2,13 +2,34 @@ import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { messageOf, UsageError } from "../../config/errors.ts";
+import { MEGABYTE } from "../../config/text-file.ts";
 import type { Host } from "../agent/api.ts";
 import { asAttachment, checkSize, partFromBytes } from "../core/attachment.ts";
 import type { Part } from "../core/content.ts";
 import { createMask } from "../core/secrets.ts";
 
-/** A file, or a server's resource written as `SERVER:URI` or as its bare URI, as parts of a prompt. */
-export async function readAttachment(name: string, host: Host): Promise<Part[]> {
+/** No service takes a larger request. Images and PDFs count as they are sent, in base64. */
+const MAX_MEGABYTES = 32;
+
+/** Files, or servers' resources written as `SERVER:URI` or as a bare URI, as parts of a prompt. */
+export async function readAttachments(names: Iterable<string>, host: Host): Promise<Part[]> {
+  const parts: Part[] = [];
+  let bytes = 0;
+  for (const name of names) {
+    for (const part of await readAttachment(name, host)) {
+      parts.push(part);
+      bytes += Buffer.byteLength(part.type === "text" ? part.text : part.data);
+    }
+    if (bytes > MAX_MEGABYTES * MEGABYTE) {
+      throw new UsageError(
+        `With ${name}, the attachments are over ${MAX_MEGABYTES} MB as sent. Attach fewer, or let the agent read them.`,
+      );
+    }
+  }
+  return parts;
+}
+
+async function readAttachment(name: string, host: Host): Promise<Part[]> {
   try {
     const parts = existsSync(name) ? [await readLocal(name)] : await readResource(name, host);
     const mask = createMask(host.config.secrets);

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, parseJson } from "../core/content.ts";
+import { isDeeperThan, isObject, type JsonObject, parseJson } from "../core/content.ts";
 import { maskValue } from "../core/secrets.ts";
 import { type Connection, type Era, refusalCode } from "./connect/connection.ts";
 import { type Site, warn } from "./site.ts";
@@ -59,7 +59,7 @@ export async function allPages(request: (params: JsonObject) => Promise<JsonObje
 export function readDefinitions(listed: unknown[], report: (problem: string) => void): Definition[] {
   const byName = new Map<string, Definition>();
   for (const item of listed) {
-    if (deeperThan(MAX_DEPTH, item)) {
+    if (isDeeperThan(item, MAX_DEPTH)) {
       report(`lists a tool that is nested over ${MAX_DEPTH} deep, which is left out: ${toDefinition(item)?.name}`);
       continue;
     }
@@ -71,11 +71,6 @@ export function readDefinitions(listed: unknown[], report: (problem: string) => 
       report(`lists two tools named "${tool.name}". The first is used.`);
   }
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
-}
-
-function deeperThan(limit: number, value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return limit === 0 || Object.values(value).some((inner) => deeperThan(limit - 1, inner));
 }
 
 function toDefinition(item: unknown): Definition | undefined {
@@ -97,5 +92,5 @@ function toDefinition(item: unknown): Definition | undefined {
 function schemaOf({ inputSchema, input_schema, parameters }: JsonObject): JsonObject {
   const written = inputSchema ?? input_schema ?? parameters;
   const schema = typeof written === "string" ? parseJson(written) : written;
-  return isObject(schema) && !deeperThan(MAX_DEPTH, schema) ? schema : { type: "object" };
+  return isObject(schema) && !isDeeperThan(schema, MAX_DEPTH) ? schema : { type: "object" };
 }

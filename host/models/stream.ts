@@ -52,7 +52,12 @@ export async function exchange<Event>({ send, receive, timeout, signal }: Exchan
 
 /** The body of a server that ignored `stream: true`. Any other body that is not a stream is an error. */
 async function wholeBody(response: Response): Promise<string> {
-  const text = await response.text();
+  const decoder = new TextDecoder();
+  let text = "";
+  for await (const bytes of response.body ?? []) {
+    text += decoder.decode(bytes, { stream: true });
+    if (text.length > MAX_EVENT_LENGTH) throw new Error("the reply is over 32 MB");
+  }
   const body = parseJson(text);
   if (!response.ok) throw new ServiceError(body ?? text, response.status, response.headers);
   if (!body) throw new ServiceError("the reply is a web page, not a model's. Check model.baseUrl.", response.status);

@@ -1,5 +1,5 @@
 /**
- * Each job at a tenth of its size and in full: maitre's own CPU time and peak memory. It fails if either grows more than tenfold.
+ * Each job at a tenth of its size and in full: maitre's own CPU time and peak memory. It fails if either grows faster than the job.
  * Arguments name the jobs to do, such as `turns tools`; by default, all.
  */
 import assert from "node:assert/strict";
@@ -12,6 +12,8 @@ import { JOBS } from "./load/jobs.ts";
 import { runMetered } from "./load/metered.ts";
 
 const FACTOR = 10;
+/** A job that is linear, and nearly all of its process, measures a little to either side of the factor. */
+const MOST = FACTOR * 1.2;
 
 async function measure(perform, size) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "maitre-bench-")));
@@ -46,8 +48,8 @@ async function measure(perform, size) {
 
 function compare(small, large, digits) {
   const grown = large / small;
-  if (grown > FACTOR) process.exitCode = 1;
-  return `${small.toFixed(digits)} | ${large.toFixed(digits)} | ${grown.toFixed(1)}${grown > FACTOR ? " TOO FAST" : ""}`;
+  if (grown > MOST) process.exitCode = 1;
+  return `${small.toFixed(digits)} | ${large.toFixed(digits)} | ${grown.toFixed(1)}${grown > MOST ? " TOO FAST" : ""}`;
 }
 
 console.log("| Job | Command | CPU s, a tenth | in full | × | Peak MB, a tenth | in full | × |");

@@ -1,6 +1,7 @@
 /**
  * 1,000 runs of the built CLI with faults mixed in, and 200 that are ended by SIGKILL. It needs Linux's /proc.
- * SOAK_RUNS gives another count (the kills are a fifth of it), SOAK_SEED another seed, and SOAK_ONLY one run by its name.
+ * SOAK_RUNS gives another count (the kills are a fifth of it), SOAK_SEED another seed, and SOAK_ONLY picks `faults`, `kills`
+ * or one run by its name.
  */
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
@@ -19,7 +20,7 @@ async function soak(kind, count) {
   const began = Date.now();
   const tally = {};
   const named = plansOf(kind, count, Number(SOAK_SEED)).map((plan, index) => ({ plan, name: `${kind}-${index}` }));
-  const queue = named.filter(({ name }) => name === (SOAK_ONLY ?? name)).values();
+  const queue = named.filter(({ name }) => !SOAK_ONLY || [name, kind].includes(SOAK_ONLY)).values();
   async function work() {
     for (const { plan, name } of queue) {
       const folder = join(base, name);

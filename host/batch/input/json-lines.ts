@@ -1,5 +1,5 @@
 import { messageOf } from "../../../config/errors.ts";
-import { isObject } from "../../core/content.ts";
+import { isDeeperThan, isObject, MAX_NESTING } from "../../core/content.ts";
 import { type Found, fieldKey } from "./record.ts";
 
 const EXAMPLE = '{"id": "a", "prompt": "…"}';
@@ -25,6 +25,8 @@ function parseLine(text: string, line: number): Found {
   try {
     const value: unknown = JSON.parse(text);
     if (!isObject(value)) return { line, fault: `This is not an object. Write each task as ${EXAMPLE}.` };
+    if (isDeeperThan(value, MAX_NESTING))
+      return { line, fault: `This is nested more than ${MAX_NESTING} levels deep. Flatten it.` };
     // Of two names that differ only in case, the one that is spelled as its key comes last, and wins.
     const isExact = (name: string) => Number(name === fieldKey(name));
     const names = Object.keys(value).sort((a, b) => isExact(a) - isExact(b));

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { DURATION_ADVICE, parseDuration } from "../../../config/duration.ts";
 import { messageOf, UsageError } from "../../../config/errors.ts";
 import { readTextFile } from "../../../config/text-file.ts";
-import { isObject, type JsonObject } from "../../core/content.ts";
+import { isDeeperThan, isObject, type JsonObject, MAX_NESTING } from "../../core/content.ts";
 import type { Flags } from "../../core/entries.ts";
 import { isInteractive } from "../terminal.ts";
 
@@ -89,7 +89,8 @@ export function parseJsonObject(text: string, what: string): JsonObject {
   let fault = "it is another kind of value";
   try {
     const value: unknown = JSON.parse(text);
-    if (isObject(value)) return value;
+    if (isDeeperThan(value, MAX_NESTING)) fault = `it is nested more than ${MAX_NESTING} levels deep`;
+    else if (isObject(value)) return value;
   } catch (error) {
     fault = messageOf(error);
   }

@@ -55,8 +55,8 @@ function printAnswer({ output, text }: RunResult): void {
 async function withAttachments(text: string | undefined, names: string[], host: Host): Promise<Part[] | undefined> {
   if (text === undefined && names.length === 0) return undefined;
   if (text === undefined) throw new UsageError("--attach needs a prompt, to say what to do with the file.");
-  const attached = names.map(async (name) => (await import("../attach.ts")).readAttachment(name, host));
-  return [textPart(text), ...(await Promise.all(attached)).flat()];
+  const attached = names.length > 0 ? await (await import("../attach.ts")).readAttachments(names, host) : [];
+  return [textPart(text), ...attached];
 }
 
 function terminalAsker(host: Host, narrator: Narrator): Asker {

@@ -1,6 +1,7 @@
 import { expandHome, kindAt } from "../../../../config/paths.ts";
 import type { Host } from "../../../agent/api.ts";
 import { type Part, textPart } from "../../../core/content.ts";
+import { readAttachments } from "../../attach.ts";
 
 /** `@name` or `@"a name"`, but not the middle of an e-mail address. */
 const MENTION = /(?<![\w.@/])@(?:"([^"\n]+)"|([^\s，。；：！？、）]+))/g;
@@ -8,8 +9,7 @@ const MENTION = /(?<![\w.@/])@(?:"([^"\n]+)"|([^\s，。；：！？、）]+))/g
 /** A message with the files and resources that it mentions. Any other `@word` is only text. */
 export async function withMentions(text: string, host: Host, attached: string[] = []): Promise<Part[]> {
   const names = new Set([...attached, ...mentionsIn(text, host)]);
-  const parts = [...names].map(async (name) => (await import("../../attach.ts")).readAttachment(name, host));
-  return [textPart(text), ...(await Promise.all(parts)).flat()];
+  return [textPart(text), ...(await readAttachments(names, host))];
 }
 
 function mentionsIn(text: string, { servers, config }: Host): string[] {

@@ -16,12 +16,14 @@ export interface Tail {
 }
 
 export function createTail(mask: Mask): Tail {
-  // Twice what is shown, so that the cut never leaves half a secret in sight.
+  // At least twice what is shown, so that the cut never leaves half a secret in sight.
   let kept = "";
   const text = () => mask(kept.replace(COLOURS, "")).slice(-KEPT_CHARACTERS).toWellFormed();
   return {
     add(more) {
-      kept = (kept + more).slice(-2 * KEPT_CHARACTERS);
+      kept += more;
+      // A cut copies all that is kept, which is too much to do for each of a million short lines.
+      if (kept.length > 4 * KEPT_CHARACTERS) kept = kept.slice(-2 * KEPT_CHARACTERS);
     },
     text,
     quote() {

@@ -14,6 +14,7 @@ export interface Job {
   hasFailed(): boolean;
   /** The output that is new, or a page of it from `offset`, and then the status. */
   report(offset?: number): string;
+  lastLine(): string | undefined;
   stop(): Promise<void>;
   /** Ends the process group. */
   end(): Promise<void>;
@@ -73,6 +74,7 @@ export function startJob(kit: Kit, { id, command, cwd, timeout }: Start): Job {
     ended,
     end,
     stop,
+    lastLine: output.lastLine,
     isFinished: () => finished,
     hasFailed: () => exit !== undefined && (exit.code !== 0 || endedBy !== undefined),
     report(offset) {

@@ -86,7 +86,7 @@ async function waitFor(job: Job, seconds: number, { _meta, notify, signal }: Req
   let progress = 0;
   const ticker = setInterval(() => {
     if (progressToken === undefined) return;
-    const params = { progressToken, progress: ++progress, message: `running for ${progress}s` };
+    const params = { progressToken, progress: ++progress, message: job.lastLine() };
     notify({ method: "notifications/progress", params }).catch(() => {});
   }, 1000);
   await within(seconds, job.ended, signal);

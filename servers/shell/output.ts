@@ -47,6 +47,14 @@ export function createOutput(id: string) {
       const gap = `[${end.from - start.to} bytes left out${gone}. To read on, use output with id ${id} and offset ${start.to}.]`;
       return `${lost}${start.text}\n${gap}\n${end.text.replace(/^\ufffd+/, "")}`;
     },
+    /** The newest whole line, if it is short. Part of one could hold part of a secret, which no host would mask. */
+    lastLine(): string | undefined {
+      const { from, text } = read(Math.max(0, total - 1000), 1000, false);
+      return text
+        .split(/[\r\n]/)
+        .slice(from > 0 ? 1 : 0, -1)
+        .findLast((line) => line.trim());
+    },
     pageAt(offset: number): string {
       const { from, to, text } = read(offset, PAGE_BYTES);
       const lost = from > offset ? `[${from - offset} bytes dropped]\n` : "";

@@ -122,9 +122,10 @@ test("a running command sends progress, and cancelling it ends it", async () => 
   const server = await connect(shell);
   const [cancel, progress] = [new AbortController(), []];
   const options = { signal: cancel.signal, onprogress: (update) => progress.push(update) };
-  const call = server.call("run", { command: "echo $$ > pid; sleep 600" }, options);
+  const call = server.call("run", { command: "printf 'one\\ntwo\\nthr'; echo $$ > pid; sleep 600" }, options);
   const pid = await pidIn(server);
-  expect(await until(() => progress[0])).toMatchObject({ progress: 1 });
+  expect(await until(() => progress.find((update) => update.message))).toMatchObject({ message: "two" });
+  expect(progress[0].progress).toBe(1);
   cancel.abort();
   await expect(call).rejects.toThrow();
   await until(() => !isRunning(pid));

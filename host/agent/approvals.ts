@@ -1,5 +1,5 @@
 import { messageOf, UsageError } from "../../config/errors.ts";
-import { recordAnswer } from "../calls/ask.ts";
+import { type Answered, recordAnswer } from "../calls/ask.ts";
 import type { Approvals, Scope } from "../calls/scope.ts";
 import { schemaFault } from "../calls/validate.ts";
 import { isObject, type JsonObject } from "../core/content.ts";
@@ -80,7 +80,12 @@ function defaultsOf({ properties }: JsonObject): JsonObject {
   );
 }
 
-export async function answerLate(scope: Scope, questions: EntryOf<"question">[], given: Given): Promise<void> {
+export async function answerLate(
+  scope: Scope,
+  questions: EntryOf<"question">[],
+  given: Given,
+  by: Answered["by"],
+): Promise<void> {
   const { calls: _, ...answer } = given;
-  for (const question of questions) await recordAnswer(scope, question, { answer, by: "user" });
+  for (const question of questions) await recordAnswer(scope, question, { answer, by });
 }

@@ -34,7 +34,7 @@ export async function beginRun(rig: Rig, run: Run, sitting: Sitting, given: Prom
   const isRetry = options.anew && state.run.stop;
   const continues = !prompt && (answer !== undefined || (options.once === true && !isRetry));
   await journal.record(...facts, { type: "run", flags, ...(continues && { continues }) });
-  if (answer) await answerLate(run, questions, answer);
+  if (answer) await answerLate(run, questions, answer, parent?.answer?.by ?? "user");
   return prompt;
 }
 

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../../config/errors.ts";
 import type { ModelConfig } from "../../config/types.ts";
+import type { Answered } from "../calls/ask.ts";
 import type { Ending, Flags } from "../core/entries.ts";
 import type { Event, RunResult } from "../core/events.ts";
 import { spendLimit } from "../core/limits.ts";
-import type { Answer } from "../core/question.ts";
 import { childSessionId } from "../core/session-id.ts";
 import { errorResult, type NeedsInput, type ToolResult, textResult } from "../core/tool.ts";
 import { addSpend, NO_SPEND, type Spend, subtractSpend } from "../core/usage.ts";
@@ -27,7 +27,7 @@ export interface Parent {
   depth: number;
   tasks: { started: number };
   /** The answer to a question that the subagent was left waiting on. */
-  answer?: { to: RunResult["pending"][number]; answer: Answer };
+  answer?: Answered & { to: RunResult["pending"][number] };
   overspent(): Ending | undefined;
   /** Says what the subagent's own subagents have spent that is not in its log yet. */
   onUnlogged(spend: Spend): void;
@@ -67,7 +67,8 @@ export function delegator(rig: Rig, drive: Drive, { run, model, flags, parent }:
     }
     const paused = resumed?.state as Paused | undefined;
     const counted = paused?.counted ?? NO_SPEND;
-    const answer = resumed && paused && { to: paused.pending, answer: resumed.answer };
+    const answered = run().journal.state.calls.get(call)?.answer;
+    const answer = paused && answered && { ...answered, to: paused.pending };
     const onUnlogged = (spend: Spend) => track(`${call} below`, spend);
     const link: Parent = { run: run(), call, model, depth, tasks, answer, overspent, onUnlogged };
     const session = childSessionId(run().session, call);

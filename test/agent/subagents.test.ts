@@ -86,6 +86,14 @@ test("F5: --read-only binds the child and the child's child, and depth is capped
   expect(text).toContain('no tool named "task"');
 });
 
+test("a script's subagent cannot wait for an approval, and the refusal is not put down to the user", async () => {
+  const code = 'return tools.task({ agent: "coder", prompt: "Write" })';
+  const model = byPrompt({ Go: [calls(["run_code", { code }]), "REPORT"], Write: [calls(write("a")), "REPORT"] });
+  const { host } = await testHost(model, { config: { ...config, codeMode: true } });
+  const { stop, text } = await host.run("Go", { onAsk: "wait" });
+  expect([stop, text]).toEqual(["completed", expect.stringContaining("nobody can give that now")]);
+});
+
 test("fan-out is capped", async () => {
   const model = byPrompt({
     Go: [calls(...Array.from({ length: 52 }, () => task("explorer", "Hi"))), "REPORT"],

@@ -38,7 +38,7 @@ export function define(command: Command): void {
     .action(show);
   sub("fork [id]", "copy a session, and print the copy's id").action(fork);
   sub("rm <ids...>", "remove sessions, with their results, subagents and checkpoints").action(remove);
-  sub("prune", "remove old sessions of every workspace, but for those that wait for an answer")
+  sub("prune", "remove old sessions of every workspace, except those that wait for an answer")
     .option("--older-than <duration>", "unused for this long (default 30d)", age)
     .option("--dry-run", "only list them")
     .action(prune);

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/content.ts";
+import { isObject, type JsonObject, parseJson } from "../../core/content.ts";
 import { errorResult, type Tool } from "../../core/tool.ts";
 
 const USAGE = 'Nothing was called. Write it as {"name":"server__tool","arguments":{…}}.';
@@ -34,14 +34,6 @@ function targetOf({ name, arguments: given, ...rest }: JsonObject): { name: stri
   const [stray] = Object.keys(rest);
   if (stray !== undefined) return `use_tool takes "name" and "arguments", not "${stray}".`;
   if (typeof name !== "string" || name === "use_tool") return 'use_tool needs the "name" of another tool.';
-  const args = typeof given === "string" ? parse(given) : (given ?? {});
+  const args = typeof given === "string" ? parseJson(given.trim() || "{}") : (given ?? {});
   return isObject(args) ? { name, arguments: args } : 'The "arguments" of use_tool are not a JSON object.';
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text.trim() || "{}");
-  } catch {
-    return undefined;
-  }
 }

@@ -52,6 +52,10 @@ describe("maitre report", () => {
       code: 2,
       stderr: expect.stringContaining("Cannot write"),
     });
+    const config = place.read("agent.yaml");
+    const refused = await place.run(["report", "-o", "agent.yaml"]);
+    expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining("is not an HTML page")]);
+    expect(place.read("agent.yaml")).toBe(config);
 
     const file = join(place.state, "sessions", session, "log.jsonl");
     const log = readFileSync(file, "utf8");

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import { messageOf, UsageError } from "../../../config/errors.ts";
@@ -36,10 +36,25 @@ function writeReport(given: string | undefined, options: { config?: string; outp
 function save(name: string, page: string): string {
   const file = resolvePath(process.cwd(), name, process.env);
   try {
+    if (holdsOtherContent(file)) throw new Error("it exists, and is not an HTML page");
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, page, { mode: 0o600 });
     return file;
   } catch (error) {
     throw new UsageError(`Cannot write ${file}: ${messageOf(error)}. Name another file with -o.`);
   }
+}
+
+/** A slip in `-o` must not cost the user a file. An empty one, as `mktemp` makes, or a pipe has nothing to lose. */
+function holdsOtherContent(file: string): boolean {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size === 0) return false;
+  const start = Buffer.alloc(1024);
+  const descriptor = openSync(file, "r");
+  try {
+    readSync(descriptor, start);
+  } finally {
+    closeSync(descriptor);
+  }
+  return !/^\s*<(!doctype\s+html|html)[\s>]/i.test(start.toString());
 }

@@ -1,42 +1,19 @@
 /** Runs the official MCP client conformance suite against `client.ts`, and exits 0 only if every required scenario passes. */
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
+import { installed, LOOPBACK_ONLY } from "../support/outside.ts";
 
 const SUITE = "@modelcontextprotocol/conformance@0.2.0-alpha.12";
 const NODE = `node-${process.platform === "darwin" && process.arch === "arm64" ? "bin-darwin" : process.platform}-${process.arch}@22.24.0`;
 const REVISIONS = ["2026-07-28", "2025-11-25"];
 
-/** Installs a package once, outside the project, and gives its folder. */
-function install(spec: string): string {
-  const prefix = join(
-    process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
-    "maitre/conformance",
-    spec.replace(/\W+/g, "-"),
-  );
-  const finished = join(prefix, "installed");
-  if (!existsSync(finished)) {
-    mkdirSync(prefix, { recursive: true });
-    const quietly = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
-    execFileSync("npm", ["install", "--prefix", prefix, ...quietly, spec], { stdio: "inherit" });
-    writeFileSync(finished, "");
-  }
-  return join(prefix, "node_modules", spec.slice(0, spec.lastIndexOf("@")));
-}
-
 /** The words that put a command where only loopback exists, on a machine that allows it. */
 function loopbackOnly(): string[] {
-  const words = [
-    "--net",
-    "--map-root-user",
-    "sh",
-    "-c",
-    'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"',
-    "sh",
-  ];
-  return spawnSync("unshare", [...words, "true"]).status === 0 ? ["unshare", ...words] : [];
+  return spawnSync("unshare", [...LOOPBACK_ONLY, "true"]).status === 0 ? ["unshare", ...LOOPBACK_ONLY] : [];
 }
 
 /** The suite starts dozens of clients at once, and a bundle starts far sooner than the sources do. */
@@ -56,8 +33,8 @@ function bundleClient(outfile: string): string {
   return outfile;
 }
 
-const suiteNode = parseInt(process.versions.node, 10) >= 22 ? process.execPath : join(install(NODE), "bin/node");
-const suite = [...loopbackOnly(), suiteNode, join(install(SUITE), "dist/index.js"), "client", "--timeout", "180000"];
+const suiteNode = parseInt(process.versions.node, 10) >= 22 ? process.execPath : join(installed(NODE), "bin/node");
+const suite = [...loopbackOnly(), suiteNode, join(installed(SUITE), "dist/index.js"), "client", "--timeout", "180000"];
 const scratch = mkdtempSync(join(tmpdir(), "maitre-conformance-"));
 const client = `${process.execPath} ${bundleClient(join(scratch, "client.mjs"))}`;
 

@@ -1,42 +1,26 @@
-import { execFile, execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
+import { installed, installedFromConda, LOOPBACK_ONLY } from "../support/outside.ts";
 import { CLI, project, ROOT } from "../support/project.ts";
 
-/** docs/servers.md lists these, and the two that are in the project's own node_modules. */
-const NPM = [
-  "@modelcontextprotocol/server-memory@2026.8.31",
-  "@modelcontextprotocol/server-sequential-thinking@2026.8.31",
-  "@upstash/context7-mcp@4.7.1",
-  "@notionhq/notion-mcp-server@2.5.2",
-];
-const LIBRARIES = ["mcp=1.28.1", "fastmcp=3.1.0"];
+// docs/servers.md lists these, and the two that are in the project's own node_modules.
+const memory = npmProgram("@modelcontextprotocol/server-memory@2026.8.31");
+const thinking = npmProgram("@modelcontextprotocol/server-sequential-thinking@2026.8.31");
+const context7Program = npmProgram("@upstash/context7-mcp@4.7.1");
+const notion = npmProgram("@notionhq/notion-mcp-server@2.5.2");
+const pythonProgram = join(installedFromConda("mcp=1.28.1", "fastmcp=3.1.0"), "python");
 /** Apart, since it needs an older httpx than fastmcp allows. */
-const FETCH = ["mcp-server-fetch=2025.4.7"];
+const fetcher = join(installedFromConda("mcp-server-fetch=2025.4.7"), "mcp-server-fetch");
 
-const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "maitre-checks");
-const folderFor = (packages) => join(CACHE, packages.map((name) => name.replace(/.*[@=]/, "")).join("-"));
-const npmBin = (name) => join(folderFor(NPM), "node_modules/.bin", name);
-const condaBin = (packages, name) => join(folderFor(packages), "bin", name);
-
-/** Installs once for each list of versions, outside the project. */
-function install(packages, command, args) {
-  const folder = folderFor(packages);
-  if (existsSync(join(folder, ".complete"))) return;
-  rmSync(folder, { recursive: true, force: true });
-  mkdirSync(CACHE, { recursive: true });
-  execFileSync(command, [...args, folder, ...packages], { stdio: "inherit" });
-  writeFileSync(join(folder, ".complete"), "");
+/** The one program of a package. */
+function npmProgram(spec) {
+  const folder = installed(spec);
+  const { bin } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  return join(folder, Object.values(bin)[0]);
 }
-
-beforeAll(() => {
-  install(NPM, "npm", ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"]);
-  for (const packages of [LIBRARIES, FETCH])
-    install(packages, "micromamba", ["create", "-y", "-c", "conda-forge", "-p"]);
-});
 
 /** Those that front a web service find this in its place. It runs the CLI, since it must share its network. */
 const SITE = "http://127.0.0.1:8080";
@@ -51,30 +35,20 @@ const WITH_SITE = `
 
 /** Runs the built CLI with no network but its own loopback. It rejects unless the exit code is 0. */
 async function isolated({ dir, env }, ...args) {
-  const inside = [
-    "sh",
-    "-c",
-    'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"',
-    "sh",
-    process.execPath,
-    "-e",
-    WITH_SITE,
-    CLI,
-    ...args,
-  ];
-  const running = promisify(execFile)("unshare", ["--net", "--map-root-user", ...inside], { cwd: dir, env });
+  const inside = [process.execPath, "-e", WITH_SITE, CLI, ...args];
+  const running = promisify(execFile)("unshare", [...LOOPBACK_ONLY, ...inside], { cwd: dir, env });
   running.child.stdin.end();
   return (await running).stdout;
 }
 
 const QUIET = { DO_NOT_TRACK: "1", OTEL_SDK_DISABLED: "true", FASTMCP_CHECK_FOR_UPDATES: "off" };
 const python = (library) => ({
-  command: condaBin(LIBRARIES, "python"),
+  command: pythonProgram,
   args: [join(import.meta.dirname, "servers/python.py"), library],
 });
 const thought = { thought: "First.", thoughtNumber: 1, totalThoughts: 2, nextThoughtNeeded: true };
 const everything = { command: join(ROOT, "node_modules/.bin/mcp-server-everything") };
-const context7 = { command: npmBin("context7-mcp"), env: { CONTEXT7_API_URL: SITE } };
+const context7 = { command: context7Program, env: { CONTEXT7_API_URL: SITE } };
 const library = { libraryName: "react", query: "hooks" };
 
 test.each([
@@ -89,34 +63,22 @@ test.each([
   ],
   [
     "server-memory",
-    { command: npmBin("mcp-server-memory"), env: { MEMORY_FILE_PATH: "${workspaceFolder}/memory.jsonl" } },
+    { command: memory, env: { MEMORY_FILE_PATH: "${workspaceFolder}/memory.jsonl" } },
     "create_entities",
     { entities: [{ name: "Ada", entityType: "person", observations: ["counts"] }] },
     "Ada",
   ],
-  [
-    "server-sequential-thinking",
-    { command: npmBin("mcp-server-sequential-thinking") },
-    "sequentialthinking",
-    thought,
-    "thoughtHistoryLength",
-  ],
+  ["server-sequential-thinking", { command: thinking }, "sequentialthinking", thought, "thoughtHistoryLength"],
   ["context7", context7, "resolve-library-id", library, "/seen/it"],
   ["context7, in the modern era", { ...context7, protocol: "modern" }, "resolve-library-id", library, "/seen/it"],
   [
     "notion",
-    { command: npmBin("notion-mcp-server"), env: { BASE_URL: SITE, NOTION_TOKEN: "dummy-notion-token" } },
+    { command: notion, env: { BASE_URL: SITE, NOTION_TOKEN: "dummy-notion-token" } },
     "API-get-self",
     {},
     "Seen /v1/users/me",
   ],
-  [
-    "mcp-server-fetch",
-    { command: condaBin(FETCH, "mcp-server-fetch") },
-    "fetch",
-    { url: `${SITE}/page` },
-    "Seen /page",
-  ],
+  ["mcp-server-fetch", { command: fetcher }, "fetch", { url: `${SITE}/page` }, "Seen /page"],
   ["a server on Python's mcp", python("mcp"), "area", { box: { width: 6, height: 7 } }, "42"],
   ["a server on fastmcp", python("fastmcp"), "area", { box: { width: 6, height: 7 } }, "42"],
 ])("%s is locked, held to its lock, and called", async (_, entry, tool, args, expected) => {

@@ -1,9 +1,8 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { createServer } from "node:net";
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { freePort, installedFromConda } from "../support/outside.ts";
 import { until } from "../support/project.ts";
 
 export function llamaData(name) {
@@ -14,20 +13,7 @@ export function llamaData(name) {
 
 /** The program in `LLAMA_SERVER`, or else conda-forge's, which is installed on first use. */
 function program() {
-  if (process.env.LLAMA_SERVER) return process.env.LLAMA_SERVER;
-  const prefix = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "maitre-checks", "llama.cpp");
-  const path = join(prefix, "bin", "llama-server");
-  if (!existsSync(path))
-    execFileSync("micromamba", ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", "llama.cpp=*=cpu*"]);
-  return path;
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
+  return process.env.LLAMA_SERVER || join(installedFromConda("llama.cpp=*=cpu*"), "llama-server");
 }
 
 /** A real llama-server with the scripted model, ready to answer. */

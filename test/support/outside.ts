@@ -1,25 +1,59 @@
 /** For programs that are not the project's own: they are installed outside it, and run with no network. */
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
+const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "maitre-checks");
+/** A registry sometimes resets a connection. */
+const TRIES = 3;
+
 /** The arguments of `unshare` that put the command after them where only loopback exists. */
 export const LOOPBACK_ONLY = [
-  ...["--net", "--map-root-user"],
-  ...["sh", "-c", 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"],
+  "--net",
+  "--map-root-user",
+  "sh",
+  "-c",
+  'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"',
+  "sh",
 ];
 
 /** Installs NAME@VERSION from npm, once, and gives its folder. */
 export function installed(spec) {
-  const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
-  const prefix = join(cache, "maitre-checks", spec.replace(/\W+/g, "-"));
-  const finished = join(prefix, "installed");
-  if (!existsSync(finished)) {
-    mkdirSync(prefix, { recursive: true });
-    const quietly = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
-    execFileSync("npm", ["install", "--prefix", prefix, ...quietly, spec], { stdio: "inherit" });
-    writeFileSync(finished, "");
-  }
+  const options = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+  const prefix = installOnce([spec], "npm", ["install", ...options, "--prefix"]);
   return join(prefix, "node_modules", spec.slice(0, spec.lastIndexOf("@")));
+}
+
+/** Installs packages from conda-forge together, once, and gives the folder with their programs. */
+export function installedFromConda(...specs) {
+  return join(installOnce(specs, "micromamba", ["create", "-y", "-q", "-c", "conda-forge", "-p"]), "bin");
+}
+
+/** `args` end with the installer's option for the folder to install in. */
+function installOnce(specs, installer, args) {
+  const prefix = join(CACHE, specs.join("-").replace(/\W+/g, "-"));
+  const finished = join(prefix, "installed");
+  mkdirSync(CACHE, { recursive: true });
+  for (let tries = 1; !existsSync(finished); tries++) {
+    rmSync(prefix, { recursive: true, force: true });
+    try {
+      execFileSync(installer, [...args, prefix, ...specs], { stdio: "inherit" });
+      writeFileSync(finished, "");
+    } catch (error) {
+      if (tries === TRIES) throw error;
+    }
+  }
+  return prefix;
+}
+
+/** A loopback port for a program that must be told one. */
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
 }

@@ -64,7 +64,9 @@ export async function createAgent(given: string | AgentOptions): Promise<Agent> 
 
 function asTool(name: string, { description, input, readOnly = false, run }: FunctionTool): Tool {
   return {
-    ...{ name, description, readOnly },
+    name,
+    description,
+    readOnly,
     origin: { server: "app", name },
     inputSchema: toJsonSchema(input),
     async call(args, { signal, progress }) {

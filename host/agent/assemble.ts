@@ -44,7 +44,13 @@ export async function assembleRun(rig: Rig, sitting: Sitting, drive: Drive): Pro
   // A server that fails later costs only its own calls, so only the start is a reason to stop.
   const started = parent ? undefined : firstFailure(rig);
   const run: Run = {
-    ...{ session, journal, events, signal, mask, models, limits },
+    session,
+    journal,
+    events,
+    signal,
+    mask,
+    models,
+    limits,
     emit: events.emit,
     rules: toolset.rules,
     catalog: NO_TOOLS,

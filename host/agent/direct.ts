@@ -28,7 +28,12 @@ export async function directScope(rig: Rig, options: CallOptions, signal: AbortS
   const session = newSessionId();
   const journal = await openJournal(memoryLog(), { emit, observe: (entry) => rig.tracer?.hear(session, entry) });
   return {
-    ...{ session, journal, signal, emit, mask, rules },
+    session,
+    journal,
+    signal,
+    emit,
+    mask,
+    rules,
     hooks: runHooks(rig),
     approvals: createApprovals(rig, journal, onAsk, ask),
     catalog: await list(),

@@ -71,7 +71,14 @@ export function openRig(first: Config, options: HostOptions): Rig {
     get config() {
       return config;
     },
-    ...{ options, system, pool, grants, tracer, mask, listen, warnOnce },
+    options,
+    system,
+    pool,
+    grants,
+    tracer,
+    mask,
+    listen,
+    warnOnce,
     closing: closing.signal,
     async store() {
       if (options.store) return options.store;

@@ -37,7 +37,14 @@ export async function openToolbox(rig: Rig, { agent, readOnly, onAsk }: Flags): 
       const own = createApprovals(rig, journal, onAsk, askAside);
       const approvals = { ...own, grants: () => [...grants, ...own.grants()] };
       const scope: Scope = {
-        ...{ session, journal, signal, emit, rules, hooks, approvals, catalog },
+        session,
+        journal,
+        signal,
+        emit,
+        rules,
+        hooks,
+        approvals,
+        catalog,
         mask: rig.mask,
         resultTokens: Infinity,
       };

@@ -52,7 +52,11 @@ export async function finish(scope: Scope, { call, status, note, remedy, ...outc
     digest: digest.digest("base64url").slice(0, 16),
     remedy: remedy && scope.mask(remedy),
     parent: call.parent,
-    ...{ child, denied, keep, spend, halt },
+    child,
+    denied,
+    keep,
+    spend,
+    halt,
   });
   return result;
 }

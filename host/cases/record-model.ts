@@ -6,7 +6,8 @@ import { follows, type Outline, outlineAt, outlineOf, sameSettings, sharedMessag
 export function recordModel(model: Model, heard: Heard, translator: Translator): Model {
   const { id, priced } = model;
   return {
-    ...{ id, priced },
+    id,
+    priced,
     async window() {
       const window = await model.window();
       heard.models[id] = { window, priced };

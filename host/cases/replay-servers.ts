@@ -50,12 +50,18 @@ export function replayServers({ recording, config, translator, played, differ }:
     }));
     const empty: Listing = { tools: [] };
     return {
-      ...{ name, optional },
+      name,
+      optional,
       list: async () => versions.findLast(({ isDue }) => isDue())?.listing ?? empty,
       status: () => ({ name, status, message }),
       stderr: () => "",
-      ...{ start: nothing, restart: nothing, close: nothing },
-      ...{ resources: none, readResource: none, prompts: none, getPrompt: none },
+      start: nothing,
+      restart: nothing,
+      close: nothing,
+      resources: none,
+      readResource: none,
+      prompts: none,
+      getPrompt: none,
     };
   }
 

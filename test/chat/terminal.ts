@@ -32,7 +32,13 @@ export function openTerminal({ dir, home, env }, { columns = 100, rows = 30 } = 
   }
 
   return {
-    ...{ tmux, press, type, send, screen, all, waitFor },
+    tmux,
+    press,
+    type,
+    send,
+    screen,
+    all,
+    waitFor,
     async start(args = "") {
       await waitFor("$");
       send(`alias maitre='${process.execPath} ${CLI}'; clear; echo earlier output`);

@@ -96,9 +96,17 @@ test("stdout has the answer once whatever was retried, and stream-json only the 
   expect([...new Set(events.map(({ type }) => type))].sort()).toEqual(types);
   const number = expect.any(Number);
   expect(events.at(-1)).toEqual({
-    ...{ type: "result", session: events[0].session, stop: "completed", text: "It is 2.", turns: 2 },
+    type: "result",
+    session: events[0].session,
+    stop: "completed",
+    text: "It is 2.",
+    turns: 2,
     usage: { input: number, output: number, cacheRead: number, cacheWrite: number },
-    ...{ cost: number, durationMs: number, denied: [], pending: [], servers: { calculator: "ready" } },
+    cost: number,
+    durationMs: number,
+    denied: [],
+    pending: [],
+    servers: { calculator: "ready" },
   });
 });
 

@@ -20,7 +20,13 @@ export async function openEditor(place, { flags = [], env, can = {}, permit, eli
 
   const of = (kind) => updates.filter(({ sessionUpdate }) => sessionUpdate === kind);
   return {
-    ...{ agent, child, output, done, updates, permissions, of },
+    agent,
+    child,
+    output,
+    done,
+    updates,
+    permissions,
+    of,
     start: async (mcpServers = [], cwd = place.dir) =>
       (await agent.request("session/new", { cwd, mcpServers })).sessionId,
     async prompt(sessionId, given) {

@@ -124,7 +124,10 @@ test("a repaired schema accepts whatever the original did", () => {
       properties: fc.dictionary(key, tie("schema")),
       required: fc.uniqueArray(key),
       additionalProperties: fc.boolean(),
-      ...{ anyOf: list, oneOf: list, allOf: list, not: tie("schema") },
+      anyOf: list,
+      oneOf: list,
+      allOf: list,
+      not: tie("schema"),
     };
     const branch = fc
       .tuple(fc.record(keywords), fc.subarray(Object.keys(keywords), { maxLength: 3 }))

@@ -37,9 +37,15 @@ function decode(bytes, type) {
     scopeSpans
       .flatMap(({ spans }) => spans)
       .map((span) => ({
-        ...{ name: span.name, kind: span.kind, status: span.status, traceState: span.traceState },
-        ...{ trace: hex(span.traceId), id: hex(span.spanId), parent: hex(span.parentSpanId) },
-        ...{ start: ms(span.startTimeUnixNano), end: ms(span.endTimeUnixNano) },
+        name: span.name,
+        kind: span.kind,
+        status: span.status,
+        traceState: span.traceState,
+        trace: hex(span.traceId),
+        id: hex(span.spanId),
+        parent: hex(span.parentSpanId),
+        start: ms(span.startTimeUnixNano),
+        end: ms(span.endTimeUnixNano),
         attributes: record(span.attributes),
         resource: record(resource.attributes),
       })),

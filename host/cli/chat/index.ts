@@ -83,7 +83,11 @@ function createChat(host: Host, display: Display, flags: Flags, interrupt: Abort
   const told = new WeakSet<object>();
   const text = readConfigText(host.config);
   const chat: Chat = {
-    ...{ host, editor, flags, print, redraw },
+    host,
+    editor,
+    flags,
+    print,
+    redraw,
     dialogs: createDialogs(redraw, () => editor.getText() !== ""),
     transcript: createTranscript(print),
     queue: [],

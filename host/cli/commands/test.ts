@@ -100,7 +100,9 @@ function printTotals(outcomes: Outcome[], { mode, repeat, config, flags }: Omit<
 
 function toJson(outcomes: Outcome[], mode: Plan["mode"]) {
   const cases = outcomes.map(({ test: { name, at }, trials }) => ({
-    ...{ name, file: at.file, line: at.line },
+    name,
+    file: at.file,
+    line: at.line,
     ...figuresOf(trials),
     failures: failuresOf(trials),
     notes: notesOf(trials),

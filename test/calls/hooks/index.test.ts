@@ -105,8 +105,12 @@ test("an interrupt ends the hook, and what a hook leaves running does not hold u
 
 test("no model's key reaches a hook", async () => {
   const env = {
-    ...{ ANTHROPIC_API_KEY: "dummy-key-1", COPY: "Bearer dummy-key-1", OTHER_KEY: "dummy-key-2", KEPT: "kept" },
-    ...{ LLAMA_API_KEY: "dummy-key-3", ANTHROPIC_CUSTOM_HEADERS: "X-Api-Key: dummy-key-4" },
+    ANTHROPIC_API_KEY: "dummy-key-1",
+    COPY: "Bearer dummy-key-1",
+    OTHER_KEY: "dummy-key-2",
+    KEPT: "kept",
+    LLAMA_API_KEY: "dummy-key-3",
+    ANTHROPIC_CUSTOM_HEADERS: "X-Api-Key: dummy-key-4",
   };
   const model = { name: "anthropic/a", fallback: { name: "openai/b", apiKey: "${OTHER_KEY}" } };
   const { at, read } = await hookFor("stop", { run: "{ env; cat; } > seen" }, { settings: { model }, env });

@@ -17,7 +17,8 @@ export async function listPrompts(host: Host, typed: string, wait = promptly<Pro
     .filter((server) => server.status().status === "ready" || typed.startsWith(`${server.name}:`))
     .map(async (server) =>
       (await wait(server.prompts())).map((prompt) => ({
-        ...{ server, prompt },
+        server,
+        prompt,
         name: `${server.name}:${prompt.name}`,
         about: mask(prompt.description ?? `a prompt of ${server.name}`),
       })),

@@ -72,7 +72,8 @@ export async function travel(chat: Chat, direction: "undo" | "redo", signal: Abo
   if (!session) return print(notice("info", `There is nothing to ${direction} yet.`));
   const { undo } = await import("../../undo.ts");
   const { message, outcome } = await undo({
-    ...{ session, direction },
+    session,
+    direction,
     store: await host.store(),
     stateFolder: host.config.stateFolder,
     spelling: { undo: "/undo", redo: "/redo" },

@@ -107,7 +107,8 @@ export function createDialogs(redraw: () => void, hasDraft: () => boolean): Dial
     { key: "n", label: "No", value: false },
   ];
   return {
-    ...{ choose, line },
+    choose,
+    line,
     confirm: async (title, signal) => (await choose(title, YES_OR_NO, signal)) === true,
     isOpen: () => current !== undefined,
     render: (width) => current?.render(width) ?? [],

@@ -2,7 +2,10 @@ import { Markdown, type MarkdownTheme, Marked } from "@earendil-works/pi-tui";
 import { bold, cyan, dim, italic, plain, safe, strikethrough, underline } from "../screen/text.ts";
 
 const THEME: MarkdownTheme = {
-  ...{ bold, italic, strikethrough, underline },
+  bold,
+  italic,
+  strikethrough,
+  underline,
   heading: bold,
   link: cyan,
   linkUrl: dim,

@@ -98,7 +98,9 @@ export function createTranscript(print: (block: Block) => void): Transcript {
   }
 
   return {
-    ...{ tell, diffs, previewed },
+    tell,
+    diffs,
+    previewed,
     close() {
       settle(text);
       for (const each of [calls, running, previewed]) each.clear();

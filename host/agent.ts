@@ -1,9 +1,10 @@
 import type { Config } from "../config/types.ts";
 import type { DriveOptions, Host, HostOptions, Prompt } from "./agent/api.ts";
-import { compactNow } from "./agent/between.ts";
 import { chooseModel } from "./agent/choices.ts";
+import { compactNow } from "./agent/compact-now.ts";
 import { callDirectly, directScope, explainCall } from "./agent/direct.ts";
 import { drive } from "./agent/drive.ts";
+import { followRun } from "./agent/follow.ts";
 import { openRig } from "./agent/rig.ts";
 import type { RunResult } from "./core/events.ts";
 
@@ -12,10 +13,7 @@ export function openHost(config: Config, options: HostOptions = {}): Host {
   const rig = openRig(config, options);
 
   async function run<Output>(prompt: Prompt, settings: DriveOptions<Output> = {}): Promise<RunResult<Output>> {
-    for await (const event of drive(rig, prompt, settings)) {
-      if (event.type === "result") return event as RunResult<Output>;
-    }
-    throw new Error("A run ended without a result.");
+    return (await followRun(drive(rig, prompt, settings))) as RunResult<Output>;
   }
 
   return {

@@ -1,29 +1,14 @@
 import { commandHooks } from "../calls/hooks/index.ts";
-import type { Flags } from "../core/entries.ts";
-import type { Journal } from "../core/journal.ts";
 import type { Hook } from "../core/policy.ts";
 import type { Catalog } from "../core/tool.ts";
-import type { Channel } from "../run/channel.ts";
 import type { Run } from "../run/run.ts";
-import type { DriveOptions } from "./api.ts";
 import { createApprovals } from "./approvals.ts";
 import { chooseAgent, chooseLimits, chooseModel, openModels } from "./choices.ts";
-import { type Drive, delegator, type Parent } from "./delegate.ts";
-import type { TypedOutput } from "./output.ts";
+import { type Drive, delegator } from "./delegate.ts";
+import { firstFailure } from "./required.ts";
 import type { Rig } from "./rig.ts";
-import { firstFailure, openToolset } from "./toolset.ts";
-
-/** One session, opened for one run. */
-export interface Sitting {
-  session: string;
-  journal: Journal;
-  events: Channel;
-  signal: AbortSignal;
-  flags: Flags;
-  options: DriveOptions;
-  output?: TypedOutput;
-  parent?: Parent;
-}
+import type { Sitting } from "./sitting.ts";
+import { openToolset } from "./toolset.ts";
 
 const NO_TOOLS: Catalog = { tools: new Map(), offered: [], deferred: new Set(), instructions: [], warnings: [] };
 
@@ -42,7 +27,7 @@ export async function assembleRun(rig: Rig, sitting: Sitting, drive: Drive): Pro
   ]);
 
   // A server that fails later costs only its own calls, so only the start is a reason to stop.
-  const started = parent ? undefined : firstFailure(rig);
+  const started = parent ? undefined : firstFailure(rig.pool.servers);
   const run: Run = {
     session,
     journal,

@@ -8,10 +8,10 @@ import { takePrompt } from "../run/prompt.ts";
 import type { Run } from "../run/run.ts";
 import type { Prompt } from "./api.ts";
 import { answerLate, questionsFor } from "./approvals.ts";
-import type { Sitting } from "./assemble.ts";
 import { answerFor } from "./delegate.ts";
 import { memoryUpdate } from "./memory.ts";
 import type { Rig } from "./rig.ts";
+import type { Sitting } from "./sitting.ts";
 
 /** Logs that a run begins or continues. What is wrong with the request is thrown before anything is logged. */
 export async function beginRun(rig: Rig, run: Run, sitting: Sitting, given: Prompt): Promise<Part[] | undefined> {

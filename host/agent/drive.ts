@@ -7,11 +7,11 @@ import { newSessionId } from "../core/session-id.ts";
 import { loop } from "../run/loop.ts";
 import type { Run } from "../run/run.ts";
 import type { DriveOptions, Prompt } from "./api.ts";
-import { assembleRun, type Sitting } from "./assemble.ts";
+import { assembleRun } from "./assemble.ts";
 import { beginRun, takeInput } from "./begin.ts";
 import type { Parent } from "./delegate.ts";
 import type { Rig } from "./rig.ts";
-import { openSitting } from "./sitting.ts";
+import { openSitting, type Sitting } from "./sitting.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -19,7 +19,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export async function* drive(rig: Rig, prompt: Prompt, options: DriveOptions, parent?: Parent): AsyncGenerator<Event> {
   if (rig.closing.aborted) throw new UsageError("This agent is closed. Make another with createAgent.");
   const controller = childController(options.signal, rig.closing);
-  const events = sit(rig, prompt, options, controller, parent);
+  const events = runSitting(rig, prompt, options, controller, parent);
   try {
     for (let next = await events.next(); !next.done; next = await events.next()) yield next.value;
   } finally {
@@ -30,7 +30,7 @@ export async function* drive(rig: Rig, prompt: Prompt, options: DriveOptions, pa
   }
 }
 
-async function* sit(
+async function* runSitting(
   rig: Rig,
   given: Prompt,
   options: DriveOptions,

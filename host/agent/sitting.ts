@@ -1,13 +1,25 @@
 import { UsageError } from "../../config/errors.ts";
-import type { Entry } from "../core/entries.ts";
-import { openJournal } from "../core/journal.ts";
-import { createChannel } from "../run/channel.ts";
+import type { Entry, Flags } from "../core/entries.ts";
+import { type Journal, openJournal } from "../core/journal.ts";
+import { type Channel, createChannel } from "../run/channel.ts";
 import type { DriveOptions } from "./api.ts";
-import type { Sitting } from "./assemble.ts";
 import { mergeFlags } from "./choices.ts";
-import { typedOutput } from "./output.ts";
+import type { Parent } from "./delegate.ts";
+import { type TypedOutput, typedOutput } from "./output.ts";
 import type { Rig } from "./rig.ts";
 import { toJsonSchema } from "./schema.ts";
+
+/** One session, opened for one run. */
+export interface Sitting {
+  session: string;
+  journal: Journal;
+  events: Channel;
+  signal: AbortSignal;
+  flags: Flags;
+  options: DriveOptions;
+  output?: TypedOutput;
+  parent?: Parent;
+}
 
 /** Takes a session for this process alone. The caller closes `journal.log`. */
 export async function openSitting(

@@ -17,7 +17,9 @@ import { openToolset } from "./toolset.ts";
 
 export async function openToolbox(rig: Rig, { agent, readOnly, onAsk }: Flags): Promise<Toolbox> {
   const { rules, list } = await openToolset(rig, { readOnly, agent: chooseAgent(rig.config, agent) });
-  const [session, schedule, hooks] = [newSessionId(), createSchedule(), runHooks(rig)];
+  const session = newSessionId();
+  const schedule = createSchedule();
+  const hooks = runHooks(rig);
   const grants: Grant[] = [];
   return {
     catalog: list,

@@ -1,6 +1,5 @@
 import type { AgentConfig } from "../../config/types.ts";
 import { createRules } from "../calls/rules/index.ts";
-import type { Ending } from "../core/entries.ts";
 import type { Rules } from "../core/policy.ts";
 import type { Catalog, ToolSource } from "../core/tool.ts";
 import { createCatalog } from "../tools/catalog.ts";
@@ -37,18 +36,4 @@ export async function openToolset(rig: Rig, { readOnly = false, agent, delegate 
     return catalog;
   }
   return { rules, list };
-}
-
-/** Waits for the servers to start, but only until a required one fails. */
-export async function firstFailure({ pool }: Rig): Promise<Ending | undefined> {
-  const failures = () =>
-    pool.servers.flatMap((server) => {
-      const { status, message = `Server "${server.name}" did not start.` } = server.status();
-      return status === "failed" && !server.optional ? [message] : [];
-    });
-  await new Promise((resolve) => {
-    const started = pool.servers.map((server) => server.list().then(() => failures().length > 0 && resolve(undefined)));
-    Promise.all(started).then(resolve, resolve);
-  });
-  return failures().length > 0 ? { reason: "server_failed", message: failures().join("\n") } : undefined;
 }

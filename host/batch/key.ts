@@ -4,7 +4,8 @@ import type { Model } from "../core/model.ts";
 
 /** A wrong key would fail every task in turn. It is known by a refusal before any model has ever replied. */
 export function watchKey(): { watch(model: Model): Model; check(result: RunResult): RunResult } {
-  let [refused, replied] = [false, false];
+  let refused = false;
+  let replied = false;
   return {
     watch: (model) => ({
       ...model,

@@ -22,7 +22,9 @@ interface Turn {
 
 export function createPace(onPause: (ms: number) => void): Pace {
   const queue: { rank: number; admit(): void }[] = [];
-  let [active, room, threshold] = [0, Infinity, Infinity];
+  let active = 0;
+  let room = Infinity;
+  let threshold = Infinity;
   /** Counts the pauses. A request that left before the last says nothing new about the limit. */
   let era = 0;
   let fruitless = 0;
@@ -58,7 +60,8 @@ export function createPace(onPause: (ms: number) => void): Pace {
   }
 
   function slowDown(ms: number): void {
-    [room, threshold] = [1, active / 2];
+    room = 1;
+    threshold = active / 2;
     pausedUntil = Date.now() + ms;
     era += 1;
     fruitless += 1;

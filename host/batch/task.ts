@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { DriveOptions, Host } from "../agent/api.ts";
+import { followRun } from "../agent/follow.ts";
 import type { Entry, Flags, StopReason } from "../core/entries.ts";
 import type { Event, RunResult } from "../core/events.ts";
 import { addSpend, NO_SPEND, type Spend } from "../core/usage.ts";
@@ -43,11 +44,9 @@ export async function runTask(
   options: Flags & Pick<DriveOptions, "signal">,
   hear?: (event: Event) => void,
 ): Promise<RunResult> {
-  for await (const event of host.stream(prompt, { ...options, session, once: true, anew: isFailure(previous) })) {
-    hear?.(event);
-    if (event.type === "result") return previous ? { ...event, ...totalsOf(await entriesOf(host, session)) } : event;
-  }
-  throw new Error("A run ended without a result.");
+  const events = host.stream(prompt, { ...options, session, once: true, anew: isFailure(previous) });
+  const result = await followRun(events, hear);
+  return previous ? { ...result, ...totalsOf(await entriesOf(host, session)) } : result;
 }
 
 async function entriesOf(host: Host, session: string): Promise<Entry[]> {

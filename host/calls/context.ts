@@ -19,7 +19,7 @@ export function openContext(
 ): CallContext & { close(): Promise<void> } {
   const { session, signal, journal, emit, mask, resultTokens } = scope;
   const schedule = createSchedule();
-  const nested: Promise<ToolResult>[] = [];
+  const nested: Promise<void>[] = [];
   let closed = false;
   return {
     session,
@@ -44,8 +44,9 @@ export function openContext(
         closed ? finish(scope, notStarted(call, "its caller had ended")) : gate(scope, call),
       );
       // Only the settling is kept, so that a script's results can be collected as it goes.
-      nested.push(result.then(() => ({ content: [] })));
-      nested.at(-1)?.catch(() => {});
+      const settled = result.then(() => {});
+      settled.catch(() => {}); // `close` throws it.
+      nested.push(settled);
       return result;
     },
     async result(call) {

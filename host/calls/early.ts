@@ -27,12 +27,15 @@ export function watchCalls(parent: Scope): EarlyCalls {
   let onlyReads = true;
 
   function idAt(index: number, wanted: string): string {
-    const taken = (id: string) => scope.journal.state.calls.has(id) || ids.includes(id);
-    let id = wanted;
-    for (let suffix = scope.journal.state.seq; ids[index] === undefined && taken(id); suffix++)
-      id = `${wanted}_${suffix}`;
-    ids[index] ??= id;
+    ids[index] ??= freeId(wanted);
     return ids[index];
+  }
+
+  function freeId(wanted: string): string {
+    const { calls, seq } = scope.journal.state;
+    let id = wanted;
+    for (let suffix = seq; calls.has(id) || ids.includes(id); suffix++) id = `${wanted}_${suffix}`;
+    return id;
   }
 
   async function runIfAllowed(call: KnownCall): Promise<void> {

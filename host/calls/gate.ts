@@ -38,5 +38,6 @@ async function advance(scope: Scope, call: Call): Promise<Outcome | undefined> {
   const judged =
     question?.resume && decision ? await readmit(scope, call, decision.arguments) : await judge(scope, call);
   const admitted = "verdict" in judged ? await admit(scope, judged) : judged;
-  return !admitted || "status" in admitted ? admitted : execute(scope, admitted, passGateNow);
+  if (!admitted || "status" in admitted) return admitted;
+  return execute(scope, admitted, passGateNow);
 }

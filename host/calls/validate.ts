@@ -1,5 +1,6 @@
+import { fieldsOf } from "../../config/data.ts";
 import { clip } from "../core/clip.ts";
-import { isObject, type JsonObject } from "../core/content.ts";
+import { isObject, type JsonObject, parseJson } from "../core/content.ts";
 
 type Check = (value: unknown) => { valid: boolean; errorMessage?: string };
 
@@ -50,7 +51,7 @@ export async function validateArguments(schema: JsonObject, args: JsonObject): P
 
 /** Mends only slips that have one reading: a value in quotes, and `null` for an argument that may be left out. */
 function repairObject(schema: JsonObject, value: JsonObject): JsonObject {
-  const properties = isObject(schema.properties) ? schema.properties : {};
+  const properties = fieldsOf(schema.properties);
   const required = Array.isArray(schema.required) ? schema.required : [];
   const entries = Object.entries(value).flatMap(([key, item]) => {
     const property = Object.hasOwn(properties, key) ? properties[key] : undefined;
@@ -75,11 +76,8 @@ function typesOf(schema: JsonObject): unknown[] {
 }
 
 function unquote(text: string): unknown {
-  try {
-    const value: unknown = JSON.parse(text);
-    // A long id would silently lose its last digits.
-    return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? text : value;
-  } catch {
-    return text;
-  }
+  const value = parseJson(text);
+  // A long id would silently lose its last digits.
+  const isTooLong = typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return value === undefined || isTooLong ? text : value;
 }

@@ -50,7 +50,8 @@ function firstChange(was: string, is: string): string {
   const run = changes.slice(start, start + 2);
   const linesOf = (side: "added" | "removed") =>
     (run.find((change) => change[side])?.value ?? "").split("\n").filter((line) => line.trim() !== "");
-  const [before, after] = [linesOf("removed"), linesOf("added")];
+  const before = linesOf("removed");
+  const after = linesOf("added");
   if (before.length + after.length === 0) return "  (only in blank lines)";
   const parting = (before[0] ?? "").split("").findIndex((character, at) => character !== after[0]?.[at]);
   const column = parting < 0 ? (before[0]?.length ?? 0) : parting;

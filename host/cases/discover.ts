@@ -22,7 +22,8 @@ export function findCaseFiles(paths: string[]): string[] {
 }
 
 function search(top: string): string[] {
-  const [folders, files] = [[top], [] as string[]];
+  const folders = [top];
+  const files = [] as string[];
   for (const folder of folders) {
     if (folders.length > MAX_FOLDERS) {
       throw new UsageError(`There are over ${MAX_FOLDERS} folders in ${top}. Name the one that holds the cases.`);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { attempt, realPath, within } from "../calls/rules/place.ts";
+import { attempt, followLinks, within } from "../calls/rules/place.ts";
 
 export const MAX_ENTRIES = 20_000;
 const MAX_CHANGES = 1000;
@@ -35,7 +35,7 @@ export function changesOf(before: Layout, after: Layout): Layout | undefined {
 /** Repeats the changes with empty files. Whatever a recording says, nothing outside the workspace is touched. */
 export function applyChanges(workspace: string, changes: Layout = {}): void {
   for (const [name, kind] of Object.entries(changes)) {
-    const path = join(realPath(dirname(join(workspace, name))), basename(name));
+    const path = join(followLinks(dirname(join(workspace, name))), basename(name));
     if (!within(workspace, path)) continue;
     attempt(() => {
       rmSync(path, { recursive: true, force: true });

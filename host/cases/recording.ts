@@ -9,7 +9,9 @@ import type { Halt } from "../core/tool.ts";
 /** A change that an older maitre would misread raises it. */
 export const RECORDING_VERSION = 1;
 
-const [text, number, flag] = [z.string(), z.number(), z.boolean()];
+const text = z.string();
+const number = z.number();
+const flag = z.boolean();
 const texts = z.record(text, text);
 /** For a value that is handed back to the host as the host gave it. */
 const map = <Value = JsonObject>() => z.custom<Value>(isObject);

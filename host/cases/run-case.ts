@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { loadConfig } from "../../config/load.ts";
 import type { Config, ServerConfig } from "../../config/types.ts";
 import type { HostOptions } from "../agent/api.ts";
+import { followRun } from "../agent/follow.ts";
 import { openHost } from "../agent.ts";
 import { childController } from "../core/abort.ts";
 import type { FinishedFact, Flags } from "../core/entries.ts";
@@ -9,7 +10,8 @@ import type { RunResult } from "../core/events.ts";
 import { createMask } from "../core/secrets.ts";
 import { memoryStore } from "../log/memory.ts";
 import type { Case } from "./case-file.ts";
-import { type Conduct, idleExpectations, unmet, unmetFiles } from "./expect.ts";
+import { unmet, unmetFiles } from "./expect.ts";
+import { type Conduct, idleExpectations } from "./expect-calls.ts";
 import { createRecorder } from "./record.ts";
 import type { Recording } from "./recording.ts";
 import { createReplay } from "./replay.ts";
@@ -114,13 +116,10 @@ async function perform(
   const observe: HostOptions["observe"] = (_, entry) => entry.type === "finished" && calls.push(entry);
   const host = openHost(config, { ...parts, store: memoryStore(), observe });
   try {
-    let result: RunResult | undefined;
     const options = { ...flags, agent: flags.agent ?? test.agent, onAsk: flags.onAsk ?? test.onAsk, signal };
-    for await (const event of host.stream(test.prompt, options)) {
+    const result = await followRun(host.stream(test.prompt, options), (event) => {
       if (event.type === "warning") notes.push(event.message);
-      if (event.type === "result") result = event;
-    }
-    if (!result) throw new Error("A run ended without a result.");
+    });
     if (signal.aborted || result.stop === "server_failed") return { result, calls, tools: [], notes };
     const tools = [...(await host.catalog()).tools.keys()];
     return { result, calls, tools, notes: [...notes, ...idleExpectations(test.expect ?? {}, tools)] };

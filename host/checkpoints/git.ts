@@ -44,7 +44,8 @@ export const gitFolder = (site: Site) => join(site.folder, "git");
 export async function runGit(site: Site, args: string[], { cwd = site.workspace, env, input, watch }: Invocation) {
   site.signal?.throwIfAborted();
   const { child, end } = site.spawn("git", args, { cwd, env: { PATH: site.env.PATH, ...env } });
-  let [output, complaint] = ["", ""];
+  let output = "";
+  let complaint = "";
   let fail = (_: unknown) => {};
   const abort = () => fail(site.signal?.reason);
   const timer = setTimeout(() => fail(new TooLarge(`git took over ${TIMEOUT_SECONDS}s`)), TIMEOUT_SECONDS * 1000);

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../config/errors.ts";
+import { replaceFile } from "../../config/replace-file.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const VERSION = 1;
@@ -42,8 +43,5 @@ export function readLedger(folder: string): Ledger {
 }
 
 export function writeLedger(folder: string, ledger: Ledger): void {
-  const file = join(folder, "ledger.json");
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeFileSync(`${file}.new`, JSON.stringify({ version: VERSION, ...ledger }), { flush: true });
-  renameSync(`${file}.new`, file);
+  replaceFile(join(folder, "ledger.json"), JSON.stringify({ version: VERSION, ...ledger }), { secret: true });
 }

@@ -3,8 +3,8 @@ import type { Config } from "../../config/types.ts";
 import type { JsonObject } from "../core/content.ts";
 import type { Answer, Approval, Elicitation, Question } from "../core/question.ts";
 import { previewCall } from "../preview/call.ts";
-import { fieldsOf } from "./form.ts";
-import { paint, readLine, report, visible } from "./terminal.ts";
+import { type Field, formFields } from "./form.ts";
+import { confirm, paint, readLine, report, visible } from "./terminal.ts";
 
 /** Puts a question to the person at the terminal. The end of input is a no. */
 export function askOnTerminal(question: Question, config: Config, signal: AbortSignal): Promise<Answer> {
@@ -47,7 +47,8 @@ export async function showCall(approval: Approval, config: Config): Promise<stri
 }
 
 function paintDiffLine(line: string): string {
-  return line.startsWith("+") ? paint("green", line) : line.startsWith("-") ? paint("red", line) : line;
+  if (line.startsWith("+")) return paint("green", line);
+  return line.startsWith("-") ? paint("red", line) : line;
 }
 
 /** The ways to put a server's question to a person. `line` gives nothing if they give up. */
@@ -60,26 +61,33 @@ interface Interview {
 function onTerminal(signal: AbortSignal): Interview {
   return {
     say: (text) => report("info", text),
-    agrees: async (question) => /^y(es)?$/i.test((await readLine(`${question} [y/N] `, signal)) ?? ""),
+    agrees: (question) => confirm(question, signal),
     line: (label) => readLine(`${visible(label)}: `, signal),
   };
 }
 
-export async function askForServer(question: Elicitation, { say, agrees, line }: Interview): Promise<Answer> {
+export async function askForServer(question: Elicitation, interview: Interview): Promise<Answer> {
+  const { say, agrees } = interview;
   const asks = `The server "${question.server}" asks: ${question.message}`;
   say(question.kind === "url" ? `${asks}\n  ${question.url}` : asks);
   if (question.kind === "url") return { accept: await agrees("Will you open this address yourself?") };
   if (!(await agrees("Answer it?"))) return { accept: false };
   const content: JsonObject = {};
-  for (const field of fieldsOf(question.schema)) {
-    for (let fault: string | undefined = ""; fault !== undefined; ) {
-      if (fault) say(`  ${fault}`);
-      const typed = await line(field.label);
-      if (typed === undefined) return { accept: false };
-      const read = await field.read(typed);
-      if (read.value !== undefined) content[field.name] = read.value;
-      fault = read.fault;
-    }
+  for (const field of formFields(question.schema)) {
+    const filled = await fillIn(field, interview);
+    if (!filled) return { accept: false };
+    if (filled.value !== undefined) content[field.name] = filled.value;
   }
   return { accept: true, content };
+}
+
+/** Asks until what is typed fits the field. It gives nothing if the person gives up. */
+async function fillIn(field: Field, { say, line }: Interview): Promise<{ value?: unknown } | undefined> {
+  for (;;) {
+    const typed = await line(field.label);
+    if (typed === undefined) return undefined;
+    const { value, fault } = await field.read(typed);
+    if (fault === undefined) return { value };
+    say(`  ${fault}`);
+  }
 }

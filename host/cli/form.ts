@@ -1,3 +1,4 @@
+import { fieldsOf } from "../../config/data.ts";
 import { isObject, type JsonObject } from "../core/content.ts";
 
 /** One field of a server's form, for a person to fill in by typing. */
@@ -20,9 +21,9 @@ const EXPECTED: Record<string, string> = {
   integer: "Type a whole number.",
 };
 
-export function fieldsOf(form: JsonObject): Field[] {
+export function formFields(form: JsonObject): Field[] {
   const required = Array.isArray(form.required) ? form.required : [];
-  const properties = Object.entries(isObject(form.properties) ? form.properties : {});
+  const properties = Object.entries(fieldsOf(form.properties));
   return properties.flatMap(([name, schema]) =>
     isObject(schema) ? [field(name, schema, required.includes(name))] : [],
   );

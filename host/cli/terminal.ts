@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import type { Event } from "../core/events.ts";
 import { visible } from "../core/visible.ts";
 
 export { visible };
@@ -26,6 +27,11 @@ export function report(level: "error" | "warning" | "info", message: string): vo
   process.stderr.write(`${label}${visible(message)}\n`);
 }
 
+/** A listener for where no other event is of interest. */
+export function reportWarnings(event: Event): void {
+  if (event.type === "warning") report("warning", event.message);
+}
+
 /** One line from the person at the terminal, or `undefined` if input ends or the signal aborts first. */
 export async function readLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
   if (signal?.aborted || process.stdin.readableEnded) return undefined;
@@ -42,6 +48,6 @@ export async function readLine(prompt: string, signal?: AbortSignal): Promise<st
   });
 }
 
-export async function confirm(question: string): Promise<boolean> {
-  return /^y(es)?$/i.test((await readLine(`${question} [y/N] `)) ?? "");
+export async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+  return /^y(es)?$/i.test((await readLine(`${question} [y/N] `, signal)) ?? "");
 }

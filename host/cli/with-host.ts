@@ -3,7 +3,7 @@ import type { Config } from "../../config/types.ts";
 import type { Host, HostOptions } from "../agent/api.ts";
 import { openHost } from "../agent.ts";
 import { openConfig } from "./open-config.ts";
-import { report } from "./terminal.ts";
+import { report, reportWarnings } from "./terminal.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -42,7 +42,7 @@ export async function withHost(
     } finally {
       await host.close();
       // Those that nobody heard, such as that the last traces were not delivered.
-      host.listen((event) => event.type === "warning" && report("warning", event.message));
+      host.listen(reportWarnings);
     }
   });
 }
@@ -56,7 +56,7 @@ export function withTools(
   work: (host: Host, interrupt: AbortSignal) => Promise<void>,
 ): Promise<void> {
   return withHost(source, async (host, interrupt) => {
-    host.listen((event) => event.type === "warning" && report("warning", event.message));
+    host.listen(reportWarnings);
     const close = () => void host.close();
     interrupt.addEventListener("abort", close);
     await Promise.all(host.servers.map((server) => server.list()));

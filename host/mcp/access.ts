@@ -3,11 +3,11 @@ import type { NeedsInput } from "../core/tool.ts";
 import { type Context, exchange, type Request } from "./call/exchange.ts";
 import { DECLINED } from "./call/questions.ts";
 import { NotRunError } from "./connect/connection.ts";
-import type { Send } from "./library.ts";
 import type { Link } from "./link.ts";
+import type { Send } from "./resources-and-prompts.ts";
 import type { Site } from "./site.ts";
 import type { Supervisor } from "./supervisor.ts";
-import { unlessAborted } from "./time.ts";
+import { rejectOnAbort } from "./time.ts";
 
 /** A server cannot be used: it did not start, or differs from the lock. Nothing was sent to it. */
 export class UnavailableError extends Error {
@@ -30,7 +30,7 @@ export interface Access {
 
 export function createAccess(site: Site, supervisor: Supervisor): Access {
   async function link(signal: AbortSignal): Promise<Link> {
-    const live = await unlessAborted(supervisor.ready(), signal);
+    const live = await rejectOnAbort(supervisor.ready(), signal);
     if (live) return live;
     const { name, status, message } = supervisor.status();
     const halts = status === "failed" && !supervisor.optional();

@@ -3,8 +3,8 @@ import { textPart } from "../core/content.ts";
 import { errorResult, type Tool, textResult } from "../core/tool.ts";
 import { type Access, UnavailableError } from "./access.ts";
 import { resourceParts, toToolResult } from "./content/result.ts";
-import { describeResource, listResources } from "./library.ts";
 import type { Definition } from "./offer.ts";
+import { describeResource, listResources } from "./resources-and-prompts.ts";
 import type { Site } from "./site.ts";
 import type { Supervisor } from "./supervisor.ts";
 

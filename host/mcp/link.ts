@@ -1,5 +1,6 @@
 import { formatDuration } from "../../config/duration.ts";
 import { messageOf } from "../../config/errors.ts";
+import { childController } from "../core/abort.ts";
 import { createSwitchboard, type Switchboard } from "./call/switchboard.ts";
 import { type Connection, LostError, RpcError, StartError } from "./connect/connection.ts";
 import { connect } from "./connect/index.ts";
@@ -30,7 +31,8 @@ export async function openLink(
   const deadline = startDeadline(site, stop);
   const switchboard = createSwitchboard(site);
   let connection: Connection | undefined;
-  let [started, stale] = [false, false];
+  let started = false;
+  let stale = false;
   try {
     connection = await connect({
       site,
@@ -89,9 +91,7 @@ function startDeadline(site: Site, stop: AbortSignal): { signal: AbortSignal; cl
     `it did not answer within ${limit}`,
     "If it is only slow, raise its `startTimeout`. Otherwise check that it is an MCP server, on this transport.",
   );
-  const controller = new AbortController();
-  const onStop = () => controller.abort(stop.reason);
-  stop.addEventListener("abort", onStop);
+  const controller = childController(stop);
   const timers = [
     setTimeout(() => controller.abort(late), site.server.startTimeout),
     setTimeout(() => warn(site, `is still starting. Waiting up to ${limit} for it.`), SLOW_START_MS),
@@ -100,7 +100,7 @@ function startDeadline(site: Site, stop: AbortSignal): { signal: AbortSignal; cl
     signal: controller.signal,
     clear() {
       timers.forEach(clearTimeout);
-      stop.removeEventListener("abort", onStop);
+      controller.release();
     },
   };
 }

@@ -5,10 +5,10 @@ import { createActions } from "./actions.ts";
 import type { Context } from "./call/exchange.ts";
 import { DECLINED } from "./call/questions.ts";
 import { promptParts, resourceParts } from "./content/result.ts";
-import { listPrompts, listResources } from "./library.ts";
 import { toListing } from "./listing.ts";
 import { guardPin } from "./lock/guard.ts";
 import type { Offer } from "./offer.ts";
+import { listPrompts, listResources } from "./resources-and-prompts.ts";
 import type { Site } from "./site.ts";
 import { supervise } from "./supervisor.ts";
 

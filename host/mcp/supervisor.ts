@@ -42,7 +42,9 @@ export function supervise(site: Site, guard?: (offer: Offer) => Promise<string |
   let coming: Promise<Link | undefined> = Promise.resolve(undefined);
   let stop = new AbortController();
   let breached = false;
-  let [since, restartsInRow, crashes] = [0, 0, 0];
+  let since = 0;
+  let restartsInRow = 0;
+  let crashes = 0;
 
   function report(next: ServerStatus["status"], what?: string): void {
     status = { name, status: next, ...(what && { message: site.deps.mask(`Server "${name}" ${what}`) }) };
@@ -107,7 +109,8 @@ export function supervise(site: Site, guard?: (offer: Offer) => Promise<string |
   }
 
   function begin(as: "starting" | "restarting"): void {
-    [restartsInRow, breached] = [0, false];
+    restartsInRow = 0;
+    breached = false;
     void replace((signal) => start(signal, false));
     report(as);
   }

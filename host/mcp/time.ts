@@ -2,7 +2,7 @@
 export const FOREVER = 2 ** 31 - 1;
 
 /** Stops waiting, though not the work, when the signal aborts. */
-export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+export function rejectOnAbort<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason);
     if (signal.aborted) abort();

@@ -19,9 +19,10 @@ export function tellStory(id: string, entries: Entry[]): Story {
 
   for (const entry of entries) {
     if (entry.type === "run" || entry.type === "stop" || entry.type === "retry") sweep();
-    if (entry.type === "run") suspend();
-    if (entry.type === "run") beginSitting(story, entry);
-    else if (entry.type === "session") story.session = entry;
+    if (entry.type === "run") {
+      suspend();
+      beginSitting(story, entry);
+    } else if (entry.type === "session") story.session = entry;
     else if (entry.type === "reply") addTurn(story, entry, book);
     else if ("call" in entry) book.take(entry);
     else story.items.push(entry);

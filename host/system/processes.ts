@@ -64,7 +64,9 @@ function start(...[command, args, { cwd, env }]: Parameters<Spawn>): Child {
 
 /** Node emits some failures to start (ENOENT) and throws others (ENOTDIR, E2BIG). Callers get them all one way. */
 function neverStarted(error: unknown): Child {
-  const [stdin, stdout, stderr] = [new PassThrough().resume(), new PassThrough().end(), new PassThrough().end()];
+  const stdin = new PassThrough().resume();
+  const stdout = new PassThrough().end();
+  const stderr = new PassThrough().end();
   const child = Object.assign(new EventEmitter(), { stdin, stdout, stderr, exitCode: -1, signalCode: null });
   process.nextTick(() => {
     child.emit("error", error);

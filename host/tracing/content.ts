@@ -1,7 +1,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { Env } from "../../config/types.ts";
 import { clip } from "../core/clip.ts";
-import { type JsonObject, textOf } from "../core/content.ts";
+import { type JsonObject, parseJson, textOf } from "../core/content.ts";
 import type { Entry, EntryOf } from "../core/entries.ts";
 import type { Block } from "../core/model.ts";
 import type { Mask } from "../core/secrets.ts";
@@ -52,10 +52,6 @@ function messagesOf(entry: Entry): JsonObject[] {
 
 function partOf(block: Block): JsonObject {
   if (block.type !== "call") return { type: block.type === "text" ? "text" : "reasoning", content: block.text };
-  const part = { type: "tool_call", id: block.id, name: block.name };
-  try {
-    return { ...part, arguments: JSON.parse(block.input) };
-  } catch {
-    return { ...part, arguments: block.input };
-  }
+  const parsed = parseJson(block.input);
+  return { type: "tool_call", id: block.id, name: block.name, arguments: parsed === undefined ? block.input : parsed };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { fieldsOf } from "../../host/cli/form.ts";
+import { formFields } from "../../host/cli/form.ts";
 
-const field = (schema) => fieldsOf({ properties: { it: schema } })[0];
+const field = (schema) => formFields({ properties: { it: schema } })[0];
 
 test("a form's choices show their titles, and are taken by either", async () => {
   const hero = field({ type: "string", oneOf: [{ const: "h1", title: "Superman" }] });

@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, openSync, truncateSync } from "node:fs";
 import { UsageError } from "../../../config/errors.ts";
 import { replaceFile } from "../../../config/replace-file.ts";
-import { isObject } from "../../core/content.ts";
+import { isObject, parseJson } from "../../core/content.ts";
 import type { RunResult } from "../../core/events.ts";
 import { linesOf } from "../lines.ts";
 import { batchOf, type Row } from "../task.ts";
@@ -17,7 +17,9 @@ const LINE_START = '{"id":';
 /** The outcomes in an output file, by id. A last line that a crash tore is mended, once the rest is known to be ours. */
 export function readOutcomes(file: string): Map<string, Outcome> {
   const outcomes = new Map<string, Outcome>();
-  let [number, end, terminated] = [0, 0, true];
+  let number = 0;
+  let end = 0;
+  let terminated = true;
   for (const bytes of linesAt(file)) {
     const text = bytes.toString();
     const result = parseResult(text);
@@ -73,7 +75,7 @@ function* linesAt(file: string): Generator<Buffer> {
 }
 
 function parseResult(text: string): TaskResult | undefined {
-  const value = parseJson(text);
+  const value = parseJson(text.trim());
   const isOurs = isObject(value) && "id" in value && typeof value.stop === "string" && batchOf(String(value.session));
   return isOurs ? (value as unknown as TaskResult) : undefined;
 }
@@ -81,13 +83,5 @@ function parseResult(text: string): TaskResult | undefined {
 /** A power cut may also leave zeros where the last bytes were to go. */
 function isTorn(text: string): boolean {
   const written = text.replace(/\0+$/, "");
-  return !text.endsWith("\n") && LINE_START.startsWith(written.slice(0, LINE_START.length)) && !parseJson(text);
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text.trim());
-  } catch {
-    return undefined;
-  }
+  return !text.endsWith("\n") && LINE_START.startsWith(written.slice(0, LINE_START.length)) && !parseJson(text.trim());
 }

@@ -22,7 +22,7 @@ interface Exit {
 }
 
 /** Runs a hook's command in the shell, and leaves nothing of it running. It rejects if the command does not finish. */
-export async function execute(hook: HookConfig, { spawn, cwd, env, input, signal }: Options): Promise<Exit> {
+export async function runCommand(hook: HookConfig, { spawn, cwd, env, input, signal }: Options): Promise<Exit> {
   if (signal.aborted) throw new Error("the run was interrupted");
   const { child, end } =
     process.platform === "win32"
@@ -33,7 +33,8 @@ export async function execute(hook: HookConfig, { spawn, cwd, env, input, signal
   try {
     return await new Promise<Exit>((resolve, reject) => {
       const fail = (cause: string) => reject(new Error(cause));
-      let [stdout, stderr] = ["", ""];
+      let stdout = "";
+      let stderr = "";
       child.stdout.setEncoding("utf8").on("data", (text: string) => {
         if (stdout.length + text.length > MAX_STDOUT) fail("it printed more than 32 MB");
         else stdout += text;

@@ -3,6 +3,8 @@ import { isObject, type JsonObject, type Part, textOf, textPart } from "../../co
 import type { HookOutcome, Moment } from "../../core/policy.ts";
 import type { ToolResult } from "../../core/tool.ts";
 
+const REWRITABLE: Partial<Record<Moment["event"], string[]>> = { beforeTool: ["arguments"], afterTool: ["result"] };
+
 /** What a hook reads on stdin. */
 export function inputFor(moment: Moment): JsonObject {
   const common = { event: moment.event, session: moment.session };
@@ -23,8 +25,7 @@ export function readReply(stdout: string, moment: Moment): HookOutcome | undefin
     throw new Error("it printed other text before its JSON. Send that text to stderr");
   }
   const reply = parse(stdout);
-  const rewrite = { beforeTool: ["arguments"], afterTool: ["result"] }[moment.event as string] ?? [];
-  const known = [...rewrite, "context", "stop"];
+  const known = [...(REWRITABLE[moment.event] ?? []), "context", "stop"];
   // A hook may print its input back, changed or not.
   const echoed = Object.keys(inputFor(moment));
   const unknown = Object.keys(reply).find((key) => !known.includes(key) && !echoed.includes(key));

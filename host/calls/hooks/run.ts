@@ -6,7 +6,7 @@ import { clip } from "../../core/clip.ts";
 import type { HookOutcome, Moment } from "../../core/policy.ts";
 import { createMask, maskValue } from "../../core/secrets.ts";
 import type { Spawn } from "../../core/system.ts";
-import { execute } from "./process.ts";
+import { runCommand } from "./process.ts";
 import { inputFor, readReply } from "./protocol.ts";
 
 const MAX_REASON = 10_000;
@@ -20,7 +20,7 @@ export async function runHook(
   const env = { ...without(keys, config.env), MAITRE_WORKSPACE: config.workspace };
   try {
     const input = `${JSON.stringify(maskValue(inputFor(moment), createMask(keys)))}\n`;
-    const { code, stdout, stderr } = await execute(hook, { spawn, cwd: config.folder, env, input, signal });
+    const { code, stdout, stderr } = await runCommand(hook, { spawn, cwd: config.folder, env, input, signal });
     if (code === 0) return readReply(stdout, moment);
     const said = clip(stderr.trim(), MAX_REASON);
     if (code === 2)

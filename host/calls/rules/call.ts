@@ -32,7 +32,8 @@ export function readCall(tool: Tool, given: JsonObject, place: Place): Call {
   async function read(value: unknown, kind: Kind): Promise<Reading> {
     if (kind === "command") {
       const { lineText, readCommand } = await import("./kinds/command.ts");
-      const [alone, joined] = [lineText(value), lineText(value, args.args)];
+      const alone = lineText(value);
+      const joined = lineText(value, args.args);
       const reading = readCommand(joined, place.home);
       // With `args` beside it, a rule may be written for the program alone or for the whole command.
       return alone === joined ? reading : { ...reading, hitBy: merge([reading, readCommand(alone, place.home)]).hitBy };

@@ -34,7 +34,8 @@ export function expandBraces(glob: string, room = MAX_ALTERNATIVES): string[] {
     const cuts = mark === "}" ? groups.pop() : undefined;
     if (!cuts || cuts.length < 2) continue;
     const choices = cuts.map((cut, at) => glob.slice(cut + 1, cuts[at + 1] ?? index));
-    const [before, after] = [glob.slice(0, cuts[0]), glob.slice(index + 1)];
+    const before = glob.slice(0, cuts[0]);
+    const after = glob.slice(index + 1);
     if (choices.length > room) return [`${glob.slice(0, groups[0]?.[0] ?? cuts[0])}*`];
     return choices.flatMap((choice) => expandBraces(before + choice + after, room / choices.length));
   }
@@ -59,13 +60,25 @@ function characterClass(body: string): Token {
 
 /** Only the last star is ever tried again, so no text can make this slow, as it could a regular expression. */
 function matchTokens(tokens: Token[], characters: string[]): boolean {
-  let [next, at, star, resume] = [0, 0, -1, 0];
+  let next = 0;
+  let at = 0;
+  let star = -1;
+  let resume = 0;
   while (at < characters.length) {
     const token = tokens[next];
-    if (token === STAR) [star, resume] = [next++, at];
-    else if (token?.(characters[at] ?? "")) [next, at] = [next + 1, at + 1];
-    else if (star >= 0) [next, at] = [star + 1, ++resume];
-    else return false;
+    if (token === STAR) {
+      star = next;
+      next += 1;
+      resume = at;
+    } else if (token?.(characters[at] ?? "")) {
+      next += 1;
+      at += 1;
+    } else if (star >= 0) {
+      // The star takes one more character.
+      resume += 1;
+      at = resume;
+      next = star + 1;
+    } else return false;
   }
   return tokens.slice(next).every((token) => token === STAR);
 }

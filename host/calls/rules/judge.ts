@@ -12,15 +12,15 @@ const MAX_LISTED = 20;
 
 /** `grants` are the rules that the user approved for this session, and that bear on this tool. */
 export async function judgeCall(call: Call, policy: Policy, grants: Rule[], config: Config): Promise<Verdict> {
-  const [denies, asks] = await Promise.all([sort(policy.deny, call), sort(policy.ask, call)]);
+  const [denies, asks] = await Promise.all([groupByMatch(policy.deny, call), groupByMatch(policy.ask, call)]);
   const { name } = call.tool;
   if (denies.yes[0]) {
     const denial = cite("deny", denies.yes[0]);
     return { ...denial, reason: `The rule \`${denial.rule}\` refuses this call. ${allowedInstead(policy, name)}` };
   }
 
-  const allows = asks.yes[0] ? undefined : await covering(policy.allow, call);
-  const plain = asks.yes[0] ? byAsk(asks.yes[0]) : allows ? byAllow(allows) : await byDefault(call, policy);
+  const [askRule] = asks.yes;
+  const plain = askRule ? byAsk(askRule) : await byAllowOrDefault(call, policy);
   if (plain.verdict === "deny") return plain;
 
   const own = await touchesOwnFiles(call, policy, config.ownFiles);
@@ -30,17 +30,17 @@ export async function judgeCall(call: Call, policy: Policy, grants: Rule[], conf
   if (plain.verdict === "allow") return plain;
 
   // Where an `ask` rule matched, the `allow` list has no say.
-  const granted = grants.length > 0 && (await covering(asks.yes[0] ? grants : [...grants, ...policy.allow], call));
+  const granted = grants.length > 0 && (await covering(askRule ? grants : [...grants, ...policy.allow], call));
   if (granted) {
     const rule = `session: ${granted.map(formatRule).join(", ")}`;
     return { verdict: "allow", rule, reason: "The user approved such calls for this session." };
   }
   const stated = policy.allow.flatMap((rule) => rule.conditions).filter((condition) => condition.kind);
   const grant = await grantFor(call, [...stated, ...asks.yes.flatMap((rule) => rule.conditions)]);
-  return { ...plain, grant, always: grant !== undefined && !asks.yes[0] };
+  return { ...plain, grant, always: grant !== undefined && !askRule };
 }
 
-async function sort(rules: Rule[], call: Call): Promise<Record<Match, Rule[]>> {
+async function groupByMatch(rules: Rule[], call: Call): Promise<Record<Match, Rule[]>> {
   const sorted: Record<Match, Rule[]> = { yes: [], maybe: [], no: [] };
   for (const rule of rules) sorted[await hits(rule, call)].push(rule);
   return sorted;
@@ -59,7 +59,9 @@ function byAsk(rule: Rule): Verdict {
   return { ...cited, reason: `The rule \`${cited.rule}\` matches this call.` };
 }
 
-function byAllow(rules: Rule[]): Verdict {
+async function byAllowOrDefault(call: Call, policy: Policy): Promise<Verdict> {
+  const rules = await covering(policy.allow, call);
+  if (!rules) return byDefault(call, policy);
   const rule = `allow: ${rules.map(formatRule).join(", ")}`;
   return { verdict: "allow", rule, ...located(rules[0]?.at), reason: `\`${rule}\` covers this call.` };
 }

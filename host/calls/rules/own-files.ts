@@ -2,7 +2,7 @@ import { isObject } from "../../core/content.ts";
 import { type Call, workingFolders } from "./call.ts";
 import { compileGlob } from "./glob.ts";
 import { inferKind, kindOf, wordsOf } from "./kinds/reading.ts";
-import { entryOf, fold, isFolder, MAX_PATH, reachOf, realPath, within } from "./place.ts";
+import { entryOf, fold, followLinks, isFolder, MAX_PATH, reachOf, within } from "./place.ts";
 import { builtinOf, type Policy } from "./policy.ts";
 import type { Mention } from "./shell/files.ts";
 
@@ -18,7 +18,7 @@ export async function touchesOwnFiles(call: Call, policy: Policy, ownFiles: stri
   let count = 0;
   for await (const { spelling, folder, whole, only = "*" } of mentionsIn(call, policy)) {
     if (++count > MAX_MENTIONS) return "It names too many files to check that none is one of maitre's own.";
-    own ??= ownFiles.map((file) => ({ file, paths: [file, realPath(file), entryOf(file, place)].map(fold) }));
+    own ??= ownFiles.map((file) => ({ file, paths: [file, followLinks(file), entryOf(file, place)].map(fold) }));
     const reach = reachOf(spelling, { ...place, folder }).map(fold);
     for (const { file, paths } of own) {
       const shown = within(place.workspace, file) || file;

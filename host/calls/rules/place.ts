@@ -40,13 +40,13 @@ export function targetsOf(spelling: string, place: Place, folder = place.folder)
   const path = expand(spelling, place.home);
   if (place.remote) return [resolve(folder, path)];
   const untidied = isAbsolute(path) ? path : `${folder}${sep}${path}`;
-  return [...new Set([realPath(resolve(folder, path)), realPath(untidied)])];
+  return [...new Set([followLinks(resolve(folder, path)), followLinks(untidied)])];
 }
 
 /** Where the name itself is, which differs from its target when it is a link. */
 export function entryOf(spelling: string, place: Place, folder = place.folder): string {
   const path = resolve(folder, expand(spelling, place.home));
-  return place.remote ? path : join(realPath(dirname(path)), basename(path));
+  return place.remote ? path : join(followLinks(dirname(path)), basename(path));
 }
 
 /** All that a spelling could touch, on any reading of it. */
@@ -67,7 +67,7 @@ function expand(spelling: string, home: string): string {
 }
 
 /** Follows every link in an absolute path as the system would, even to files that do not exist yet. */
-export function realPath(path: string): string {
+export function followLinks(path: string): string {
   const existing = attempt(() => realpathSync.native(path));
   if (existing) return existing;
   let current = parse(path).root;

@@ -33,13 +33,14 @@ export function policyFor(tool: Tool, config: Config, matchesName: NameMatcher):
   const bearing = (list: Rule[] = []) => list.filter((rule) => matchesName(rule.tool, tool));
   const setting = rules?.default ?? (rules?.allow ? "deny" : "auto");
   const harmless = tool.readOnly && !(builtinOf(server) === "web" && tool.origin?.name === "fetch");
+  const automatic = harmless ? "allow" : "ask";
   return {
     server,
     allow: bearing(rules?.allow),
     ask: bearing(rules?.ask),
     deny: bearing(rules?.deny),
     default: setting,
-    fallback: setting !== "auto" ? setting : harmless ? "allow" : "ask",
+    fallback: setting === "auto" ? automatic : setting,
   };
 }
 
@@ -54,10 +55,10 @@ export function isUnconditional(rule: Rule): boolean {
 /** The verdict that every call gets, if the arguments make no difference. */
 export function outlookOf(policy: Policy): Decision | "depends" {
   const possible = new Set<Decision>();
-  const decisive = (["deny", "ask", "allow"] as const).find((decision) => {
+  const only = (last: Decision) => ([...possible].every((other) => other === last) ? last : "depends");
+  for (const decision of ["deny", "ask", "allow"] as const) {
+    if (policy[decision].some(isUnconditional)) return only(decision);
     if (policy[decision].length > 0) possible.add(decision);
-    return policy[decision].some(isUnconditional);
-  });
-  const last = decisive ?? policy.fallback;
-  return possible.add(last).size === 1 ? last : "depends";
+  }
+  return only(policy.fallback);
 }

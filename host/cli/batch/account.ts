@@ -26,7 +26,8 @@ export function createAccount(plan: Plan, options: BatchOptions): Account {
   const { tally } = plan;
   const { output, quiet } = options;
   const began = Date.now();
-  let [unfinished, refused] = [0, 0];
+  let unfinished = 0;
+  let refused = 0;
   return {
     begin() {
       const ended = tally.total - countsOf(tally).left;

@@ -38,9 +38,8 @@ export function showProgress(tally: Tally): () => void {
 export function describeTally(tally: Tally): string {
   const { done, failed, waiting } = countsOf(tally);
   const cost = formatCost(tally.unpriced ? null : tally.cost);
-  return [`${done}/${tally.total} done`, `${failed} failed`, ...(waiting ? [`${waiting} waiting`] : []), cost].join(
-    " · ",
-  );
+  const parts = [`${done}/${tally.total} done`, `${failed} failed`, waiting > 0 && `${waiting} waiting`, cost];
+  return parts.filter(Boolean).join(" · ");
 }
 
 /** A line that wrapped could not be drawn over, so the bar gives way to the words, and they to the edge. */

@@ -1,5 +1,6 @@
 import type { Config } from "../../../config/types.ts";
 import type { Host } from "../../agent/api.ts";
+import { requiredFailures } from "../../agent/required.ts";
 import { type Bench, currentAttempt } from "../../batch/temporal/activity.ts";
 import { GRACE_SECONDS, openWorker, type WorkerOptions } from "../../batch/temporal/worker.ts";
 import { unlessAborted } from "../../core/abort.ts";
@@ -54,8 +55,8 @@ export async function serveTasks(config: Config, options: Options): Promise<void
 
 async function serversStart({ servers }: Host): Promise<boolean> {
   await Promise.all(servers.map((server) => server.list()));
-  const failed = servers.filter((server) => !server.optional && server.status().status === "failed");
-  for (const server of failed) report("error", server.status().message ?? `Server "${server.name}" did not start.`);
+  const failed = requiredFailures(servers);
+  for (const message of failed) report("error", message);
   if (failed.length > 0) process.exitCode = 3;
   return failed.length === 0;
 }

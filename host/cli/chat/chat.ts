@@ -4,6 +4,7 @@ import type { ModelConfig } from "../../../config/types.ts";
 import type { Host } from "../../agent/api.ts";
 import { chooseModel } from "../../agent/choices.ts";
 import type { Part } from "../../core/content.ts";
+import { SCRIPTED } from "../../core/describe.ts";
 import type { Flags } from "../../core/entries.ts";
 import type { Dialogs } from "./input/dialogs.ts";
 import type { MessageEditor } from "./input/editor.ts";
@@ -58,8 +59,7 @@ export async function checkModel(chat: Chat): Promise<void> {
   const shown: Chat["model"] = { name: modelName(chosen) };
   const isNew = shown.name !== chat.model.name;
   chat.model = shown;
-  if (isNew && chosen.provider === "script")
-    chat.print(notice("info", "The model is scripted: its replies are fixed, and its calls are real."));
+  if (isNew && chosen.provider === "script") chat.print(notice("info", SCRIPTED));
   const model = await chat.host.model(chat.flags);
   // A local server is asked for its window, and may be slow to say.
   void model.window().then((window) => {

@@ -56,7 +56,7 @@ export async function reload(chat: Chat, signal: AbortSignal, how: "ask" | "now"
 }
 
 async function showChanges({ host, configText, print }: Chat, next: Config, text: string): Promise<void> {
-  const { hunks } = await import("../../preview/diff.ts");
+  const { hunks } = await import("../../preview/hunks.ts");
   const mask = createMask([...host.config.secrets, ...next.secrets]);
   const diff = hunks(mask(configText.applied), mask(text)) || "@@ only a secret changes @@";
   const title = `${bold(safe(basename(next.file ?? "")))} has changed.`;

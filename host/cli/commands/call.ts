@@ -1,10 +1,9 @@
 import type { Command } from "commander";
 import { textOf } from "../../core/content.ts";
-import type { Event } from "../../core/events.ts";
 import type { Asker } from "../../core/question.ts";
 import { EXIT_CODES } from "../run/ending.ts";
 import { addConfigFlag, parseCallArguments } from "../run/flags.ts";
-import { isInteractive, print, report } from "../terminal.ts";
+import { isInteractive, print, report, reportWarnings } from "../terminal.ts";
 import { withTools } from "../with-host.ts";
 
 export function define(command: Command): void {
@@ -18,7 +17,12 @@ export function define(command: Command): void {
       const args = parseCallArguments(words);
       return withTools(options, async (host, signal) => {
         const ask: Asker = async (question) => (await import("../ask.ts")).askOnTerminal(question, host.config, signal);
-        const how = { signal, onEvent, readOnly: options.readOnly, ask: isInteractive() ? ask : undefined };
+        const how = {
+          signal,
+          onEvent: reportWarnings,
+          readOnly: options.readOnly,
+          ask: isInteractive() ? ask : undefined,
+        };
         const { content, isError = false, structured, halt } = await host.call(name, args, { ...how, onAsk: "allow" });
         if (options.json) print(JSON.stringify({ content, isError, structured }));
         else if (isError) report("error", halt?.reason === "server_failed" ? halt.message : textOf(content));
@@ -26,8 +30,4 @@ export function define(command: Command): void {
         if (isError) process.exitCode = halt?.reason === "server_failed" ? EXIT_CODES.server_failed : 1;
       });
     });
-}
-
-function onEvent(event: Event): void {
-  if (event.type === "warning") report("warning", event.message);
 }

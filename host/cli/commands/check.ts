@@ -2,8 +2,9 @@ import type { Command } from "commander";
 import { messageOf, UsageError } from "../../../config/errors.ts";
 import type { Host } from "../../agent/api.ts";
 import { openHost } from "../../agent.ts";
+import { count } from "../../core/describe.ts";
 import { openConfig } from "../open-config.ts";
-import { print, report } from "../terminal.ts";
+import { print, report, reportWarnings } from "../terminal.ts";
 import { SERVER_FAILED } from "../with-servers.ts";
 
 const BAD_CONFIG = 2;
@@ -14,12 +15,13 @@ export function define(command: Command): void {
     print(`${config.file}: valid`);
     const host = openHost(config);
     // Servers' statuses are reported below, once each is final.
-    host.listen((event) => event.type === "warning" && report("warning", event.message));
+    host.listen(reportWarnings);
     try {
       const serversWork = await checkServers(host);
       const modelWorks = await checkModel(host);
       await checkState(host);
-      process.exitCode = !modelWorks ? BAD_CONFIG : serversWork ? 0 : SERVER_FAILED;
+      if (!modelWorks) process.exitCode = BAD_CONFIG;
+      else process.exitCode = serversWork ? 0 : SERVER_FAILED;
     } finally {
       await host.close();
     }
@@ -35,8 +37,8 @@ async function checkServers(host: Host): Promise<boolean> {
     const { status, message } = server.status();
     const own = [...tools.values()].filter(({ origin }) => origin?.server === server.name);
     const denied = own.filter((tool) => outlook(tool) === "deny").length;
-    const count = `, ${own.length} tool${own.length === 1 ? "" : "s"}${denied > 0 ? ` (${denied} denied)` : ""}`;
-    print(`${server.name}: ${status}${status === "ready" ? count : ""}`);
+    const toolCount = `${count(own.length, "tool")}${denied > 0 ? ` (${denied} denied)` : ""}`;
+    print(`${server.name}: ${status === "ready" ? `ready, ${toolCount}` : status}`);
     const fatal = status !== "ready" && !server.optional;
     if (message) report(fatal ? "error" : "warning", message);
     if (fatal) fine = false;

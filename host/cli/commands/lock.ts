@@ -4,6 +4,7 @@ import { UsageError } from "../../../config/errors.ts";
 import { replaceFile } from "../../../config/replace-file.ts";
 import type { Config, ServerConfig } from "../../../config/types.ts";
 import { couldRun } from "../../calls/rules/could-run.ts";
+import { count } from "../../core/describe.ts";
 import { pinFor } from "../../mcp/index.ts";
 import { breach, findDrift } from "../../mcp/lock/drift.ts";
 import { formatLock, type Lock, type Pin, readLock, sourceOf } from "../../mcp/lock/file.ts";
@@ -44,11 +45,11 @@ async function write(config: Config, file: string): Promise<void> {
     const pin = offer ? { source: sourceOf(server), ...offer } : old;
     if (pin) lock.set(server.name, pin);
     const broken = old && offer ? (await findDrift(old, offer)).broken : [];
-    const state = offer ? `${offer.tools.length} tool${offer.tools.length === 1 ? "" : "s"}` : "did not start";
-    print(`${server.name}: ${state}${offer ? "" : pin ? ", and keeps its pin" : ", and is not pinned"}`);
+    const down = pin ? "did not start, and keeps its pin" : "did not start, and is not pinned";
+    print(`${server.name}: ${offer ? count(offer.tools.length, "tool") : down}`);
     for (const { account } of broken) print(account.replace(/^/gm, "  "));
   }
-  await replaceFile(file, formatLock(lock));
+  replaceFile(file, formatLock(lock));
   print(`Wrote ${file}${found.length === 0 ? ". It pins nothing: bundled servers need no lock." : ""}`);
 }
 

@@ -6,6 +6,11 @@ import { askServer, gather, printItems, printParts } from "../browse.ts";
 import { openConfig } from "../open-config.ts";
 import { chooseServers, withServers } from "../with-servers.ts";
 
+interface Options {
+  config?: string;
+  json?: boolean;
+}
+
 export function define(command: Command): void {
   command
     .argument("[server]", "only this server's")
@@ -13,26 +18,27 @@ export function define(command: Command): void {
     .argument("[key=value...]", "its arguments")
     .option("--config <file>", "the config file")
     .option("--json", "print JSON")
-    .action(
-      async (
-        only: string | undefined,
-        name: string | undefined,
-        pairs: string[],
-        options: { config?: string; json?: boolean },
-      ) => {
-        const args = Object.fromEntries(pairs.map(parsePair));
-        const config = await openConfig(options);
-        await withServers(config, { only: chooseServers(config, only) }, async (servers, mask) => {
-          const output = { json: options.json, mask, none: "No server offers prompts." };
-          const [server] = servers;
-          if (name === undefined || !server)
-            return printItems(await gather(servers, (each) => each.prompts()), describe, output);
-          const prompts = await askServer(server, () => server.prompts());
-          if (prompts) checkRequest(server.name, prompts, name, args);
-          printParts(prompts && (await askServer(server, () => server.getPrompt(name, args))), output);
-        });
-      },
-    );
+    .action(showPrompts);
+}
+
+async function showPrompts(
+  only: string | undefined,
+  name: string | undefined,
+  pairs: string[],
+  options: Options,
+): Promise<void> {
+  const args = Object.fromEntries(pairs.map(parsePair));
+  const config = await openConfig(options);
+  await withServers(config, { only: chooseServers(config, only) }, async (servers, mask) => {
+    const output = { json: options.json, mask, none: "No server offers prompts." };
+    const [server] = servers;
+    if (name === undefined || !server) {
+      return printItems(await gather(servers, (each) => each.prompts()), describe, output);
+    }
+    const prompts = await askServer(server, () => server.prompts());
+    if (prompts) checkRequest(server.name, prompts, name, args);
+    printParts(prompts && (await askServer(server, () => server.getPrompt(name, args))), output);
+  });
 }
 
 function parsePair(pair: string): [string, string] {
@@ -42,9 +48,8 @@ function parsePair(pair: string): [string, string] {
 }
 
 function usage(prompt: Prompt): string {
-  return [prompt.name, ...prompt.arguments.map(({ name, required }) => (required ? `${name}=…` : `[${name}=…]`))].join(
-    " ",
-  );
+  const args = prompt.arguments.map(({ name, required }) => (required ? `${name}=…` : `[${name}=…]`));
+  return [prompt.name, ...args].join(" ");
 }
 
 function describe(prompt: Prompt): string {
@@ -54,10 +59,8 @@ function describe(prompt: Prompt): string {
 function checkRequest(server: string, prompts: Prompt[], name: string, args: Record<string, string>): void {
   const prompt = prompts.find((each) => each.name === name);
   if (!prompt) {
-    const hint = didYouMean(
-      name,
-      prompts.map((each) => each.name),
-    );
+    const names = prompts.map((each) => each.name);
+    const hint = didYouMean(name, names);
     throw new UsageError(
       `Server "${server}" has no prompt "${name}".${hint} To list them, run: maitre prompts ${server}`,
     );

@@ -1,10 +1,15 @@
 import type { Command } from "commander";
 import { UsageError } from "../../../config/errors.ts";
 import type { Server } from "../../core/server.ts";
-import { describeResource } from "../../mcp/library.ts";
+import { describeResource } from "../../mcp/resources-and-prompts.ts";
 import { askServer, gather, printItems, printParts } from "../browse.ts";
 import { openConfig } from "../open-config.ts";
 import { chooseServers, withServers } from "../with-servers.ts";
+
+interface Options {
+  config?: string;
+  json?: boolean;
+}
 
 export function define(command: Command): void {
   command
@@ -12,25 +17,22 @@ export function define(command: Command): void {
     .argument("[uri]", "read this one; the server may be left out if it lists the URI")
     .option("--config <file>", "the config file")
     .option("--json", "print JSON")
-    .action(
-      async (first: string | undefined, second: string | undefined, options: { config?: string; json?: boolean }) => {
-        const config = await openConfig(options);
-        const bareUri =
-          second === undefined && first?.includes(":") && !config.servers.some(({ name }) => name === first);
-        const [name, uri] = bareUri ? [undefined, first] : [first, second];
-        await withServers(config, { only: chooseServers(config, name) }, async (servers, mask) => {
-          const output = {
-            json: options.json,
-            mask,
-            none: name ? `Server "${name}" offers no resources.` : "No server offers resources.",
-          };
-          if (uri === undefined)
-            return printItems(await gather(servers, (each) => each.resources()), describeResource, output);
-          const server = await holderOf(uri, servers);
-          printParts(await askServer(server, () => server.readResource(uri)), output);
-        });
-      },
-    );
+    .action(showResources);
+}
+
+async function showResources(first: string | undefined, second: string | undefined, options: Options): Promise<void> {
+  const config = await openConfig(options);
+  const bareUri = second === undefined && first?.includes(":") && !config.servers.some(({ name }) => name === first);
+  const [name, uri] = bareUri ? [undefined, first] : [first, second];
+  await withServers(config, { only: chooseServers(config, name) }, async (servers, mask) => {
+    const none = name ? `Server "${name}" offers no resources.` : "No server offers resources.";
+    const output = { json: options.json, mask, none };
+    if (uri === undefined) {
+      return printItems(await gather(servers, (each) => each.resources()), describeResource, output);
+    }
+    const server = await holderOf(uri, servers);
+    printParts(await askServer(server, () => server.readResource(uri)), output);
+  });
 }
 
 async function holderOf(uri: string, servers: readonly Server[]): Promise<Server> {

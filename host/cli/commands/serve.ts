@@ -4,6 +4,7 @@ import { kindAt, realPath, resolvePath } from "../../../config/paths.ts";
 import type { Config } from "../../../config/types.ts";
 import type { Host } from "../../agent/api.ts";
 import { chooseAgent } from "../../agent/choices.ts";
+import { requiredFailures } from "../../agent/required.ts";
 import { childController } from "../../core/abort.ts";
 import type { Flags } from "../../core/entries.ts";
 import type { ServerStatus } from "../../core/server.ts";
@@ -83,9 +84,10 @@ async function serveTools(given: Config, flags: Flags): Promise<void> {
     const stop = childController(interrupt);
     const started = toolsService(host, flags, warn).then((service) => {
       suspect = service.suspect;
-      if (host.servers.every((server) => server.optional || server.status().status !== "failed")) return service;
-      process.exitCode = EXIT_CODES.server_failed;
-      stop.abort();
+      if (requiredFailures(host.servers).length > 0) {
+        process.exitCode = EXIT_CODES.server_failed;
+        stop.abort();
+      }
       return service;
     });
     await serveOnStdio(started, { config, signal: stop.signal, warn });

@@ -6,11 +6,11 @@ import { didYouMean } from "../../../config/nearest.ts";
 import { defaultStateFolder } from "../../../config/paths.ts";
 import { BUNDLED } from "../../../servers/index.ts";
 import type { Kit, ServerFactory } from "../../../servers/kit.ts";
+import { MAX_MESSAGE_BYTES } from "../../serve/limits.ts";
 import { createSystem } from "../../system/index.ts";
 import { report } from "../terminal.ts";
 
 const NAMES = Object.keys(BUNDLED);
-const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 
 const ARGUMENTS = `
 Arguments of the servers:
@@ -35,7 +35,8 @@ async function serve(name: string, args: string[]): Promise<void> {
       `There is no bundled server "${name}".${didYouMean(name, NAMES)} There are: ${NAMES.join(", ")}.`,
     );
   const factory = await load();
-  const [env, cwd] = [process.env, process.cwd()];
+  const env = process.env;
+  const cwd = process.cwd();
   const { spawn, fetch, close } = createSystem(env);
   const kit = { args, cwd, env, dataFolder: defaultStateFolder(env, cwd), spawn, fetch };
   checkArguments(factory, kit);

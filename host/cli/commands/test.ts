@@ -3,17 +3,15 @@ import { UsageError } from "../../../config/errors.ts";
 import { loadConfig } from "../../../config/load.ts";
 import { formatModel, parseModel } from "../../../config/model.ts";
 import { replaceFile } from "../../../config/replace-file.ts";
-import { formatLocation } from "../../../config/source.ts";
 import { type Case, gatherErrors, readCases } from "../../cases/case-file.ts";
 import { findCaseFiles } from "../../cases/discover.ts";
 import { junitOf } from "../../cases/junit.ts";
 import { withStandIns } from "../../cases/stand-ins.ts";
 import { hasPassed, type Outcome, type Plan, runFile } from "../../cases/suite.ts";
-import { describeFigures, failuresOf, figuresOf, notesOf } from "../../cases/summary.ts";
-import { formatCost } from "../../core/describe.ts";
 import { consentToConfig } from "../open-config.ts";
 import { type AgentFlags, addAgentFlags, flagsOf, positiveInteger } from "../run/flags.ts";
-import { paint, print, report, visible } from "../terminal.ts";
+import { print, report } from "../terminal.ts";
+import { printOutcome, printTotals, toJson } from "../test-output.ts";
 import { withInterrupt } from "../with-host.ts";
 
 interface Options extends AgentFlags {
@@ -71,41 +69,4 @@ async function makePlan(options: Options): Promise<Omit<Plan, "signal">> {
   const model = options.model && formatModel(parseModel(options.model, workspace, env));
   const chosen = ({ name }: Case) => name.toLowerCase().includes(filter.toLowerCase());
   return { mode, repeat, config, flags: { ...flagsOf(options), model }, chosen };
-}
-
-function printOutcome(outcome: Outcome): void {
-  const { test, trials } = outcome;
-  const { stdout } = process;
-  const verdict = hasPassed(outcome) ? paint("green", "pass", stdout) : paint("red", "FAIL", stdout);
-  const aside = [formatLocation(test.at), describeFigures(figuresOf(trials))].filter(Boolean).join(" · ");
-  const details = [...failuresOf(trials), ...notesOf(trials).map((note) => `note: ${note}`)];
-  stdout.write(`${verdict}  ${visible(test.name)}  ${paint("dim", visible(`(${aside})`), stdout)}\n`);
-  for (const detail of details) print(visible(detail).replace(/^/gm, "      "));
-}
-
-function printTotals(outcomes: Outcome[], { mode, repeat, config, flags }: Omit<Plan, "signal">): void {
-  const trials = outcomes.flatMap((outcome) => outcome.trials);
-  const figures = figuresOf(trials);
-  const passed = outcomes.filter(hasPassed).length;
-  const recorded = trials.filter(({ recording }) => recording).length;
-  const spent = `${formatCost(figures.totalCost)} in all`;
-  const how = { replay: ["replayed"], record: [`${recorded} recorded`, spent], live: ["live", spent] }[mode];
-  const scripted = (flags.model ?? formatModel(config.model)).startsWith("script/") ? ["scripted model"] : [];
-  const tally = `${passed} passed${passed < outcomes.length ? `, ${outcomes.length - passed} failed` : ""}`;
-  print(`\n${[tally, ...(repeat > 1 ? [describeFigures(figures)] : []), ...how, ...scripted].join(" · ")}`);
-  const stale = outcomes.filter((outcome) => outcome.trials.some(({ stale }) => stale));
-  const files = [...new Set(stale.map(({ test }) => test.at.file))];
-  if (files.length > 0) print(`To record the agent as it is now: maitre test --record ${files.join(" ")}`);
-}
-
-function toJson(outcomes: Outcome[], mode: Plan["mode"]) {
-  const cases = outcomes.map(({ test: { name, at }, trials }) => ({
-    name,
-    file: at.file,
-    line: at.line,
-    ...figuresOf(trials),
-    failures: failuresOf(trials),
-    notes: notesOf(trials),
-  }));
-  return { mode, ...figuresOf(outcomes.flatMap(({ trials }) => trials)), cases };
 }

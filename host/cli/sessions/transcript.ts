@@ -17,8 +17,11 @@ export function transcribe(entry: Entry): string | undefined {
       return replyText(entry).trim() || undefined;
     case "retry":
       return `(retry) ${entry.message}`;
-    case "question":
-      return `? ${entry.question.kind === "approval" ? `approve ${describeCall(entry.question.tool, entry.question.arguments)}` : entry.question.message}`;
+    case "question": {
+      const { question } = entry;
+      if (question.kind !== "approval") return `? ${question.message}`;
+      return `? approve ${describeCall(question.tool, question.arguments)}`;
+    }
     case "decision": {
       const rule = entry.rule ? `, ${entry.rule}${entry.line ? ` (line ${entry.line})` : ""}` : "";
       return `→ ${describeCall(entry.tool, entry.arguments)} [${entry.verdict} by ${entry.by}${rule}]`;

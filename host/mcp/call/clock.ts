@@ -1,4 +1,5 @@
 import { formatDuration } from "../../../config/duration.ts";
+import { childController } from "../../core/abort.ts";
 
 /** However much progress a call reports, it may take only this many times its time-out. */
 const CAP_FACTOR = 30;
@@ -17,8 +18,7 @@ export interface Clock {
 }
 
 export function startClock(timeout: number, caller: AbortSignal): Clock {
-  const controller = new AbortController();
-  const forward = () => controller.abort(caller.reason);
+  const controller = childController(caller);
   let cap = Date.now() + CAP_FACTOR * timeout;
   let timer: NodeJS.Timeout | undefined;
   let expired: string | undefined;
@@ -38,8 +38,6 @@ export function startClock(timeout: number, caller: AbortSignal): Clock {
     timer = setTimeout(expire, Math.max(0, Math.min(timeout, left)));
   }
 
-  if (caller.aborted) forward();
-  caller.addEventListener("abort", forward);
   tick();
   return {
     signal: controller.signal,
@@ -58,7 +56,7 @@ export function startClock(timeout: number, caller: AbortSignal): Clock {
     stop() {
       holds = Infinity;
       tick();
-      caller.removeEventListener("abort", forward);
+      controller.release();
     },
   };
 }

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
+import { fieldsOf } from "../../../config/data.ts";
 import type { ServerConfig } from "../../../config/types.ts";
 import { isObject, type JsonObject } from "../../core/content.ts";
 import type { Answer, Elicitation } from "../../core/question.ts";
@@ -18,7 +19,7 @@ export function toQuestion(server: string, params: JsonObject): Elicitation {
 export function toReply(question: Elicitation, answer: Answer): JsonObject {
   if (!answer.accept) return { action: "decline" };
   if (question.kind === "url") return { action: "accept" };
-  const fields = Object.entries(isObject(question.schema.properties) ? question.schema.properties : {});
+  const fields = Object.entries(fieldsOf(question.schema.properties));
   const defaults = fields.flatMap(([name, field]) =>
     isObject(field) && field.default != null ? [[name, field.default]] : [],
   );

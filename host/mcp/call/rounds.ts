@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { fieldsOf } from "../../../config/data.ts";
 import type { ServerConfig } from "../../../config/types.ts";
-import { isObject, type JsonObject } from "../../core/content.ts";
+import type { JsonObject } from "../../core/content.ts";
 import type { CallContext, NeedsInput } from "../../core/tool.ts";
 import { rootsOf, toQuestion, toReply } from "./questions.ts";
 
@@ -34,12 +35,13 @@ export async function inRounds(
   for (;;) {
     for (const [key, request] of Object.entries(round?.requests ?? {})) {
       if (!round || Object.hasOwn(round.responses, key)) continue;
-      const { method, params } = isObject(request) ? request : {};
+      const { method, params } = fieldsOf(request);
       let response: JsonObject = rootsOf(server);
       if (method === "elicitation/create") {
-        const question = toQuestion(server.name, isObject(params) ? params : {});
+        const question = toQuestion(server.name, fieldsOf(params));
         if (!answer) return { question, state: round };
-        [response, answer] = [toReply(question, answer), undefined];
+        response = toReply(question, answer);
+        answer = undefined;
       } else if (method !== "roots/list") throw new Error(`it asked for ${method}, which maitre does not offer`);
       round = { ...round, responses: { ...round.responses, [key]: response } };
     }
@@ -61,7 +63,7 @@ function nextRound({ inputRequests, requestState }: JsonObject, number: number):
     version: 1,
     number,
     ...(typeof requestState === "string" && { requestState }),
-    requests: isObject(inputRequests) ? inputRequests : {},
+    requests: fieldsOf(inputRequests),
     responses: {},
   };
 }

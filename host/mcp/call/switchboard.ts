@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../core/content.ts";
 import type { Answer, Elicitation } from "../../core/question.ts";
 import { type Site, warn } from "../site.ts";
-import { unlessAborted } from "../time.ts";
+import { rejectOnAbort } from "../time.ts";
 import type { Clock } from "./clock.ts";
 import { DECLINED, toQuestion, toReply } from "./questions.ts";
 
@@ -59,7 +59,7 @@ export function createSwitchboard(site: Site): Switchboard {
     async connect(caller, request) {
       const { clock, session } = caller;
       for (let turn = rival(caller); turn; turn = rival(caller))
-        await clock.pauseFor(unlessAborted(turn, clock.signal));
+        await clock.pauseFor(rejectOnAbort(turn, clock.signal));
       const result = request().finally(() => {
         inFlight.delete(caller);
         if (clock.signal.aborted) cancelled = [...cancelled.slice(-100), { session, at: Date.now() }];

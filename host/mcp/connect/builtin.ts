@@ -14,7 +14,7 @@ type Builtin = Extract<Transport, { type: "builtin" }>;
 /** A bundled server runs in this process, and is spoken to in MCP like any other. */
 export async function connectBuiltin({ builtin, args, cwd, env }: Builtin, attempt: Attempt): Promise<Connection> {
   const { config, deps } = attempt.site;
-  const load = Object.entries(BUNDLED).find(([name]) => name === builtin)?.[1];
+  const load = Object.hasOwn(BUNDLED, builtin) ? BUNDLED[builtin] : undefined;
   if (!load) {
     const names = Object.keys(BUNDLED);
     throw new StartError(

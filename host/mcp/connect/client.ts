@@ -1,7 +1,7 @@
 import { Client, METHOD_NOT_FOUND, ProtocolError, type Transport } from "@modelcontextprotocol/client";
 import { VERSION } from "../../../config/package.ts";
 import { rootsOf } from "../call/questions.ts";
-import { atMost, FOREVER, unlessAborted } from "../time.ts";
+import { atMost, FOREVER, rejectOnAbort } from "../time.ts";
 import {
   type Attempt,
   type Connection,
@@ -34,8 +34,8 @@ export async function handshake(wire: Wire, mode: Era | "probe", attempt: Attemp
   const client = createClient(mode, wire.transport, attempt);
   try {
     attempt.signal.throwIfAborted();
-    await unlessAborted(client.connect(shield(wire.transport), { timeout: FOREVER }), attempt.signal);
-    await unlessAborted(followToolChanges(client, attempt), attempt.signal);
+    await rejectOnAbort(client.connect(shield(wire.transport), { timeout: FOREVER }), attempt.signal);
+    await rejectOnAbort(followToolChanges(client, attempt), attempt.signal);
   } catch (error) {
     await wire.transport.close();
     throw inOurTerms(error);

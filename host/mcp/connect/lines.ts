@@ -23,7 +23,9 @@ export function lineSplitter(maxBytes: number): (chunk: Buffer) => string[] | un
       pieces.push(piece);
       if (newline === -1) break;
       lines.push((pieces.length === 1 ? piece : Buffer.concat(pieces)).toString());
-      [pieces, size, from] = [[], 0, newline + 1];
+      pieces = [];
+      size = 0;
+      from = newline + 1;
     }
     return lines;
   };

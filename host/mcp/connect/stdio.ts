@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { codeOf } from "../../../config/errors.ts";
 import type { Env, Transport } from "../../../config/types.ts";
-import { atMost, unlessAborted } from "../time.ts";
+import { atMost, rejectOnAbort } from "../time.ts";
 import { type Attempt, type Connection, EXIT_NEWS_MS, RpcError, StartError } from "./connection.ts";
 import { serverEnvironment, spawnFor } from "./environment.ts";
 import { openPipe, type Pipe } from "./pipe.ts";
@@ -35,7 +35,7 @@ async function start(stdio: Stdio, mode: Mode, attempt: Attempt): Promise<Connec
       await atMost(EXIT_NEWS_MS, died);
       throw error;
     });
-    return await unlessAborted(Promise.race([died, greeted]), attempt.signal);
+    return await rejectOnAbort(Promise.race([died, greeted]), attempt.signal);
   } catch (error) {
     over.abort();
     await pipe.close();

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { fieldsOf } from "../../../config/data.ts";
 import { messageOf } from "../../../config/errors.ts";
 import { isObject, type JsonObject, type Part, textPart } from "../../core/content.ts";
 import { inspectImage } from "./images.ts";
@@ -20,7 +21,8 @@ interface Binary {
 /** MCP content blocks, as what a model can take. Bytes that it cannot are saved in the state folder, with a note. */
 export async function toParts(blocks: unknown[], stateFolder: string): Promise<Part[]> {
   const parts: Part[] = [];
-  let [images, imageBytes] = [0, 0];
+  let images = 0;
+  let imageBytes = 0;
   for (const item of blocks.flatMap(read)) {
     if (item.type !== "binary") {
       parts.push(item);
@@ -29,7 +31,8 @@ export async function toParts(blocks: unknown[], stateFolder: string): Promise<P
     const image = inspectImage(item.bytes);
     const fits = images < MAX_IMAGES && imageBytes + item.bytes.length <= MAX_IMAGE_BYTES;
     if ("mediaType" in image && fits) {
-      [images, imageBytes] = [images + 1, imageBytes + item.bytes.length];
+      images = images + 1;
+      imageBytes = imageBytes + item.bytes.length;
       parts.push({ type: "image", mediaType: image.mediaType, data: item.bytes.toString("base64") });
       continue;
     }
@@ -42,17 +45,16 @@ export async function toParts(blocks: unknown[], stateFolder: string): Promise<P
 }
 
 function read(block: unknown): (Part | Binary)[] {
-  if (typeof block === "string") return text(block);
-  if (!isObject(block)) return block == null ? [] : text(JSON.stringify(block));
+  if (!isObject(block)) return text(spelled(block));
   switch (block.type ?? (typeof block.text === "string" ? "text" : undefined)) {
     case "text":
-      return text(typeof block.text === "string" ? block.text : block.text == null ? "" : JSON.stringify(block.text));
+      return text(spelled(block.text));
     case "image":
       return [binary("Image", block.mimeType, block.data)];
     case "audio":
       return [binary("Audio", block.mimeType, block.data)];
     case "resource":
-      return resource(isObject(block.resource) ? block.resource : {});
+      return resource(fieldsOf(block.resource));
     case "resource_link": {
       const facts = [block.name, block.mimeType, block.description].filter((fact) => typeof fact === "string" && fact);
       return text(`[Link to the resource ${block.uri}${facts.length > 0 ? ` (${facts.join("; ")})` : ""}]`);
@@ -60,6 +62,12 @@ function read(block: unknown): (Part | Binary)[] {
     default:
       return text(`[Content of an unknown type, "${block.type}"]\n${JSON.stringify(block)}`);
   }
+}
+
+/** Where text belongs, a server may put any value. */
+function spelled(value: unknown): string {
+  if (value === undefined || value === null) return "";
+  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 /** Model services refuse a block that is blank. */

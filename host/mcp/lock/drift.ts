@@ -37,7 +37,8 @@ export function breach({ broken }: Drift, couldRun: (tool: string) => boolean): 
 }
 
 async function changeIn(pinned: Definition, live: Definition): Promise<string | undefined> {
-  const [before, after] = [canonical(pinned), canonical(live)];
+  const before = canonical(pinned);
+  const after = canonical(live);
   if (before === after) return undefined;
   const { structuredPatch } = await import("diff");
   const patch = structuredPatch("", "", before, after, "", "", { context: 2, maxEditLength: 2000 });

@@ -19,10 +19,8 @@ export type Lock = ReadonlyMap<string, Pin>;
 export function sourceOf({ written: { command, args, url } }: ServerConfig): string {
   // Loaded here, since a run without a lock has no use for it.
   const hash = process.getBuiltinModule("node:crypto").createHash("sha256");
-  return `sha256:${hash
-    .update(JSON.stringify([command, args ?? [], url]))
-    .digest("hex")
-    .slice(0, 16)}`;
+  hash.update(JSON.stringify([command, args ?? [], url]));
+  return `sha256:${hash.digest("hex").slice(0, 16)}`;
 }
 
 /** `undefined` if there is no such file. One that cannot be read is an error, since it would pin nothing. */

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Spawn } from "../../core/system.ts";
 import { fileSystemFor } from "./mounts.ts";
-import { realPath } from "./paths.ts";
+import { realPathSoFar } from "./paths.ts";
 import { holdPlace } from "./placeholders.ts";
 import { accessAt, type Policy } from "./policy.ts";
 
@@ -33,7 +33,7 @@ export function bubblewrap(spawn: Spawn, policy: Policy): Spawn {
 function findProgram({ programs, areas }: Policy): string {
   const found = programs
     .map((folder) => join(folder, "bwrap"))
-    .find((path) => existsSync(path) && [path, realPath(path)].every((each) => accessAt(each, areas) !== "write"));
+    .find((path) => existsSync(path) && [path, realPathSoFar(path)].every((each) => accessAt(each, areas) !== "write"));
   if (!found) throw new Error("bwrap is not on the PATH, outside the folders that the sandbox may write in");
   return found;
 }

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { isWithin, realPath } from "./paths.ts";
+import { isWithin, realPathSoFar } from "./paths.ts";
 import { type Area, accessAt, areasAt, ordered, type Policy, pinnedFolders } from "./policy.ts";
 
 /**
@@ -33,7 +33,7 @@ export function fileSystemFor(policy: Policy): { tmpdir: string; mounts(): strin
 /** What is needed from the folders that are replaced. From /tmp it is the whole entry, as a script has neighbours. */
 function keptInSight({ needed, areas, network }: Policy, ownTmp: boolean): string[] {
   const paths = [...needed, ...areas.filter(({ access }) => access === "write").map(({ path }) => path)];
-  const spellings = [...paths, ...paths.map(realPath), ...(network ? [realPath("/etc/resolv.conf")] : [])];
+  const spellings = [...paths, ...paths.map(realPathSoFar), ...(network ? [realPathSoFar("/etc/resolv.conf")] : [])];
   const kept = ownTmp ? /^\/tmp\/[^/]+|^\/(run|dev\/shm)\/.+/ : /^\/(run|dev\/shm)\/.+/;
   return [...new Set(spellings.flatMap((path) => kept.exec(path)?.[0] ?? []))].filter((path) => existsSync(path));
 }

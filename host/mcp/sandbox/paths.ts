@@ -7,11 +7,11 @@ export function isWithin(path: string, folder: string): boolean {
 }
 
 /** The path with its symbolic links followed, as far as it exists. */
-export function realPath(path: string): string {
+export function realPathSoFar(path: string): string {
   try {
     return realpathSync(path);
   } catch {
-    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+    return dirname(path) === path ? path : join(realPathSoFar(dirname(path)), basename(path));
   }
 }
 

@@ -3,7 +3,7 @@ import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { UsageError } from "../../../config/errors.ts";
 import type { Config, SandboxConfig, ServerConfig } from "../../../config/types.ts";
 import type { Spawn } from "../../core/system.ts";
-import { isWithin, parentsOf, realPath } from "./paths.ts";
+import { isWithin, parentsOf, realPathSoFar } from "./paths.ts";
 import { privateTemp } from "./temp.ts";
 
 export interface Area {
@@ -44,7 +44,7 @@ export function policyOf(spawn: Spawn, { transport }: ServerConfig, sandbox: San
   const hidden = areasAt([...sandbox.hide, ...secrets], "none");
   const inWritable = (path: string) =>
     [path, dirname(path)].some((each) => accessAt(each, ordered(writable, hidden)) === "write");
-  const guarded = config.ownFiles.map(realPath).filter(inWritable);
+  const guarded = config.ownFiles.map(realPathSoFar).filter(inWritable);
   const programs = (config.env.PATH ?? "").split(delimiter).filter(isAbsolute);
   const started =
     "url" in transport ? [] : [transport.cwd, ...transport.args, "command" in transport ? transport.command : ""];
@@ -76,5 +76,5 @@ export function ordered(...lists: Area[][]): Area[] {
 }
 
 export function areasAt(paths: string[], access: Area["access"]): Area[] {
-  return paths.map((path) => ({ path: realPath(path), access }));
+  return paths.map((path) => ({ path: realPathSoFar(path), access }));
 }

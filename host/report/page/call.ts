@@ -1,5 +1,5 @@
 import { oneLine } from "../../core/clip.ts";
-import { isObject, type JsonObject, textOf } from "../../core/content.ts";
+import { isObject, type JsonObject, parseJson, textOf } from "../../core/content.ts";
 import { count, describeCall, formatTokens } from "../../core/describe.ts";
 import type { DecisionFact, FinishedFact } from "../../core/entries.ts";
 import { type Call, hasFailed, runningTime, type Story } from "../story.ts";
@@ -76,7 +76,8 @@ function questionView({ asked: { question }, answer }: Call["questions"][number]
 
 function argumentsView(call: Call): Content {
   const written = call.block?.input.trim() || "{}";
-  const parsed = parse(written);
+  const json = parseJson(written);
+  const parsed = isObject(json) ? json : undefined;
   const args = argumentsOf(call) ?? parsed ?? {};
   const pairs = Object.entries(args).map(([name, value]) => {
     const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
@@ -88,15 +89,6 @@ function argumentsView(call: Call): Content {
     pairs.length > 0 ? html`<dl>${pairs}</dl>` : html`<p class="note">None.</p>`,
     differs && fold(`As the model wrote its call to ${call.block?.name}`, textBlock(written)),
   ];
-}
-
-function parse(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function resultView({ burden, whole, clipped }: Call, { content, wholeBytes, parent }: FinishedFact): Content {

@@ -18,7 +18,8 @@ function inline(source: string): { body: Html; hash: string } {
 
 /** One file that needs nothing else. Its policy lets only its own style and script run, and nothing load. */
 export function renderPage(story: Story): string {
-  const [css, js] = [inline(style), inline(script)];
+  const css = inline(style);
+  const js = inline(script);
   const policy = `default-src 'none'; style-src ${css.hash}; script-src ${js.hash}; base-uri 'none'; form-action 'none'`;
   return html`<!doctype html>
   <html lang="en">

@@ -41,7 +41,9 @@ export function costliestResults(root: Story): Html | undefined {
 export function toolTotals(root: Story): Html | undefined {
   const byTool = new Map<string, Call[]>();
   for (const call of family(root).flatMap(({ calls }) => calls)) {
-    if (!byTool.get(call.tool)?.push(call)) byTool.set(call.tool, [call]);
+    const calls = byTool.get(call.tool) ?? [];
+    calls.push(call);
+    byTool.set(call.tool, calls);
   }
   const totals = [...byTool].map(([tool, calls]) => ({
     tool,

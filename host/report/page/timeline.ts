@@ -35,7 +35,8 @@ export function timeline(root: Story): Html {
   });
 
   function barView({ story, about, start, end, kind, label }: Bar, lane: number): Html {
-    const [from, to] = [offset(start), offset(end)];
+    const from = offset(start);
+    const to = offset(end);
     const owner = story === root ? "" : `${story.agent ?? "Subagent"} · `;
     const tip = `${owner}${label} · ${formatDuration(end - start)}, from ${formatDuration(from)}`;
     const place = html`x="${percent(from, extent)}" width="${percent(Math.max(to - from, extent / 1e6), extent)}"`;

@@ -24,7 +24,8 @@ interface Options {
   onHost(host: Host): void;
 }
 
-const [INVALID_PARAMS, INTERNAL_ERROR] = [-32602, -32603];
+const INVALID_PARAMS = -32602;
+const INTERNAL_ERROR = -32603;
 
 const GREETING: acp.InitializeResponse = {
   protocolVersion: acp.PROTOCOL_VERSION,

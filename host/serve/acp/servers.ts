@@ -19,7 +19,7 @@ export async function withEditorServers(
   for (const server of given.slice(0, MAX_SERVERS)) {
     const leftOut = (why: string) => warn(`The editor's server "${server.name}" is left out: ${why}`);
     try {
-      const input = { servers: { [server.name]: fieldsOf(server) } } as ConfigInput;
+      const input = { servers: { [server.name]: entryFor(server) } } as ConfigInput;
       const { servers, secrets, ownFiles } = await configFromObject(input, config);
       const twin =
         config.servers.find((own) => servers.some((added) => addressOf(own) === addressOf(added))) ??
@@ -35,7 +35,7 @@ export async function withEditorServers(
   return merged;
 }
 
-function fieldsOf(server: McpServer) {
+function entryFor(server: McpServer) {
   // The editor's values are final, and have no variables left to expand.
   const literal = (text: string) => text.replaceAll("${", () => "$${");
   const map = (pairs: { name: string; value: string }[]) =>

@@ -1,14 +1,15 @@
 import { resolve } from "node:path";
 import type { ToolCall, ToolCallContent, ToolCallLocation, ToolKind } from "@agentclientprotocol/sdk";
 import { expandHome } from "../../../config/paths.ts";
-import type { Config, ServerConfig } from "../../../config/types.ts";
+import type { Config } from "../../../config/types.ts";
 import { inferKind, wordsOf } from "../../calls/rules/kinds/reading.ts";
 import { placeOf } from "../../calls/rules/place.ts";
 import type { JsonObject } from "../../core/content.ts";
 import { describeCall } from "../../core/describe.ts";
 import { createMask } from "../../core/secrets.ts";
 import type { Preview } from "../../preview/call.ts";
-import { passagesOf, previewDiff } from "../../preview/diff.ts";
+import { previewDiff } from "../../preview/diff.ts";
+import { passagesOf, serverOf } from "../../preview/writes.ts";
 
 export interface Call {
   tool: string;
@@ -35,10 +36,6 @@ const changes = new WeakMap<JsonObject, Preview["change"]>();
 /** Reads the file that a call is about to change. By the time that the call's event is heard, it may have. */
 export function rememberChange(call: Call, config: Config): void {
   changes.set(call.arguments, previewDiff(call, config, createMask(config.secrets))?.change);
-}
-
-export function serverOf({ tool }: Call, { servers }: Config): ServerConfig | undefined {
-  return servers.findLast(({ name }) => tool.startsWith(`${name}__`));
 }
 
 /** A call as an editor draws it. Its content is its diff, if it has one. */

@@ -1,6 +1,7 @@
 import type { ContentBlock, StopReason } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../../config/errors.ts";
 import type { Host } from "../../agent/api.ts";
+import { followRun } from "../../agent/follow.ts";
 import { describeCompaction, describeRetry } from "../../core/describe.ts";
 import type { Flags } from "../../core/entries.ts";
 import type { Event, RunResult } from "../../core/events.ts";
@@ -51,7 +52,7 @@ export async function takeTurn(talk: Conversation, blocks: ContentBlock[], signa
   const options = { session: editor.sessionId, once: !talk.stored, chat: true, signal, ask: askerFor(talk, callOf) };
   let size = 0;
 
-  for await (const event of host.stream(prompt, { ...flags, ...options })) {
+  const result = await followRun(host.stream(prompt, { ...flags, ...options }), async (event) => {
     for (const update of translate(event)) send(editor, update);
     tellNews(editor, event);
     if (event.type === "question") callOf.set(event.question, event.call);
@@ -63,11 +64,9 @@ export async function takeTurn(talk: Conversation, blocks: ContentBlock[], signa
       const cost = event.cost === null ? undefined : { amount: talk.spent + event.cost, currency: "USD" };
       send(editor, { sessionUpdate: "usage_update", used: event.contextTokens, size, cost });
     }
-    if (event.type !== "result") continue;
-    talk.spent += event.cost ?? 0;
-    return signal.aborted ? "cancelled" : stopReasonOf(event, editor);
-  }
-  throw new Error("A run ended without a result.");
+  });
+  talk.spent += result.cost ?? 0;
+  return signal.aborted ? "cancelled" : stopReasonOf(result, editor);
 }
 
 /** `callOf` has the ids that the editor knows: a subagent's calls are shown under longer ones than they ask by. */

@@ -3,7 +3,8 @@ import type { Config } from "../../../config/types.ts";
 import { builtinOf } from "../../calls/rules/policy.ts";
 import { isObject } from "../../core/content.ts";
 import type { CallResultEvent, Event } from "../../core/events.ts";
-import { type Call, rememberChange, serverOf, toolCallOf, verbatim } from "./tool-call.ts";
+import { serverOf } from "../../preview/writes.ts";
+import { type Call, rememberChange, toolCallOf, verbatim } from "./tool-call.ts";
 
 /** Gives the function that says what an event is to an editor. It follows one stream of events, in order. */
 export function createTranslator(config: Config): (event: Event) => SessionUpdate[] {

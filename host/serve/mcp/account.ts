@@ -1,4 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
+import { followRun } from "../../agent/follow.ts";
 import { costLine, describeCall, describeRetry } from "../../core/describe.ts";
 import type { Event, RunResult } from "../../core/events.ts";
 import { describeStop } from "../summary.ts";
@@ -20,16 +21,14 @@ export async function narrate(
   };
   const heartbeat = setInterval(say, HEARTBEAT_MS);
   try {
-    for await (const event of events) {
+    return await followRun(events, (event) => {
       if (event.type === "session") say(`Session ${event.session}, with ${event.model}`);
       if (event.type === "call") say(describeCall(event.tool, event.arguments));
       if (event.type === "progress") say(event.message);
       if (event.type === "usage") say(`Turn ${event.turns}`);
       if (event.type === "retry") say(describeRetry(event));
       if (event.type === "warning") warn(event.message);
-      if (event.type === "result") return event;
-    }
-    throw new Error("A run ended without a result.");
+    });
   } finally {
     clearInterval(heartbeat);
   }

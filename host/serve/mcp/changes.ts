@@ -37,7 +37,8 @@ export async function watchList(list: () => Promise<unknown>): Promise<ChangeWat
     used() {
       const due = timer !== undefined;
       clearTimeout(timer);
-      [timer, pause] = [undefined, SETTLE_MS];
+      timer = undefined;
+      pause = SETTLE_MS;
       if (due) suspect();
     },
     listen(listener) {

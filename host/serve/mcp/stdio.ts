@@ -42,7 +42,8 @@ export async function serveOnStdio(
 /** Gives a function that waits until no request lacks its response. */
 function watchRequests(transport: Transport): () => Promise<void> {
   const open = new Set<unknown>();
-  const [receive, send] = [transport.onmessage, transport.send.bind(transport)];
+  const receive = transport.onmessage;
+  const send = transport.send.bind(transport);
   let onIdle = () => {};
   transport.onmessage = (message) => {
     if (isJSONRPCRequest(message) && message.method !== "subscriptions/listen") open.add(message.id);

@@ -8,7 +8,8 @@ import { allOf, anyOf, type Pattern, type Reading, unreadable } from "./reading.
 export function lineText(value: unknown, extra: unknown = []): string | undefined {
   const words = (list: unknown) =>
     Array.isArray(list) && list.every((word) => typeof word !== "object") ? list.map(String) : undefined;
-  const [listed, more] = [words(value), words(extra)];
+  const listed = words(value);
+  const more = words(extra);
   const start = typeof value === "string" ? value : listed && quoteCommand(listed);
   const end = typeof extra === "string" ? [extra] : more?.map((word) => quote(word));
   return start === undefined || end === undefined ? undefined : [start, ...end].join(" ");

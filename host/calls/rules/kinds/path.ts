@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join, parse, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { expandBraces } from "../glob.ts";
-import { attempt, entryOf, fold, MAX_PATH, type Place, reachOf, realPath, targetsOf, within } from "../place.ts";
+import { attempt, entryOf, fold, followLinks, MAX_PATH, type Place, reachOf, targetsOf, within } from "../place.ts";
 import { anyOf, type Match, type Reading, unreadable } from "./reading.ts";
 
 const MAX_ENTRIES = 50_000;
@@ -62,7 +62,7 @@ function areasOf(pattern: string, place: Place): Area[] {
     const wild = names.findIndex((name) => /[*?[]|^!|[@+!]\(/.test(name.replace(/\\./gs, "_")));
     const fixed = wild < 0 ? names : [...names.slice(0, wild), "."];
     const base = resolve(place.workspace, fixed.join("/").replace(/\\(.)/gs, "$1"));
-    return { base: place.remote ? base : realPath(base), glob: wild < 0 ? "" : names.slice(wild).join("/") };
+    return { base: place.remote ? base : followLinks(base), glob: wild < 0 ? "" : names.slice(wild).join("/") };
   });
 }
 
@@ -85,5 +85,5 @@ function escapePath(path: string): string {
 }
 
 function realWorkspace({ workspace, remote }: Place): string {
-  return remote ? workspace : realPath(workspace);
+  return remote ? workspace : followLinks(workspace);
 }

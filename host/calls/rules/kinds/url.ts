@@ -40,7 +40,8 @@ export function readUrl(text: string): Reading {
 
 function covers(pattern: string, url: URL): boolean {
   if (!url.href.includes("://")) return compileGlob(pattern)(url.href);
-  const [wanted, actual] = [parsePattern(pattern), partsOf(url)];
+  const wanted = parsePattern(pattern);
+  const actual = partsOf(url);
   return (
     compileGlob(wanted.scheme ?? "{http,https}")(actual.scheme) &&
     compileGlob(wanted.host)(actual.host) &&
@@ -55,7 +56,8 @@ function covers(pattern: string, url: URL): boolean {
 /** Wider than `covers`: http and https are one, any port matches unless one is named, and case is ignored. */
 function hits(pattern: string, url: URL): boolean {
   if (!url.href.includes("://")) return compileGlob(pattern)(url.href);
-  const [wanted, actual] = [parsePattern(pattern), partsOf(url)];
+  const wanted = parsePattern(pattern);
+  const actual = partsOf(url);
   const scheme = wanted.scheme?.replace(/^https?$/, "{http,https}");
   const path = wanted.path?.toLowerCase().replace(/\/$/, "") || undefined;
   const paths = [actual.path, decode(url.pathname)].map((spelling) => spelling.toLowerCase().replace(/\/$/, ""));

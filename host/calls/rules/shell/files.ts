@@ -81,7 +81,8 @@ function removedBy(words: Word[]): Word[] {
   const values = words.map((word) => word.value ?? "");
   const subcommand = programOf(words[0]) === "git" ? values.findIndex((value) => /^(rm|mv)$/.test(value)) : 0;
   const command = subcommand < 0 ? [] : words.slice(subcommand);
-  const [program, operands] = [programOf(command[0]), operandsOf(command)];
+  const program = programOf(command[0]);
+  const operands = operandsOf(command);
   if (program === "find") {
     const roots = values.findIndex((value, index) => index > 1 && /^[-(!]/.test(value));
     return values.some((value) => /^(-delete|rm|mv)$/.test(value)) ? words.slice(1, roots) : [];

@@ -24,7 +24,8 @@ export function readHistory(file: string): string[] {
 
 export function remember(config: Config, text: string): void {
   if (text.length > MAX_LENGTH) return;
-  const [file, message] = [historyFile(config), createMask(config.secrets)(text)];
+  const file = historyFile(config);
+  const message = createMask(config.secrets)(text);
   const messages = [...readHistory(file).filter((older) => older !== message), message].slice(-MAX_MESSAGES);
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });

@@ -55,7 +55,8 @@ export class Display extends TuiMainScreen {
     clearTimeout(this.awaitedPosition);
     this.awaitedPosition = undefined;
     this.draw(() => []);
-    [this.shown, this.printed] = [[], []];
+    this.shown = [];
+    this.printed = [];
   }
 
   private draw(live: Block): void {
@@ -81,7 +82,8 @@ export class Display extends TuiMainScreen {
     this.terminal.write(
       `${CSI}?2026h${CSI}?25l${frame}${CSI}${cursor.col + 1}G${caret ? `${CSI}?25h` : ""}${CSI}?2026l`,
     );
-    [this.shown, this.cursor] = [bottom, cursor];
+    this.shown = bottom;
+    this.cursor = cursor;
   }
 
   /** After a resize, erases the live part and the blocks that are wholly on screen, to draw them at the new width. */

@@ -27,7 +27,8 @@ export function table(rows: string[][], last: "wrap" | "cut" = "wrap"): Block {
     "",
     ...cells.flatMap((row) => {
       const lead = row.slice(0, -1).map((cell, column) => pad(cell, Math.min(widths[column] ?? 0, width / 2)));
-      const [mark, rest] = [`  ${lead.join("  ")}  `, dim(row.at(-1) ?? "")];
+      const mark = `  ${lead.join("  ")}  `;
+      const rest = dim(row.at(-1) ?? "");
       if (last === "cut") return [cut(mark + rest, width)];
       return visibleWidth(mark) > width * 0.7
         ? [...hang("", mark, width), ...hang("    ", rest, width)]

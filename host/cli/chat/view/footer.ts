@@ -56,16 +56,15 @@ function planOf({ tally }: Chat, width: number): string[] {
 function serverLines({ host, tally }: Chat, width: number): string[] {
   const statuses = host.servers.map((server) => server.status());
   const shown = statuses.filter((server) => !tally.state.session || isStarting(server) || server.status === "failed");
-  const mark = (server: ServerStatus) =>
-    isStarting(server)
-      ? spinner()
-      : server.status === "ready"
-        ? green("✓")
-        : server.status === "failed"
-          ? red("✗")
-          : dim("○");
-  const line = shown.map((server) => `${mark(server)}\u00a0${dim(safeLine(server.name))}`).join("  ");
+
+  const line = shown.map((server) => `${serverMark(server)}\u00a0${dim(safeLine(server.name))}`).join("  ");
   return line ? hang("", line, width).map((row) => row.replaceAll("\u00a0", " ")) : [];
+}
+
+function serverMark(server: ServerStatus): string {
+  if (isStarting(server)) return spinner();
+  if (server.status === "ready") return green("✓");
+  return server.status === "failed" ? red("✗") : dim("○");
 }
 
 function statusLine({ model, flags, tally }: Chat, width: number): string {

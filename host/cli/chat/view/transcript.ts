@@ -35,16 +35,19 @@ export function createTranscript(print: (block: Block) => void): Transcript {
   const diffs = new WeakMap<JsonObject, Preview>();
   const previewed = new Set<string>();
   let finished: CallView[] = [];
-  let [text, thinking] = ["", ""];
+  let text = "";
+  let thinking = "";
   let splitAt = 0;
 
   function settle(settled: string, open = ""): void {
     if (settled.trim()) print((width) => markdownLines(settled, width));
-    [text, thinking] = [open, ""];
+    text = open;
+    thinking = "";
   }
 
   function stream(delta: string): void {
-    [text, thinking] = [text + delta, ""];
+    text = text + delta;
+    thinking = "";
     if (!delta.includes("\n") || Date.now() - splitAt < SPLIT_MS) return;
     settle(...splitSettled(text.replaceAll("\r\n", "\n")));
     splitAt = Date.now();

@@ -3,11 +3,16 @@ import { isObject } from "../../core/content.ts";
 import type { Tool } from "../../core/tool.ts";
 import { propertiesOf } from "../schema/keywords.ts";
 import { synonymsOf } from "./synonyms.ts";
+import { topicOf } from "./topics.ts";
 import { fragmentsOf, termsOf } from "./words.ts";
 
 /** The textbook constants. MiniSearch's own favour long descriptions, which match any query a little. */
 const BM25 = { k: 1.2, b: 0.75, d: 0 };
-const FRAGMENT_WEIGHT = 0.5;
+/** What else a word says, for when a query and its tool have no whole word in common. */
+const HINTS = [
+  { of: fragmentsOf, weight: 0.5 },
+  { of: topicOf, weight: 2 },
+];
 /** Having all the words matters for a query of three keywords, and little for a long sentence. */
 const COVERAGE_BONUS = 4;
 /** A description says first what the tool does, and goes on with how to use it. */
@@ -16,7 +21,7 @@ const OPENING = 400;
 /** The names of the tools that match, best first. */
 export type Ranking = (query: string) => string[];
 
-/** Ranks tool names by BM25 over whole words, plus a smaller score for parts of words. */
+/** Ranks tool names by BM25 over whole words, plus smaller scores for their parts and their subjects. */
 export function createRanking(tools: readonly Tool[]): Ranking {
   const known = new Map<string, string[]>();
   const byWord = new MiniSearch({
@@ -28,20 +33,22 @@ export function createRanking(tools: readonly Tool[]): Ranking {
       prefix: (term) => term.length >= 4,
     },
   });
-  const byFragment = new MiniSearch({
-    fields: ["opening"],
-    tokenize: (text) => termsOf(text, known).flatMap(fragmentsOf),
-    searchOptions: { bm25: BM25 },
-  });
   const documents = tools.map(documentOf);
   byWord.addAll(documents);
-  byFragment.addAll(documents);
+  const hints = HINTS.map(({ of, weight }) => {
+    const tokenize = (text: string) => termsOf(text, known).flatMap(of);
+    const index = new MiniSearch({ fields: ["opening"], tokenize, searchOptions: { bm25: BM25 } });
+    index.addAll(documents);
+    return { index, weight };
+  });
   return (query) => {
     const asked = new Set(termsOf(query)).size;
-    const scores = new Map(byFragment.search(query).map((hit) => [hit.id, FRAGMENT_WEIGHT * bm25Of(hit)]));
+    const scores = new Map<string, number>();
+    const add = (name: string, score: number) => scores.set(name, (scores.get(name) ?? 0) + score);
+    for (const { index, weight } of hints) for (const hit of index.search(query)) add(hit.id, weight * bm25Of(hit));
     for (const hit of byWord.search(query)) {
       const coverage = hit.queryTerms.length / asked;
-      scores.set(hit.id, (scores.get(hit.id) ?? 0) + bm25Of(hit) * (1 + COVERAGE_BONUS * coverage));
+      add(hit.id, bm25Of(hit) * (1 + COVERAGE_BONUS * coverage));
     }
     return [...scores].sort(([, a], [, b]) => b - a).map(([name]) => name);
   };

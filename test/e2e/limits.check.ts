@@ -37,7 +37,7 @@ function capped(files, line, env = {}) {
     execFile("sh", ["-c", script, process.execPath, CLI], options, (error, said) =>
       done({
         code: error ? (error.code ?? error.signal) : 0,
-        said: said.length > 6000 ? said.slice(0, 3000) + said.slice(-3000) : said,
+        said: said.length > 9000 ? said.slice(0, 3000) + said.slice(-6000) : said,
       }),
     ),
   );
@@ -73,7 +73,7 @@ test.each([
   ["too many tools", listing(JSON.stringify(times(50_000, (at) => ({ name: `t${at}` })))), "run Go", 0, /first 20000/],
   ["a deep tool schema", listing(`[{"name":"deep","inputSchema":${deepSchema(1000)}}]`), "run Go", 0, /over 200 deep/],
   ["a hook's endless stdout", hook("yes"), "call app__echo text=a", 1, /32 MB/],
-  ["a hook's huge stderr", hook("yes | head -c 1500000000 >&2; exit 2"), "call app__echo text=a", 1, /left out/],
+  ["a hook's huge stderr", hook("{ yes | head -c 50000000; echo why; } >&2; exit 2"), "call app__echo text=a", 1, /\[…\][y\s]*why/],
   ["a script that fills memory", config({ codeMode: true }), `call run_code code='const a = []; for (;;) a.push("x".repeat(1e7))'`, 1, /256 MB/],
   ["a script that never returns from itself", config({ codeMode: true }), "call run_code code='const f = () => f(); f()'", 1, /stack/i],
   ["a huge case file", { "a.test.yaml": sparse(4000) }, "test a.test.yaml", 2, /limit of 1 MB/],
@@ -81,8 +81,8 @@ test.each([
   ["an endless row of a batch", {}, "batch /dev/zero -o out.jsonl", 2, /4 MB/],
   ["a batch's quote that never closes", { "a.csv": `prompt\n"${"word\n".repeat(2_000_000)}` }, "batch a.csv -o out.jsonl", 2, /4 MB/],
   ["a deep row of a batch", { "a.jsonl": `{"a":${nested(1_000_000, "[", "]")}}` }, "batch a.jsonl -o out.jsonl --prompt {{a}}", 2, /100 levels/],
-  ["an endless message to serve mcp", {}, "serve mcp </dev/zero", 0, /64 MB/],
-  ["an endless message to serve acp", {}, "serve acp </dev/zero", 0, /64 MB/],
+  ["an endless message to serve mcp", {}, "serve mcp </dev/zero", 0, /67108864 byte/],
+  ["an endless message to serve acp", {}, "serve acp </dev/zero", 0, /67108864 byte/],
 ])("%s", async (_, files, line, code, message) => {
   const result = await capped(files, line);
   expect(result).toEqual({ code, said: expect.stringMatching(message) });

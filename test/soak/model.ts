@@ -2,7 +2,10 @@ import { fakeAnthropic } from "../support/fake-anthropic.ts";
 import { fakeOpenAI } from "../support/fake-openai.ts";
 
 export const PROMPT = "Work as main.";
-export const ANSWER = "All done.";
+const ANSWER = "All done.";
+/** An answer that an interrupt cut off is carried on, and not given again. */
+const THE_REST = " That is all.";
+export const WHOLE_ANSWER = new RegExp(`^${ANSWER}(${THE_REST})*$`);
 
 /**
  * The plan's model. What it does follows from the conversation alone, as a real one's would: if maitre loses a turn
@@ -30,8 +33,11 @@ export function startModel(plan, beforeAnswer) {
     const done = Math.max(0, ...(seen.match(new RegExp(`(?<=\\b${agent}_)\\d`, "g")) ?? []).map(Number));
     if (!tools?.length) return { text: `Work as ${agent}. Reached ${agent}_${done}.` };
     const turn = agents.get(agent)[done];
-    if (!turn && agent === "main") await beforeAnswer();
-    if (!turn) return { text: ANSWER };
+    if (!turn && agent !== "main") return { text: "My part is over." };
+    if (!turn) {
+      await beforeAnswer();
+      return { text: [seen.includes(ANSWER) ? THE_REST : ANSWER] };
+    }
     const calls = turn.map((call, at) => callOf(call, `${agent}_${done + 1}_${at}`));
     return { thinking: "Hm.", text: "Going on. ".repeat(plan.compacts ? 400 : 2), calls };
   }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ANSWER, PROMPT, startModel } from "./model.ts";
+import { PROMPT, startModel, WHOLE_ANSWER } from "./model.ts";
 import { expectNoProcesses, startSitting } from "./sitting.ts";
 
 const MAX_SITTINGS = 30;
@@ -73,7 +73,7 @@ function checkEnding(plan, { code, killedBy, sent, result, stderr }) {
   assert.equal(result?.type, "result", told);
   if (code === SIGNAL_CODES[sent]) return;
   assert.equal(code, EXIT_CODES[result.stop], told);
-  if (code === 0) assert.equal(result.text, ANSWER, told);
+  if (code === 0) assert.match(result.text, WHOLE_ANSWER, told);
   if (result.stop === "error") assert.match(JSON.stringify(plan.modelFaults), /401|not JSON/, told);
   if (result.stop === "server_failed") assert.match(JSON.stringify(plan.turns), /crash|tear/, told);
 }

@@ -26,7 +26,8 @@ export async function cluster({ postgres, temporal }, count, { model = threeTurn
   const ledger = join(tempFolder(), "ledger");
   const server = { command: process.execPath, args: [join(import.meta.dirname, "ledger-server.mjs"), ledger] };
   const config = { state, servers: { ledger: { ...server, ...rules } } };
-  const where = ["--temporal", temporal.address, "--task-queue", randomUUID()];
+  const queue = randomUUID();
+  const where = ["--temporal", temporal.address, "--task-queue", queue];
   const tasks = Array.from({ length: count }, (_, id) => `${JSON.stringify({ id, prompt: `PROMPT ${id}` })}\n`);
   const desk = project({ "agent.yaml": { state }, "tasks.jsonl": tasks.join("") });
 
@@ -44,6 +45,10 @@ export async function cluster({ postgres, temporal }, count, { model = threeTurn
     desk,
     worker,
     batch: (...args) => desk.start(["batch", "tasks.jsonl", "-o", "out.jsonl", ...where, ...args]),
+    async running() {
+      const query = `ExecutionStatus='Running' AND TaskQueue='${queue}'`;
+      return Number(/Total: (\d+)/.exec(await temporal.cli("workflow", "count", "-q", query))[1]);
+    },
     results: () => linesIn(join(desk.dir, "out.jsonl")),
     writes: () => linesIn(ledger),
     async entries(session = "%") {

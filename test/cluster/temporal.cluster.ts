@@ -94,6 +94,7 @@ test("a paused worker that wakes with a write in hand appends nothing, and does 
   await until(() => sleeper.output.stderr.includes("has taken over"));
   sleeper.child.kill("SIGTERM");
   expect((await sleeper.done).code, sleeper.output.stderr).toBe(143);
+  console.log(sleeper.output.stderr); //TMP
   expect(await entries()).toEqual(before);
   expect(writes().map(({ workspace }) => workspace)).toEqual([heir.dir, heir.dir]);
 });
@@ -114,14 +115,13 @@ test("a task that waits for approval holds no worker, and is carried on by appro
 test("workflows outlive a batch that is killed, whose next run collects them; a failure is retried only on request", async () => {
   let broken = true;
   const model = (request) => (broken && taskOf(request) === "0" ? { error: { status: 400 } } : threeTurns(request));
-  const { api, state, batch, worker, results, writes } = await cluster(services, 3, { model });
+  const { api, state, batch, worker, running, results, writes } = await cluster(services, 3, { model });
   const first = batch();
-  const running = () => services.temporal.cli("workflow", "count", "-q", "ExecutionStatus='Running'");
-  await until(async () => (await running()).includes("Total: 3"));
+  await until(async () => (await running()) === 3);
   first.child.kill("SIGKILL");
   expect((await first.done).stderr).toContain("No worker takes tasks");
   await worker();
-  await until(async () => (await running()).includes("Total: 0"));
+  await until(async () => (await running()) === 0);
 
   broken = false;
   expect([(await batch().done).code, results().length, api.count]).toEqual([1, 3, 7]);

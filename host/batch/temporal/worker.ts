@@ -1,4 +1,5 @@
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { messageOf } from "../../../config/errors.ts";
 import { packagePath } from "../../../config/package.ts";
 import type { Config } from "../../../config/types.ts";
 import { type Bench, createActivities } from "./activity.ts";
@@ -25,6 +26,8 @@ export async function openWorker(
   const { connection, worker } = await connect(options, env, async (settings, namespace) => {
     const connection = await NativeConnection.connect(settings);
     try {
+      // A worker would poll a namespace that does not exist for ever, and say nothing.
+      await connection.workflowService.describeNamespace({ namespace });
       const worker = await Worker.create({
         connection,
         namespace,
@@ -46,6 +49,12 @@ export async function openWorker(
 
   return async (signal) => {
     const stopped = new Promise((stop) => (signal.aborted ? stop(undefined) : signal.addEventListener("abort", stop)));
-    await worker.runUntil(stopped).finally(() => connection.close());
+    try {
+      await worker.runUntil(stopped).finally(() => connection.close());
+    } catch (error) {
+      // Temporal gives any task that is left to another worker, so a fault in stopping loses nothing.
+      if (!signal.aborted) throw error;
+      bench.warn(`Temporal's worker did not stop cleanly: ${messageOf(error)}`);
+    }
   };
 }

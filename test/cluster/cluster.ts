@@ -36,6 +36,7 @@ export async function cluster({ postgres, temporal }, count, { model = threeTurn
     const started = machine.start(["worker", ...where, ...args]);
     onTestFailed(() => console.log(started.output.stderr.replace(/^.* completed\n/gm, "")));
     await until(() => started.output.stderr.includes("Taking tasks") || started.child.exitCode !== null);
+    if (started.child.exitCode !== null) throw new Error(`Exit ${(await started.done).code}: ${started.output.stderr}`);
     return { ...machine, ...started };
   }
 

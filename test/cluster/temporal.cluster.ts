@@ -144,8 +144,7 @@ test("interrupting a batch stops its tasks on the workers, and the next run resu
 
 test("what a worker cannot do stops the batch with the reason, and a worker that can do nothing exits", async () => {
   const { batch, worker, results } = await cluster(services, 2);
-  const useless = await worker([], { servers: { gone: { command: "./no-such-program" } } });
-  expect((await useless.done).code).toBe(3);
+  await expect(worker([], { servers: { gone: { command: "./no-such-program" } } })).rejects.toThrow(/^Exit 3.*gone/);
 
   const astray = await worker([], { state: await services.postgres.database() });
   expect(await batch().done).toMatchObject({ code: 2, stderr: expect.stringContaining("the same `state`") });

@@ -84,6 +84,17 @@ export function storeContract(open) {
     ]);
   });
 
+  test("a session is listed as stopped until its next run begins", async () => {
+    const store = await open();
+    await stored(store, "a", [opening("a"), { seq: 1, at: 2000, type: "stop", reason: "completed" }]);
+    const log = await store.own("a");
+    await log.append(2, [{ ...input(2), source: "note" }]);
+    expect((await store.list())[0].stop).toBe("completed");
+    await log.append(3, [{ seq: 3, at: 3000, type: "run", flags: {} }, input(4)]);
+    expect((await store.list())[0].stop).toBeUndefined();
+    await log.close();
+  });
+
   test("a fork and a removal take the results and the subagents along", async () => {
     const store = await open();
     const finished = {

@@ -23,28 +23,26 @@ export async function openWorker(
     logger: new DefaultLogger("ERROR", ({ message }) => bench.warn(`Temporal: ${message}`)),
     telemetryOptions: { logging: { filter: { core: "ERROR", other: "ERROR" }, forward: {} } },
   });
-  const { connection, worker } = await connect(options, env, async (settings, namespace) => {
+  const { connection, namespace } = await connect(options, env, async (settings, namespace) => {
     const connection = await NativeConnection.connect(settings);
-    try {
-      // A worker would poll a namespace that does not exist for ever, and say nothing.
-      await connection.workflowService.describeNamespace({ namespace });
-      const worker = await Worker.create({
-        connection,
-        namespace,
-        taskQueue: options.taskQueue,
-        workflowsPath: packagePath("dist", "workflow.js"),
-        activities: createActivities(bench),
-        maxConcurrentActivityTaskExecutions: options.concurrency,
-        // A workflow has three events to replay. Uncached, it is tied to no worker, so a dead one delays nothing.
-        maxCachedWorkflows: 0,
-        maxHeartbeatThrottleInterval: "1s",
-        shutdownGraceTime: GRACE_SECONDS * 1000,
-      });
-      return { connection, worker };
-    } catch (error) {
+    // A worker would poll a namespace that does not exist for ever, and say nothing.
+    await connection.workflowService.describeNamespace({ namespace }).catch(async (error: unknown) => {
       await connection.close();
       throw error;
-    }
+    });
+    return { connection, namespace };
+  });
+  const worker = await Worker.create({
+    connection,
+    namespace,
+    taskQueue: options.taskQueue,
+    workflowsPath: packagePath("dist", "workflow.js"),
+    activities: createActivities(bench),
+    maxConcurrentActivityTaskExecutions: options.concurrency,
+    // A workflow has three events to replay. Uncached, it is tied to no worker, so a dead one delays nothing.
+    maxCachedWorkflows: 0,
+    maxHeartbeatThrottleInterval: "1s",
+    shutdownGraceTime: GRACE_SECONDS * 1000,
   });
 
   return async (signal) => {

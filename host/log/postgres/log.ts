@@ -8,7 +8,8 @@ import { release, takenOver } from "./owner.ts";
 /** The session's row admits the entries, or none. A server that does not wait for its disk is made to. */
 const APPEND = `
   WITH admitted AS (
-    UPDATE maitre_sessions SET length = length + cardinality($4::text[]), updated_at = $5, stop = $6
+    UPDATE maitre_sessions
+    SET length = length + cardinality($4::text[]), updated_at = $5, stop = CASE WHEN $6 THEN $7 ELSE stop END
     WHERE id = $1 AND owner = $2 AND length = $3
     RETURNING CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
   ), added AS (
@@ -64,8 +65,10 @@ export function ownedLog(database: Database, id: string, token: string): Log {
     const last = entries.at(-1);
     if (!last) return;
     const texts = entries.map((entry) => JSON.stringify(entry));
-    const stop = last.type === "stop" ? last.reason : undefined;
-    const { rows, repeated } = await database.query(APPEND, [id, token, expectedSeq, texts, last.at, stop]);
+    // An undo's note or a compaction may follow the stop, and begins no run.
+    const news = entries.findLast(({ type }) => type !== "input" && type !== "compaction");
+    const stop = news?.type === "stop" ? news.reason : undefined;
+    const { rows, repeated } = await database.query(APPEND, [id, token, expectedSeq, texts, last.at, !!news, stop]);
     // A first try may have been committed, and only its answer lost.
     const stored = rows.length > 0 || (repeated && (await hasLength(expectedSeq + entries.length)));
     if (!stored) throw takenOver(id);

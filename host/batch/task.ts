@@ -4,6 +4,7 @@ import { followRun } from "../agent/follow.ts";
 import type { Entry, Flags, StopReason } from "../core/entries.ts";
 import type { Event, RunResult } from "../core/events.ts";
 import { addSpend, NO_SPEND, type Spend } from "../core/usage.ts";
+import { readEntries } from "../log/sessions.ts";
 
 /** One row of the input. The id keeps its JSON type, but 7 and "7" name the same task. */
 export interface Row {
@@ -46,12 +47,7 @@ export async function runTask(
 ): Promise<RunResult> {
   const events = host.stream(prompt, { ...options, session, once: true, anew: isFailure(previous) });
   const result = await followRun(events, hear);
-  return previous ? { ...result, ...totalsOf(await entriesOf(host, session)) } : result;
-}
-
-async function entriesOf(host: Host, session: string): Promise<Entry[]> {
-  const log = await (await host.store()).view(session);
-  return log.read().finally(() => log.close());
+  return previous ? { ...result, ...totalsOf(await readEntries(await host.store(), session)) } : result;
 }
 
 function totalsOf(entries: Entry[]): Pick<RunResult, "turns" | "usage" | "cost"> {

@@ -30,7 +30,8 @@ function messageDifference(was: Sent | undefined, is: Sent | undefined, index: n
   const whole = (sent?: Sent) => (sent ? `${sent.isError ? "(an error) " : ""}${sent.text}` : "");
   const kind = (sent?: Sent) => {
     if (!sent) return "nothing more";
-    return sent.from !== "user" ? `the result of ${sent.from}` : index === 0 ? "the first message" : "a message";
+    if (sent.from !== "user") return `the result of ${sent.from}`;
+    return index === 0 ? "the first message" : "a message";
   };
   if (was?.from === is?.from && was?.cutToTokens !== is?.cutToTokens && (is?.cutToTokens || !is?.isError)) {
     const size = (sent?: Sent) => (sent?.cutToTokens ? `cut to ${sent.cutToTokens} tokens` : "whole");

@@ -1,5 +1,14 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  type Dirent,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt, followLinks, within } from "../calls/rules/place.ts";
 
@@ -17,12 +26,17 @@ export function readLayout(workspace: string): Layout {
     if (layout.length > MAX_ENTRIES) break;
     for (const entry of attempt(() => readdirSync(join(workspace, folder), { withFileTypes: true })) ?? []) {
       const path = folder + entry.name;
-      const target = entry.isSymbolicLink() ? attempt(() => readlinkSync(join(workspace, path))) : undefined;
-      layout.push([path, entry.isDirectory() ? "folder" : target === undefined ? "file" : LINK + target]);
+      layout.push([path, kindOf(entry, join(workspace, path))]);
       if (entry.isDirectory()) folders.push(`${path}/`);
     }
   }
   return Object.fromEntries(layout);
+}
+
+function kindOf(entry: Dirent, path: string): string {
+  if (entry.isDirectory()) return "folder";
+  const target = entry.isSymbolicLink() ? attempt(() => readlinkSync(path)) : undefined;
+  return target === undefined ? "file" : LINK + target;
 }
 
 /** What is new, different or `gone`, nearest the top first. */

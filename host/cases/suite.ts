@@ -41,10 +41,8 @@ export async function* runFile(file: string, cases: Case[], plan: Plan): AsyncGe
     if (plan.signal.aborted) return;
     if (trials[0]?.recording) {
       kept[index] = trials[0].recording;
-      writeRecordings(
-        stored,
-        kept.filter((recording) => recording !== undefined),
-      );
+      const recorded = kept.filter((recording) => recording !== undefined);
+      writeRecordings(stored, recorded);
     }
     yield { test, trials, ms: Date.now() - began };
   }

@@ -5,6 +5,8 @@ import { foldersAbove, isAmong, locate, statsOf } from "./paths.ts";
 import { readDetails, type Snapshot } from "./snapshot.ts";
 
 const LINK = 0o120000;
+/** By the letter that git gives a difference. */
+const ACTIONS: Record<string, Change["action"]> = { D: "delete", A: "recreate" };
 
 /** What going to a snapshot does to one file. */
 export interface Change {
@@ -22,10 +24,10 @@ export async function changesBetween(site: Site, now: Snapshot, target: Snapshot
   const leftOut = new Set((await readDetails(site, target)).leftOut);
   return fields.flatMap((field, index): Change[] => {
     if (index % 2 === 1) return [];
-    const [, mode = "", , blob = "", status] = field.split(" ");
+    const [, mode = "", , blob = "", status = ""] = field.split(" ");
     const path = fields[index + 1] ?? "";
     if (status === "D" && isAmong(leftOut, path)) return [];
-    const action = status === "D" ? "delete" : status === "A" ? "recreate" : "revert";
+    const action = ACTIONS[status] ?? "revert";
     return [{ action, path, name: toText(path), mode: Number.parseInt(mode, 8), blob }];
   });
 }

@@ -52,7 +52,10 @@ function sortFiles(site: Site, listed: string[], needed: Set<string>): { kept: S
   const kept = new Set<string>();
   const details: Details = { leftOut: [], modes: [] };
   const folders = new Set<string>();
-  const isFolder = (path: string) => folders.has(path) || (statsOf(site, path)?.isDirectory() && folders.add(path));
+  function isFolder(path: string): boolean {
+    if (!folders.has(path) && statsOf(site, path)?.isDirectory()) folders.add(path);
+    return folders.has(path);
+  }
   let bytes = 0;
   for (const path of new Set([...listed, ...needed])) {
     // A path that leads through a link is not the workspace's own.

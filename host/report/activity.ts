@@ -35,11 +35,16 @@ export function modelActivity({ items, sittings }: Story): Activity[] {
 export function callActivity({ calls }: Story): Activity[] {
   return calls.flatMap((call) =>
     call.periods.map(({ start, end, waiting }): Activity => {
-      const kind = waiting ? "waiting" : call.child ? "agent" : hasFailed(call) ? "failed" : "tool";
+      const kind = waiting ? "waiting" : kindOf(call);
       const name = call.child?.agent ? `${call.tool}: ${call.child.agent}` : call.tool;
       return { start, end, kind, label: waiting ? `Waiting for an answer: ${name}` : name, about: call };
     }),
   );
+}
+
+function kindOf(call: Call): Activity["kind"] {
+  if (call.child) return "agent";
+  return hasFailed(call) ? "failed" : "tool";
 }
 
 /** Puts each thing in the first lane where it overlaps nothing. */

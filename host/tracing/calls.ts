@@ -33,7 +33,8 @@ export function traceCalls(tracing: Tracing, session: string, run: Span | undefi
     const { call, status, at } = entry;
     const content = tracing.content?.call(entry, decisions.get(call)?.rule);
     const span = spanOf(entry).setAttributes({ "maitre.status": status, ...content });
-    endSpan(span, at, status === "ok" ? undefined : status === "error" ? "tool_error" : status);
+    const errorType = status === "error" ? "tool_error" : status;
+    endSpan(span, at, status === "ok" ? undefined : errorType);
     open.delete(call);
     decisions.delete(call);
   }

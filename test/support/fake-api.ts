@@ -6,7 +6,7 @@ export const DUMMY_KEY = "sk-test-0123456789abcdefghij";
 const MAX_BODY = 32 * 1024 * 1024;
 
 /** Thrown for a request that the real service would refuse. */
-export class Refusal extends Error {
+class Refusal extends Error {
   status;
   constructor(message, status = 400) {
     super(message);

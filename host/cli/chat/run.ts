@@ -20,7 +20,8 @@ export async function runInChat(chat: Chat, prompt: Part[] | undefined, signal: 
   try {
     for await (const event of host.stream(prompt, options)) {
       if (ruleIsBeingSaved && event.type === "call") {
-        configText.applied = configText.seen = readConfigText(host.config);
+        configText.applied = readConfigText(host.config);
+        configText.seen = configText.applied;
         ruleIsBeingSaved = false;
       }
       if (event.type === "result") result = event;

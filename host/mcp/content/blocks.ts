@@ -31,8 +31,8 @@ export async function toParts(blocks: unknown[], stateFolder: string): Promise<P
     const image = inspectImage(item.bytes);
     const fits = images < MAX_IMAGES && imageBytes + item.bytes.length <= MAX_IMAGE_BYTES;
     if ("mediaType" in image && fits) {
-      images = images + 1;
-      imageBytes = imageBytes + item.bytes.length;
+      images += 1;
+      imageBytes += item.bytes.length;
       parts.push({ type: "image", mediaType: image.mediaType, data: item.bytes.toString("base64") });
       continue;
     }

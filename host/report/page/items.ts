@@ -2,7 +2,7 @@ import { formatRule } from "../../../config/rule-text.ts";
 import { oneLine } from "../../core/clip.ts";
 import { textOf } from "../../core/content.ts";
 import { count, describeSpend, formatTokens } from "../../core/describe.ts";
-import type { InputFact } from "../../core/entries.ts";
+import type { InputFact, StopReason } from "../../core/entries.ts";
 import { replyText } from "../../core/history.ts";
 import { promptTokens } from "../../core/usage.ts";
 import { hasFailed, type Item, type Story, type Turn } from "../story.ts";
@@ -32,6 +32,8 @@ const ENDINGS: Record<Turn["reply"]["stop"], string | undefined> = {
   unknown: "The model stopped for an unknown reason.",
   interrupted: "The reply was interrupted.",
 };
+
+const TONES: Partial<Record<StopReason, "good" | "warn">> = { completed: "good", waiting: "warn" };
 
 export function storyView(story: Story): Html {
   const { items, damage, stop } = story;
@@ -95,10 +97,8 @@ function itemView(story: Story, item: Item): Content {
         calls,
       ]);
     }
-    case "stop": {
-      const tone = item.reason === "completed" ? "good" : item.reason === "waiting" ? "warn" : "bad";
-      return event(tone, `Stopped: ${item.reason}`, item.message, id);
-    }
+    case "stop":
+      return event(TONES[item.reason] ?? "bad", `Stopped: ${item.reason}`, item.message, id);
   }
 }
 

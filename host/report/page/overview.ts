@@ -6,6 +6,8 @@ import { elapsed, storySpend } from "../totals.ts";
 import { cacheHits, formatDuration, formatMoney, formatTime } from "./format.ts";
 import { type Html, html } from "./html.ts";
 
+const TONES: Record<string, string> = { completed: "ok", waiting: "waiting", unfinished: "unfinished" };
+
 export function titleOf({ session, id }: Story): string {
   return session?.title || `Session ${id}`;
 }
@@ -23,7 +25,7 @@ export function overview(root: Story): Html {
     session?.workspace,
   ];
   const state = damage ? "damaged" : (stop?.reason ?? "unfinished");
-  const tone = state === "completed" ? "ok" : state === "waiting" || state === "unfinished" ? state : "error";
+  const tone = TONES[state] ?? "error";
   const damaged = stories.filter((story) => story.damage);
   return html`<header class="top">
     <p class="facts"><span class="badge ${tone}">${state}</span>${facts.map((fact) => fact && html`<span>${fact}</span>`)}</p>

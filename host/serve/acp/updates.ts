@@ -6,6 +6,11 @@ import type { CallResultEvent, Event } from "../../core/events.ts";
 import { serverOf } from "../../preview/writes.ts";
 import { type Call, rememberChange, toolCallOf, verbatim } from "./tool-call.ts";
 
+const STEP_STATUSES = new Map<unknown, PlanEntry["status"]>([
+  ["done", "completed"],
+  ["in_progress", "in_progress"],
+]);
+
 /** Gives the function that says what an event is to an editor. It follows one stream of events, in order. */
 export function createTranslator(config: Config): (event: Event) => SessionUpdate[] {
   const open = new Map<string, { call: Call; shown: ToolCall }>();
@@ -57,6 +62,6 @@ function planOf({ arguments: { steps } }: Call): PlanEntry[] {
   return (Array.isArray(steps) ? steps : []).filter(isObject).map(({ text, status }) => ({
     content: String(text),
     priority: "medium",
-    status: status === "done" ? "completed" : status === "in_progress" ? status : "pending",
+    status: STEP_STATUSES.get(status) ?? "pending",
   }));
 }

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -6,6 +5,7 @@ import { accountOf } from "../../../host/mcp/oauth/account.ts";
 import { LoginNeeded, withOAuth } from "../../../host/mcp/oauth/index.ts";
 import { logIn } from "../../../host/mcp/oauth/login.ts";
 import { logOut } from "../../../host/mcp/oauth/logout.ts";
+import { freePort } from "../../support/outside.ts";
 import { ROOT, tempFolder } from "../../support/project.ts";
 import { openSystem, serve } from "../../system/support.ts";
 import { protectedServer } from "./protected-server.ts";
@@ -30,12 +30,6 @@ async function setUp(oauth = {}) {
   }
   const login = () => logIn(account, (page) => fetch(page).then(() => {}));
   return { mock, fetch, config, server, account, login, newHost, call: newHost() };
-}
-
-async function freePort() {
-  const { server, port } = await serve(() => {});
-  await once(server.close(), "close");
-  return port;
 }
 
 describe("logging in", () => {

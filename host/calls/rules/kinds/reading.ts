@@ -43,11 +43,13 @@ export function wordsOf(name: string): string[] {
 }
 
 export function anyOf(matches: Match[]): Match {
-  return matches.includes("yes") ? "yes" : matches.includes("maybe") ? "maybe" : "no";
+  if (matches.includes("yes")) return "yes";
+  return matches.includes("maybe") ? "maybe" : "no";
 }
 
 export function allOf(matches: Match[]): Match {
-  return matches.includes("no") ? "no" : matches.includes("maybe") ? "maybe" : "yes";
+  if (matches.includes("no")) return "no";
+  return matches.includes("maybe") ? "maybe" : "yes";
 }
 
 export function unreadable(doubt: string): Reading {

@@ -24,14 +24,12 @@ export function readUrl(text: string): Reading {
   // Parsers disagree about where the host ends in these.
   const ambiguous = /^[^?#]*[\\\t\n\r]|^[^/]*\/\/[^/?#]*@/.test(text);
   const plain = ambiguous ? undefined : url;
-  const doubt = plain
-    ? undefined
-    : ambiguous
-      ? "it has a user name, a backslash or a line break"
-      : "it is not a full URL";
+  const fault = ambiguous ? "it has a user name, a backslash or a line break" : "it is not a full URL";
+  const doubt = plain ? undefined : fault;
+  const otherwise = doubt ? "maybe" : "no";
   return {
     items: [{ coveredBy: (pattern) => pattern === "*" || (plain !== undefined && covers(String(pattern), plain)) }],
-    hitBy: (pattern) => (targets.some((target) => hits(String(pattern), target)) ? "yes" : doubt ? "maybe" : "no"),
+    hitBy: (pattern) => (targets.some((target) => hits(String(pattern), target)) ? "yes" : otherwise),
     exact: plain && exactPatterns(plain),
     useful: plain?.protocol.startsWith("http") ? [originOf(plain)] : undefined,
     doubt,

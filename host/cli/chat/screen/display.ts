@@ -8,7 +8,10 @@ const CSI = "\x1b[";
 const REMEMBERED_BLOCKS = 300;
 const POSITION_WAIT_MS = 300;
 
-const up = (rows: number) => (rows === 0 ? "" : rows > 0 ? `${CSI}${rows}A` : `${CSI}${-rows}B`);
+function up(rows: number): string {
+  if (rows === 0) return "";
+  return rows > 0 ? `${CSI}${rows}A` : `${CSI}${-rows}B`;
+}
 
 /**
  * What is finished is printed once, and is the terminal's from then on. Only the live part below it is drawn again.

@@ -46,7 +46,7 @@ export function createTranscript(print: (block: Block) => void): Transcript {
   }
 
   function stream(delta: string): void {
-    text = text + delta;
+    text += delta;
     thinking = "";
     if (!delta.includes("\n") || Date.now() - splitAt < SPLIT_MS) return;
     settle(...splitSettled(text.replaceAll("\r\n", "\n")));

@@ -94,7 +94,6 @@ test("a paused worker that wakes with a write in hand appends nothing, and does 
   await until(() => sleeper.output.stderr.includes("has taken over"));
   sleeper.child.kill("SIGTERM");
   expect((await sleeper.done).code, sleeper.output.stderr).toBe(143);
-  console.log(sleeper.output.stderr); //TMP
   expect(await entries()).toEqual(before);
   expect(writes().map(({ workspace }) => workspace)).toEqual([heir.dir, heir.dir]);
 });

@@ -32,8 +32,9 @@ export async function connect<Opened>(
   try {
     return await open({ address, apiKey, tls, metadata }, namespace);
   } catch (error) {
+    const cause = messageOf(rootCause(error)).replace(/ Resolution note: *$/, "");
     throw new UsageError(
-      `Cannot connect to Temporal at ${address}, ${tls ? "with" : "without"} TLS: ${messageOf(rootCause(error))}\n` +
+      `Cannot connect to Temporal at ${address}, ${tls ? "with" : "without"} TLS: ${cause}\n` +
         "Check that it runs there, and the --namespace, --tls and --api-key options.",
     );
   }

@@ -9,6 +9,7 @@ import { connect, rootCause, type TemporalOptions } from "./settings.ts";
 import type { maitreTask } from "./workflow.ts";
 
 const ACTIVITY_QUEUE = 2;
+const CONNECT_MS = 20_000;
 const TERMINATE_MS = 5000;
 
 export interface SubmitOptions extends TemporalOptions {
@@ -29,10 +30,13 @@ export async function openSubmitter(
 ): Promise<Submitter> {
   const { taskQueue, heartbeatTimeout: heartbeatTimeoutMs } = options;
   const { connection, namespace, pollers } = await connect(options, env, async (settings, namespace) => {
-    const connection = await Connection.connect(settings);
+    // With no retries, a failure comes at once and names its cause, such as a certificate.
+    const probe = Connection.lazy({ ...settings, interceptors: [] });
     const queue = { namespace, taskQueue: { name: taskQueue }, taskQueueType: ACTIVITY_QUEUE };
-    const { pollers } = await connection.workflowService.describeTaskQueue(queue);
-    return { connection, namespace, pollers };
+    const { pollers } = await probe
+      .withDeadline(Date.now() + CONNECT_MS, () => probe.workflowService.describeTaskQueue(queue))
+      .finally(() => probe.close());
+    return { connection: Connection.lazy(settings), namespace, pollers };
   });
   const { workflow } = new Client({ connection, namespace });
 

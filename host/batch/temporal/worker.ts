@@ -18,12 +18,13 @@ export async function openWorker(
   env: Config["env"],
   bench: Bench,
 ): Promise<(signal: AbortSignal) => Promise<void>> {
-  Runtime.install({
-    shutdownSignals: [],
-    logger: new DefaultLogger("ERROR", ({ message }) => bench.warn(`Temporal: ${message}`)),
-    telemetryOptions: { logging: { filter: { core: "ERROR", other: "ERROR" }, forward: {} } },
-  });
   const { connection, namespace } = await connect(options, env, async (settings, namespace) => {
+    // From here on, only a connection that fails or is closed lets the process end.
+    Runtime.install({
+      shutdownSignals: [],
+      logger: new DefaultLogger("ERROR", ({ message }) => bench.warn(`Temporal: ${message}`)),
+      telemetryOptions: { logging: { filter: { core: "ERROR", other: "ERROR" }, forward: {} } },
+    });
     const connection = await NativeConnection.connect(settings);
     // A worker would poll a namespace that does not exist for ever, and say nothing.
     await connection.workflowService.describeNamespace({ namespace }).catch(async (error: unknown) => {

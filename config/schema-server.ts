@@ -71,5 +71,4 @@ export const serverSchema = z.strictObject({
   roots: optional(texts, "Folders to offer the server, relative to the workspace. Default: none."),
 });
 
-export type ServerInput = z.input<typeof serverSchema>;
 export type ServerFields = z.output<typeof serverSchema>;

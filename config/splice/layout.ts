@@ -49,7 +49,7 @@ export function findComments(text: string, code: string): [offset: number, comme
 }
 
 /** A rule is one tool with its conditions, and reads best without the outer braces. */
-export function formatItem(value: unknown): string {
+function formatItem(value: unknown): string {
   const text = formatFlow(value);
   return isFields(value) && Object.keys(value).length === 1 ? text.slice(2, -2) : text;
 }

@@ -1,5 +1,5 @@
 /**
- * Time and memory of `maitre batch` against the fake model: `npx tsx test/bench/batch.ts [SMALL LARGE]`.
+ * Time and memory of `maitre batch` against the fake model: `npm run bench:batch [-- SMALL LARGE]`.
  * Each task has three turns: it reads a file, writes one, and answers.
  */
 import { execFile } from "node:child_process";

@@ -12,6 +12,8 @@ const CLEAN_UP_MS = 30_000;
 
 /** Starts one process of the CLI, which gets the `signal` when it is due, or at `signalNow` if that is sooner. */
 export function startSitting(args, { cwd, env }, signal) {
+  // The servers of a process that was killed may still be in their second of grace. `expectNoProcesses` waits for those.
+  const earlier = processesIn(cwd);
   const child = spawn(process.execPath, [CLI, ...args, "--output-format", "stream-json"], {
     cwd,
     env,
@@ -36,7 +38,8 @@ export function startSitting(args, { cwd, env }, signal) {
     clearTimeout(watchdog);
     assert.ok(!seen.hung, `It hung. ${seen.lines.at(-1)}\n${seen.stderr}`);
     // Only a process that is killed outright may leave its servers to the watcher.
-    if (!killedBy) assert.deepEqual(processesIn(cwd), [], "It exited before its servers had.");
+    const left = processesIn(cwd).filter((pid) => !earlier.includes(pid));
+    if (!killedBy) assert.deepEqual(left, [], "It exited before its servers had.");
     const last = killedBy ? undefined : seen.lines.at(-1);
     return { ...seen, code, killedBy, result: last && JSON.parse(last) };
   }

@@ -46,7 +46,7 @@ function wholeConfig(code) {
 const isConfig = ({ code }) => !Array.isArray(parse(code)) && !parse(code).prompt;
 
 test.each(blocks("yaml").filter(isConfig))("a config in $page loads with no warning", async ({ code }) => {
-  const { dir, env, write } = project();
+  const { dir, env, write } = project({ "data/.keep": "" });
   const variables = [...code.matchAll(/\$\{([A-Z_]+)\}/g)].map(([, name]) => [name, "some-value"]);
   const place = { workspace: dir, env: { ...env, ...Object.fromEntries(variables) } };
   expect((await loadConfig(write("agent.yaml", wholeConfig(code)), place)).warnings).toEqual([]);

@@ -6,6 +6,7 @@ import { grantFor } from "./grant.ts";
 import { kindOf, type Match } from "./kinds/reading.ts";
 import { covering, hits } from "./match.ts";
 import { touchesOwnFiles } from "./own-files.ts";
+import { within } from "./place.ts";
 import { type Decision, isUnconditional, type Policy } from "./policy.ts";
 
 const MAX_LISTED = 20;
@@ -13,10 +14,10 @@ const MAX_LISTED = 20;
 /** `grants` are the rules that the user approved for this session, and that bear on this tool. */
 export async function judgeCall(call: Call, policy: Policy, grants: Rule[], config: Config): Promise<Verdict> {
   const [denies, asks] = await Promise.all([groupByMatch(policy.deny, call), groupByMatch(policy.ask, call)]);
-  const { name } = call.tool;
   if (denies.yes[0]) {
     const denial = cite("deny", denies.yes[0]);
-    return { ...denial, reason: `The rule \`${denial.rule}\` refuses this call. ${allowedInstead(policy, name)}` };
+    const instead = allowedInstead(call, policy, "Otherwise allowed");
+    return { ...denial, reason: `The rule \`${denial.rule}\` refuses this call. ${instead}` };
   }
 
   const [askRule] = asks.yes;
@@ -80,7 +81,7 @@ async function byDefault(call: Call, policy: Policy): Promise<Verdict> {
   // Whoever asks for approval has named the tool already.
   const why =
     policy.fallback === "deny"
-      ? `No rule covers this call to ${name}. ${allowedInstead(policy, name)}`
+      ? `No rule covers this call to ${name}. ${allowedInstead(call, policy, "Allowed")}`
       : `No rule covers this call, and ${ground}.`;
   const implied = policy.default === "deny" && !policy.server?.rules.default;
   const sentences = [await doubtIn(policy.allow, call), why];
@@ -101,7 +102,7 @@ async function doubtIn(rules: Rule[], call: Call): Promise<string | undefined> {
 }
 
 /** What the model could do instead. */
-function allowedInstead(policy: Policy, name: string): string {
+function allowedInstead({ tool: { name }, place }: Call, policy: Policy, label: string): string {
   const list = (rules: Rule[]) =>
     rules.slice(0, MAX_LISTED).map(formatRule).join("; ") + (rules.length > MAX_LISTED ? "; and more" : "");
   const shut = policy.deny.some(isUnconditional);
@@ -109,10 +110,13 @@ function allowedInstead(policy: Policy, name: string): string {
     const others = policy.server?.rules.allow?.filter((rule) => !policy.allow.includes(rule)) ?? [];
     return `No call to ${name} is allowed.${others.length > 0 ? ` Its server allows: ${list(others)}.` : ""}`;
   }
-  const hasCommands = policy.allow.some((rule) => rule.conditions.some((condition) => kindOf(condition) === "command"));
+  const kinds = policy.allow.flatMap((rule) => rule.conditions).map(kindOf);
+  const folder = within(place.workspace, place.folder) ?? place.folder;
   return [
-    policy.allow.length > 0 && `Allowed: ${list(policy.allow)}.`,
-    hasCommands && "Every command of a line must be allowed, as must a redirection, a variable or another cwd.",
+    policy.allow.length > 0 && `${label}: ${list(policy.allow)}.`,
+    kinds.includes("path") && folder && `A rule's path starts from the workspace, and a call's from ${folder}.`,
+    kinds.includes("command") &&
+      "Every command of a line must be allowed, as must a redirection, a variable or another cwd.",
     policy.ask.length > 0 && `With approval: ${list(policy.ask)}.`,
     policy.fallback !== "deny" && `Calls that no rule names ${policy.fallback === "ask" ? "need approval" : "run"}.`,
   ]

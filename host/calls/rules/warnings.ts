@@ -1,9 +1,11 @@
+import { resolve } from "node:path";
 import { didYouMean } from "../../../config/nearest.ts";
 import { formatRule } from "../../../config/rule-text.ts";
 import type { Config, Rule } from "../../../config/types.ts";
 import type { Tool } from "../../core/tool.ts";
 import { propertiesOf } from "./call.ts";
 import { inferKind, kindOf } from "./kinds/reading.ts";
+import { followLinks, isFolder, within } from "./place.ts";
 import { type NameMatcher, outlookOf, policyFor } from "./policy.ts";
 
 /** A guard with a slip in its `match` would never run. Until every server has listed its tools, one cannot tell. */
@@ -33,6 +35,30 @@ export function ruleWarnings(tools: Tool[], config: Config, matchesName: NameMat
       }),
     );
   });
+}
+
+/** The official filesystem server, for one, takes a relative path from the folder that it was given, and not from its cwd. */
+export function folderWarnings({ servers, workspace }: Config): string[] {
+  return servers.flatMap(({ name, rules, transport }) => {
+    if (transport.type !== "stdio" || transport.cwd !== workspace) return [];
+    // A `deny` or an `ask` tries every such folder, so it can only be wrong by naming the wrong one.
+    const guards = pathPatterns([...(rules.deny ?? []), ...(rules.ask ?? [])]);
+    if (pathPatterns(rules.allow ?? []).length === 0 && guards.every((glob) => /^([/~]|\*\*\/)/.test(glob))) return [];
+    const operands = transport.args.filter((_, at) => !/^--[^=]+$/.test(transport.args[at - 1] ?? ""));
+    const folders = operands.map((word) => resolve(workspace, word)).filter(isFolder);
+    const [first] = folders;
+    if (!first || folders.map(followLinks).includes(followLinks(workspace))) return [];
+    const folder = within(workspace, first) ?? first;
+    return (
+      `server "${name}" may take a relative path from ${folder}, and so touch another file than its rules judge. ` +
+      `Set its cwd to that folder, with "." in its args. A rule still names a file there as "${folder}/FILE".`
+    );
+  });
+}
+
+function pathPatterns(rules: Rule[]): string[] {
+  const conditions = rules.flatMap((rule) => rule.conditions).filter((condition) => kindOf(condition) === "path");
+  return conditions.flatMap(({ patterns }) => patterns.map(String));
 }
 
 /** Patterns that do not mean what they seem to. */

@@ -83,7 +83,7 @@ test("a refusal gives the rule, its line, and what is allowed instead", async ()
       .slice(denied.line - 2, denied.line)
       .join(),
   ).toMatch(/deny:,\s+- write:/);
-  expect(denied.reason).toContain('Allowed: write: { path: "notes/**" }');
+  expect(denied.reason).toContain('Otherwise allowed: write: { path: "notes/**" }');
   expect((await judge(writer, { path: "b" })).reason).toContain('Allowed: write: { path: "notes/**" }');
 });
 
@@ -155,4 +155,28 @@ test("grants and the allow list cover a line together, but never lift a deny", a
   expect(await verdict("run", { command: "rm a" }, [{ server: "s", rule: { tool: "*", conditions: [] } }])).toBe(
     "deny",
   );
+});
+
+test.each([
+  [{ args: ["./data"], allow: onPath("data/notes/**") }, true],
+  [{ args: ["-y", "server", "data"], deny: onPath("secret.txt") }, true],
+  [{ args: ["data"], deny: onPath(["**/.env", "~/.ssh/**"]) }, false],
+  [{ args: ["data"], allow: ["write"] }, false],
+  [{ args: ["."], cwd: "data", allow: onPath("data/notes/**") }, false],
+  [{ args: [".", "data"], allow: onPath("notes/**") }, false],
+  [{ args: ["--cache", "data"], allow: onPath("notes/**") }, false],
+  [{ builtin: "filesystem", args: ["data"], allow: onPath("data/notes/**") }, false],
+])("%j may judge another file than the server touches: %s", async (server, warns) => {
+  const { rules } = await rulesFor(server, { files: { "data/secret.txt": "" } });
+  expect(rules.warnings([writer])).toEqual(warns ? [expect.stringMatching(/from data,.*cwd.*"data\/FILE"/)] : []);
+});
+
+test("a refusal says where paths start from, if a call's and a rule's differ", async () => {
+  const files = { "data/.keep": "" };
+  const [apart, alike] = await Promise.all(
+    ["data", "."].map((cwd) => rulesFor({ cwd, allow: onPath("data/notes/**") }, { files })),
+  );
+  expect(await apart.verdict(writer, { path: "notes/a" })).toBe("allow");
+  expect((await apart.judge(writer, { path: "data/notes/a" })).reason).toContain("and a call's from data.");
+  expect((await alike.judge(writer, { path: "notes/a" })).reason).not.toContain("a call's from");
 });

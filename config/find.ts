@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { packagePath } from "./package.ts";
 import { kindAt, realPath, resolvePath, userConfigFolder } from "./paths.ts";
 import type { Env } from "./types.ts";
@@ -13,6 +13,12 @@ export interface FoundConfig {
 
 export function configIn(folder: string): string | undefined {
   return CONFIG_NAMES.map((name) => join(folder, name)).find((file) => kindAt(file) === "file");
+}
+
+/** The file of the nearest folder above that has one. It is never used, but a user in a subfolder may think that it is. */
+export function configAbove(folder: string): string | undefined {
+  const parent = dirname(folder);
+  return parent === folder ? undefined : (configIn(parent) ?? configAbove(parent));
 }
 
 /** The file given, else the workspace's, else the user's, else the package's. Never a parent folder's. */

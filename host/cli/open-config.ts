@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { UsageError } from "../../config/errors.ts";
-import { findConfig } from "../../config/find.ts";
+import { configAbove, configIn, findConfig } from "../../config/find.ts";
 import { loadConfig } from "../../config/load.ts";
-import { resolvePath } from "../../config/paths.ts";
+import { realPath, resolvePath } from "../../config/paths.ts";
 import { isTrusted, setTrust } from "../../config/trust.ts";
 import type { Config } from "../../config/types.ts";
 import { confirm, isInteractive, report } from "./terminal.ts";
@@ -31,6 +31,10 @@ export async function consentToConfig({ config, workspace = process.cwd() }: Cho
   const given = config === undefined ? undefined : resolvePath(process.cwd(), config, env);
   const { file, origin } = findConfig({ config: given, workspace, env });
   if (origin === "folder" && !isTrusted(workspace, env)) await askForTrust(file);
+  const above = origin === "given" || configIn(workspace) ? undefined : configAbove(workspace);
+  if (above && realPath(above) !== realPath(file)) {
+    report("warning", `Using ${file}. For the servers and rules of ${above}, run maitre in its folder.`);
+  }
   return file;
 }
 

@@ -20,6 +20,18 @@ test("lookup goes from the given file to the folder's, the user's and the packag
   expect(find("x.yaml")).toEqual({ file: join(dir, "x.yaml"), origin: "given" });
 });
 
+test("in a subfolder, a warning says that the project's file is not the one in use", async () => {
+  const { run, dir } = project({ "agent.yaml": { servers: {} }, "src/deep/.keep": "" });
+  const cwd = join(dir, "src/deep");
+  const [below, named, here] = await Promise.all([
+    run(["tools"], { cwd }),
+    run(["tools", "--config", "../../agent.yaml"], { cwd }),
+    run(["tools"]),
+  ]);
+  expect(below.stderr).toContain(`Using ${join(ROOT, "agent.yaml")}. For the servers and rules of ${dir}/agent.yaml,`);
+  expect(named.stderr + here.stderr).not.toContain("Using");
+});
+
 describe("trust", () => {
   test("an untrusted file starts nothing, cannot vouch for itself, and shows what it would do", async () => {
     const { run, exists, write, dir } = untrusted({

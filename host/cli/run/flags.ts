@@ -23,7 +23,7 @@ export interface RunFlags extends AgentFlags {
 }
 
 export function addConfigFlag(command: Command): Command {
-  return command.option("--config <file>", "the config file, in place of the nearest agent.yaml");
+  return command.option("--config <file>", "the config file, in place of this folder's agent.yaml");
 }
 
 export function addAgentFlags(command: Command): Command {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { project } from "../support/project.ts";
 
 const config = `model: script/replies.yaml
@@ -51,8 +52,15 @@ test("tools shows each tool's verdict", async () => {
 test("with nobody there, a run shows all of what waits, or the rule that would allow it", async () => {
   const content = `${"a".repeat(200)}\x1b[2J the end\n`;
   const replies = [{ call: [{ files__write_file: { path: "note", content } }] }, { say: "Done." }];
-  const { run } = project({ "agent.yaml": config, "replies.yaml": replies });
+  const { run, write, read } = project({ "agent.yaml": config, "replies.yaml": replies });
   const [waiting, refused] = await Promise.all(["wait", "deny"].map((mode) => run(["run", "--on-ask", mode, "Go."])));
   expect(waiting).toMatchObject({ code: 5, stderr: expect.stringContaining(`+${"a".repeat(200)}\\x1b[2J the end`) });
-  expect(refused.stderr).toContain("servers.files.allow: write_file: { path: note }\n  servers.files.default: auto\n");
+
+  const [, command, yaml] = /To see why: maitre (.*)\n.*\n([\s\S]*)/.exec(refused.stderr);
+  expect((await run(command.split(" "))).stdout).toContain("[deny with nobody to ask, default: auto");
+  const { files } = parse(yaml).servers;
+  expect(files).toEqual({ allow: [{ write_file: { path: "note" } }], default: "auto" });
+  write("agent.yaml", { ...config, servers: { files: { ...config.servers.files, ...files } } });
+  await run(["run", "Go."]);
+  expect(read("note")).toBe(content);
 });

@@ -1,4 +1,4 @@
-import type { Config } from "../../../config/types.ts";
+import type { Config, ServerConfig } from "../../../config/types.ts";
 import { costLine, count } from "../../core/describe.ts";
 import type { StopReason } from "../../core/entries.ts";
 import type { RunResult } from "../../core/events.ts";
@@ -54,20 +54,25 @@ async function reportPending({ session, pending }: RunResult, config: Config): P
   );
 }
 
-function describeDenied({ denied }: RunResult, config: Config): string {
+function describeDenied({ denied, session }: RunResult, config: Config): string {
   const tools = [...new Set(denied.map(({ tool }) => tool))];
   const remedies = [...new Set(denied.flatMap(({ remedy }) => remedy ?? []))];
   const summary = `${count(denied.length, "call")} ${denied.length === 1 ? "was" : "were"} refused: ${tools.join(", ")}.`;
-  if (remedies.length === 0) return `${summary} To see why: maitre explain TOOL 'JSON'`;
-  // A first allow list would otherwise turn the server's default to deny.
-  const defaults = config.servers
-    .filter(
-      ({ name, rules }) =>
-        !rules.allow && !rules.default && remedies.some((rule) => rule.startsWith(`servers.${name}.`)),
-    )
-    .map(({ name }) => `servers.${name}.default: auto`);
+  const why = `${summary} To see why: maitre sessions show ${session}`;
+  const lines = config.servers.flatMap((server) => remedyLines(server, remedies));
+  if (lines.length === 0) return why;
+  return [why, "To allow what needed approval, pass --yes or add this to agent.yaml:", "servers:", ...lines].join("\n");
+}
+
+/** The remedies that are for one server, as the YAML to put in its entry. */
+function remedyLines({ name, rules }: ServerConfig, remedies: string[]): string[] {
+  const prefix = `servers.${name}.allow: `;
+  const own = remedies.filter((remedy) => remedy.startsWith(prefix));
+  if (own.length === 0) return [];
   return [
-    `${summary} To allow what needed approval, pass --yes or add to agent.yaml:`,
-    ...[...remedies, ...defaults].map((rule) => `  ${rule}`),
-  ].join("\n");
+    `  ${name}:`,
+    "    allow:",
+    ...own.map((remedy) => `      - ${remedy.slice(prefix.length)}`),
+    ...(rules.allow || rules.default ? [] : ["    default: auto # without this, an allow list denies all else"]),
+  ];
 }

@@ -24,7 +24,8 @@ export function transcribe(entry: Entry): string | undefined {
     }
     case "decision": {
       const rule = entry.rule ? `, ${entry.rule}${entry.line ? ` (line ${entry.line})` : ""}` : "";
-      return `→ ${describeCall(entry.tool, entry.arguments)} [${entry.verdict} by ${entry.by}${rule}]`;
+      const by = entry.by === "default" ? "with nobody to ask" : `by ${entry.by}`;
+      return `→ ${describeCall(entry.tool, entry.arguments)} [${entry.verdict} ${by}${rule}]`;
     }
     case "finished":
       return `  ${entry.tool} ${entry.status}: ${oneLine(textOf(entry.content), 160)}${entry.child ? ` (session ${entry.child})` : ""}`;

@@ -28,7 +28,7 @@ test("F4: explain gives the verdict, the rule and its line, and runs nothing", a
   ]);
   expect(denied.code).toBe(0);
   expect(denied.stdout).toContain('deny\nrule:   deny: run: { command: "touch *" }\nfrom:   agent.yaml:8\n');
-  expect(denied.stdout).toContain('Allowed: run: { command: "git status" }');
+  expect(denied.stdout).toContain('Otherwise allowed: run: { command: "git status" }');
   expect(asked.json()).toMatchObject({ verdict: "ask", line: 9, grant: 'run: { command: ["git status", "mkdir x"] }' });
   expect(readOnly.json()).toMatchObject({ verdict: "deny", rule: "--read-only" });
   expect(["x", "hooked"].filter(exists)).toEqual([]);
@@ -57,10 +57,21 @@ test("with nobody there, a run shows all of what waits, or the rule that would a
   expect(waiting).toMatchObject({ code: 5, stderr: expect.stringContaining(`+${"a".repeat(200)}\\x1b[2J the end`) });
 
   const [, command, yaml] = /To see why: maitre (.*)\n.*\n([\s\S]*)/.exec(refused.stderr);
-  expect((await run(command.split(" "))).stdout).toContain("[deny with nobody to ask, default: auto");
+  expect((await run(command.split(" "))).stdout).toContain("[deny by flag, default: auto");
   const { files } = parse(yaml).servers;
   expect(files).toEqual({ allow: [{ write_file: { path: "note" } }], default: "auto" });
-  write("agent.yaml", { ...config, servers: { files: { ...config.servers.files, ...files } } });
+  const mended = parse(config);
+  Object.assign(mended.servers.files, files);
+  write("agent.yaml", mended);
   await run(["run", "Go."]);
   expect(read("note")).toBe(content);
+});
+
+test.each([
+  ["write_fiel", ["check"], 0],
+  ["write_fiel", ["check", "--strict"], 2],
+  ["write_file", ["check", "--strict"], 0],
+])("with a deny on %s and no key, %j exits %i", async (tool, args, expected) => {
+  const { run } = project({ "agent.yaml": { servers: { files: { builtin: "filesystem", deny: [tool] } } } });
+  expect((await run(args)).code).toBe(expected);
 });

@@ -10,22 +10,32 @@ import { SERVER_FAILED } from "../with-servers.ts";
 const BAD_CONFIG = 2;
 
 export function define(command: Command): void {
-  command.option("--config <file>", "the config file").action(async (options: { config?: string }) => {
-    const config = await openConfig(options);
-    print(`${config.file}: valid`);
-    const host = openHost(config);
-    // Servers' statuses are reported below, once each is final.
-    host.listen(reportWarnings);
-    try {
-      const serversWork = await checkServers(host);
-      const modelWorks = await checkModel(host);
-      await checkState(host);
-      if (!modelWorks) process.exitCode = BAD_CONFIG;
-      else process.exitCode = serversWork ? 0 : SERVER_FAILED;
-    } finally {
-      await host.close();
-    }
+  command
+    .option("--config <file>", "the config file")
+    .option("--strict", "exit 2 on a warning about the file, its rules or its tools")
+    .action(check);
+}
+
+async function check(options: { config?: string; strict?: boolean }): Promise<void> {
+  const config = await openConfig(options);
+  print(`${config.file}: valid`);
+  const host = openHost(config);
+  let warned = config.warnings.length > 0;
+  // Servers' statuses are reported below, once each is final.
+  host.listen((event) => {
+    warned ||= event.type === "warning";
+    reportWarnings(event);
   });
+  try {
+    const serversWork = await checkServers(host);
+    const isSound = !(options.strict && warned);
+    const modelWorks = await checkModel(host);
+    await checkState(host);
+    if (!modelWorks || !isSound) process.exitCode = BAD_CONFIG;
+    else process.exitCode = serversWork ? 0 : SERVER_FAILED;
+  } finally {
+    await host.close();
+  }
 }
 
 /** Starts every server, also those that the lock file lets sleep, and so holds each to its pin. */

@@ -31,6 +31,7 @@ export function parseModel(spec: string, base: string, env: Env): ModelConfig {
   if (rest.length === 0 && provider.startsWith("claude-")) return { provider: "anthropic", name: provider };
   if (isProvider(provider) && name)
     return { provider, name: provider === "script" ? resolvePath(base, name, env) : name };
+  if (/\.ya?ml$/.test(spec)) throw new UsageError(`For a file of fixed replies, write script/${spec}.`);
   const providers = Object.keys(KEY_VARIABLES);
   const fault = name ? `Unknown provider.${didYouMean(provider, providers)} ` : "";
   throw new UsageError(

@@ -4,6 +4,7 @@ model: script/script.yaml
 servers:
   files:
     builtin: filesystem
+    cwd: . # this file's folder, so the demo works from anywhere
     args: [.]
     deny: [delete]
   calculator:

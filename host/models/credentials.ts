@@ -1,4 +1,5 @@
 import { UsageError } from "../../config/errors.ts";
+import { packagePath } from "../../config/package.ts";
 
 export function missingKey(id: string, variable: string): UsageError {
   return new UsageError(
@@ -6,7 +7,7 @@ export function missingKey(id: string, variable: string): UsageError {
       `${id} needs an API key, and none was found. Do one of these:`,
       `  - set ${variable} in the environment, or in a .env file beside agent.yaml`,
       "  - use a local model, such as: --model ollama/qwen3",
-      "  - try maitre with fixed replies: --model script/FILE.yaml, or `npm run demo` in its checkout",
+      `  - try it with fixed replies: --model script/FILE.yaml, or --config ${packagePath("examples/demo/agent.yaml")}`,
     ].join("\n"),
   );
 }

@@ -132,3 +132,7 @@ describe("editing", () => {
     expect(exists("agent.yaml")).toBe(false);
   });
 });
+
+test("a script that is named without its provider is refused with the right spelling", async () => {
+  expect((await project().run(["run", "-m", "replies.yaml", "Hi"])).stderr).toContain("write script/replies.yaml");
+});

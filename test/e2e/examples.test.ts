@@ -15,6 +15,12 @@ test("npm run demo needs no key, says that it is scripted, and has one call refu
   expect(stderr).toMatch(/✗ files__delete: Denied/);
 });
 
+test("the demo that a missing key's error offers works in any folder", async () => {
+  const { run } = project();
+  const [, demo] = /--config (.*)/.exec((await run(["run", "Hi"])).stderr);
+  expect((await run(["run", "-v", "--config", demo, "Hi"])).stderr).toContain("✓ files__read_file");
+});
+
 test("the coder mends its project with an explorer and a reviewer", async () => {
   const { dir, run } = project();
   cpSync(join(ROOT, "examples/coder/project"), dir, { recursive: true });

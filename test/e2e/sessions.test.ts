@@ -84,6 +84,7 @@ test("a log that cannot grow stops the run before its write, and resume carries 
   expect([failed.code, exists("count")]).toEqual([1, false]);
   expect(failed.stderr).toMatch(/Cannot write .*log\.jsonl/);
   expect(await run(["resume"])).toMatchObject({ code: 0, stdout: "Done.\n" });
+  expect((await run(["resume"])).stderr).toContain("This session is complete.");
   expect(read("count")).toBe("ran\n");
 });
 

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { tempFolder, until } from "../support/project.ts";
+import { ROOT, tempFolder, until } from "../support/project.ts";
 import { fixture, isRunning, openPool } from "./pool.ts";
 
 const raw = (options = {}) => fixture("raw", JSON.stringify(options));
@@ -49,6 +49,10 @@ test("A3: env is laid over a safe base, which never holds the model's key", asyn
 test("A3: a missing command is named, with the PATH that was searched", async () => {
   const message = await failure({ command: "no-such-program", env: { PATH: "/nowhere" } });
   expect(message).toContain('the command "no-such-program" was not found in PATH (/nowhere)');
+});
+
+test("a command that only the project has installed is pointed to", async () => {
+  expect(await failure({ command: "mcp-server-filesystem", cwd: ROOT, env: { PATH: "/nowhere" } })).toContain("npx");
 });
 
 test("a command that is not executable says so", async () => {

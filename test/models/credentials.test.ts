@@ -39,7 +39,7 @@ test.each([
   vi.stubEnv(variable, "not-from-the-config");
   const error = await driven({ provider, name: "m1" }, { [variable]: "" }).catch((error) => error);
   expect(error).toBeInstanceOf(UsageError);
-  expect(error.message).toMatch(new RegExp(`${variable}.*\\.env.*ollama/.*script/.*npm run demo`, "s"));
+  expect(error.message).toMatch(new RegExp(`${variable}.*\\.env.*ollama/.*script/.*examples/demo/agent.yaml`, "s"));
 });
 
 test("the config's key outranks the variables, and the key outranks the token", async () => {

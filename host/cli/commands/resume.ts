@@ -4,6 +4,7 @@ import { addRunFlags, flagsOf, type RunFlags, wantsChat } from "../run/flags.ts"
 import { performRun } from "../run/perform.ts";
 import { readPrompt } from "../run/stdin.ts";
 import { reopenSession } from "../sessions/find.ts";
+import { report } from "../terminal.ts";
 
 export function define(command: Command): void {
   addRunFlags(command)
@@ -14,10 +15,12 @@ export function define(command: Command): void {
     )
     .action(async (given: string | undefined, words: string[], flags: RunFlags) => {
       const { id, entries, config } = await reopenSession(given, flags);
-      if (words.length === 0 && wantsChat(flags) && fold(entries).run.stop?.reason === "completed") {
+      const isIdle = words.length === 0 && fold(entries).run.stop?.reason === "completed";
+      if (isIdle && wantsChat(flags)) {
         const { chatOnTerminal } = await import("../chat/index.ts");
         return chatOnTerminal(config, flagsOf(flags), { entries, attach: flags.attach });
       }
+      if (isIdle && !flags.quiet) report("info", `This session is complete. To go on: maitre resume ${id} "a message"`);
       const kept = entries.findLast((entry) => entry.type === "run")?.flags;
       await performRun(config, flags, await readPrompt(words, false), { session: id, kept });
     });

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { isAbsolute } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { codeOf } from "../../../config/errors.ts";
 import type { Env, Transport } from "../../../config/types.ts";
 import { atMost, rejectOnAbort } from "../time.ts";
@@ -62,7 +62,7 @@ async function greet(pipe: Pipe, mode: Mode, attempt: Attempt): Promise<Connecti
   }
 }
 
-function startError(cause: string | Error, { command }: Stdio, env: Env): StartError {
+function startError(cause: string | Error, { command, cwd }: Stdio, env: Env): StartError {
   if (typeof cause === "string") {
     return new StartError(
       cause,
@@ -80,6 +80,13 @@ function startError(cause: string | Error, { command }: Stdio, env: Env): StartE
     );
   }
   const searched = /[\\/]/.test(command) ? "" : ` in PATH (${env.PATH ?? env.Path ?? "not set"})`;
-  const next = /\s/.test(command) ? "Put its arguments in `args`, not in `command`." : "Install it, or mend `command`.";
-  return new StartError(`the command "${command}" was not found${searched}`, next);
+  return new StartError(`the command "${command}" was not found${searched}`, howToFind(command, cwd));
+}
+
+function howToFind(command: string, cwd: string): string {
+  if (/\s/.test(command)) return "Put its arguments in `args`, not in `command`.";
+  const isLocal = existsSync(join(cwd, "node_modules/.bin", command));
+  return isLocal
+    ? "It is in node_modules/.bin: use `command: npx`, with it first in `args`."
+    : "Install it, or mend `command`.";
 }

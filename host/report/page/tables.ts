@@ -60,5 +60,5 @@ export function toolTotals(root: Story): Html | undefined {
       formatTokens(tokens),
       formatDuration(ms),
     ]);
-  return table("Tools", "", ["Tool", "Calls", "Failed", "Tokens", "Time"], rows);
+  return table("Tools", "", ["Tool", "Calls", "Failed or denied", "Tokens", "Time"], rows);
 }

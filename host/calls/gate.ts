@@ -21,9 +21,9 @@ export async function passGateNow(scope: Scope, call: Call): Promise<ToolResult>
 }
 
 /** Answers a call that will not be run, with the truth about what it may already have done. */
-export function abandon(scope: Scope, call: Call, why: string): Promise<ToolResult> {
+export async function abandon(scope: Scope, call: Call, why: string): Promise<ToolResult> {
   const { started, question } = scope.journal.state.calls.get(call.id) ?? {};
-  if (started && !started.readOnly) return finish(scope, outcomeUnknown(scope, started));
+  if (started && !started.readOnly) return finish(scope, await outcomeUnknown(scope, started));
   return finish(scope, question?.resume ? interrupted(scope, call) : notStarted(call, why));
 }
 

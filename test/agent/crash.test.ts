@@ -98,3 +98,35 @@ test("E1: after a crash between two calls, a new message answers the rest withou
     expect.stringContaining("not started"),
   ]);
 });
+
+test.each([
+  ["the same run", "Go", { once: true }],
+  ["a new message", "Stop that", {}],
+])("wherever a script is cut off, %s gives each of its calls one result", async (_, prompt, how) => {
+  let writes = [];
+  const tools = [appTool("read", () => "data"), appTool("write", () => `${writes.push(1)}`, { readOnly: false })];
+  const script = calls(["run_code", { code: "await tools.app__read({}); await tools.app__write({});" }]);
+  const reply = ({ messages }) => (messages.length === 1 ? script : "Done.");
+  const { host, open, state, entries } = await testHost(reply, { tools, config: { codeMode: true } });
+
+  const unknown = [];
+  for (let stored = 1; ; stored++) {
+    writes = [];
+    const options = { session: `s${stored}`, onAsk: "allow" };
+    const dying = await open({}, { store: dyingStore(state, stored) });
+    if (await dying.run("Go", { ...options, once: true }).catch(() => undefined)) break;
+    await host.run(prompt, { ...options, ...how });
+    const all = await entries(options.session);
+    for (const { call, parent } of all.filter(({ type }) => type === "started")) {
+      const results = all.filter((entry) => entry.type === "finished" && entry.call === call);
+      expect(
+        results.map((result) => result.parent),
+        `${call} after ${stored}`,
+      ).toEqual([parent]);
+    }
+    expect(writes.length).toBeLessThan(2);
+    unknown.push(...all.filter(({ status }) => status === "unknown"));
+  }
+  expect(unknown.map(({ tool }) => tool)).toContain("app__write");
+  expect(JSON.stringify(unknown)).toContain("app__write {}: outcome unknown");
+});

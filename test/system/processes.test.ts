@@ -34,8 +34,9 @@ test("a program gets exactly the given environment and folder", async () => {
 
 test("H1: a program leads its own group, and has no terminal", async () => {
   const { child } = openSystem().spawn("sh", ["-c", "kill -s 0 -- -$$ && echo leader; read x </dev/tty"], here);
-  expect(await text(child.stdout)).toBe("leader\n");
-  expect(await text(child.stderr)).toContain("/dev/tty");
+  const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr)]);
+  expect(stdout).toBe("leader\n");
+  expect(stderr).toContain("/dev/tty");
 });
 
 test("A1: end kills a grandchild that ignores SIGTERM", async () => {

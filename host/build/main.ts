@@ -2,6 +2,7 @@ import { chmod, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises
 import { resolve } from "node:path";
 import { type BuildOptions, build, type Plugin, transform } from "esbuild";
 import { buildDeclarations } from "./declarations.ts";
+import { buildPage } from "./page.ts";
 import { warmUp } from "./warm-up.ts";
 
 /** Gives the Anthropic SDK our own `Headers`, so that a request does not load Node's fetch. */
@@ -114,6 +115,7 @@ await Promise.all([
   buildCli(),
   buildLauncher(),
   buildDeclarations(),
+  buildPage(),
   buildModules({ index: "host/index.ts" }, "dist/lib"),
   buildModules(await findEntries(), "dist/entries"),
   // These run inside a sandbox, in whatever Node is there, so each is one CommonJS file.

@@ -8,6 +8,7 @@ import { timelineView } from "./items.ts";
 import { overview, titleOf } from "./overview.ts";
 import style from "./style.css" with { type: "text" };
 import { costliestResults, toolTotals } from "./tables.ts";
+import theme from "./theme.css" with { type: "text" };
 import { timeChart } from "./time-chart.ts";
 
 /** A browser reads the page's line ends as `\n` before it checks a hash. */
@@ -18,7 +19,7 @@ function inline(source: string): { body: Html; hash: string } {
 
 /** One file that needs nothing else. Its policy lets only its own style and script run, and nothing load. */
 export function renderPage(timeline: SessionTimeline): string {
-  const css = inline(style);
+  const css = inline(theme + style);
   const js = inline(script);
   const policy = `default-src 'none'; style-src ${css.hash}; script-src ${js.hash}; base-uri 'none'; form-action 'none'`;
   return html`<!doctype html>

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Config } from "../../../../config/types.ts";
 import { childController } from "../../../base/abort.ts";
 import type { Flags } from "../../../core/entries.ts";
@@ -7,10 +7,12 @@ import type { ServerStatus } from "../../../core/server.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { chooseAgent } from "../../../runtime/run-settings.ts";
 import { requiredFailures } from "../../../runtime/server-failures.ts";
+import { DEFAULT_LIMITS } from "../../serve/http/limits.ts";
 import { guardNesting } from "../../serve/nesting.ts";
 import { locate, openConfig } from "../open-config.ts";
 import { EXIT_CODES } from "../run/ending.ts";
-import { type AgentFlags, addAgentFlags, flagsOf } from "../run/flags.ts";
+import { type AgentFlags, addAgentFlags, flagsOf, positiveInteger } from "../run/flags.ts";
+import type { HttpOptions } from "../serve-http.ts";
 import { reopenSession } from "../sessions/find.ts";
 import { rememberPlace } from "../sessions/state-folders.ts";
 import { isInteractive, report } from "../terminal.ts";
@@ -36,9 +38,27 @@ export function define(command: Command): void {
   addAgentFlags(command.command("acp").description("be an editor's agent, by the Agent Client Protocol")).action(
     serveAcp,
   );
-  command.hook("preAction", () => {
-    if (isInteractive()) report("info", "This command is for a program to start: it waits for JSON-RPC on stdin.");
+  addAgentFlags(command.command("http").description("be a service for a team, with an API and a page"))
+    .option("--port <number>", "the port to listen on, or 0 for any free one", portNumber, 7433)
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--url <url>", "where callers reach it, if by a name or through a proxy", publicUrl)
+    .option("--max-runs <count>", "the most runs at once", positiveInteger, DEFAULT_LIMITS.runs)
+    .action(async (options: HttpOptions) => (await import("../serve-http.ts")).serveHttp(options, logHostEvents));
+  command.hook("preAction", (_, action) => {
+    if (!isInteractive() || action.name() === "http") return;
+    report("info", "This command is for a program to start: it waits for JSON-RPC on stdin.");
   });
+}
+
+function portNumber(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Give a whole number from 0 to 65535.");
+}
+
+function publicUrl(text: string): URL {
+  const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  if (url && url.href === `${url.origin}/`) return url;
+  throw new InvalidArgumentError("Give a scheme and a host with no path, such as https://agent.example.com.");
 }
 
 async function serveMcp(options: McpOptions): Promise<void> {

@@ -1,0 +1,45 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import type { Host } from "../../runtime/api.ts";
+import { chooseAgent } from "../../runtime/run-settings.ts";
+import { startService } from "../serve/http/index.ts";
+import { guardNesting } from "../serve/nesting.ts";
+import { openConfig } from "./open-config.ts";
+import { type AgentFlags, flagsOf } from "./run/flags.ts";
+import { rememberPlace } from "./sessions/state-folders.ts";
+import { print, report } from "./terminal.ts";
+import { withInterrupt } from "./with-host.ts";
+
+export interface HttpOptions extends AgentFlags {
+  port: number;
+  host: string;
+  url?: URL;
+  maxRuns: number;
+}
+
+export async function serveHttp(options: HttpOptions, onHost: (host: Host) => void): Promise<void> {
+  const flags = flagsOf(options);
+  const config = guardNesting(await openConfig(options));
+  chooseAgent(config, flags.agent); // A wrong name is thrown before anything starts.
+  rememberPlace(config);
+  const made = config.env.MAITRE_TOKEN ? undefined : randomBytes(24).toString("base64url");
+  const users = { owner: made ?? config.env.MAITRE_TOKEN ?? "" };
+  const { port, host: hostname, url: publicUrl, maxRuns: runs } = options;
+  const warn = (message: string) => report("warning", message);
+  await withInterrupt(async (interrupt) => {
+    const { service, url, close } = await startService(config, {
+      flags,
+      port,
+      hostname,
+      publicUrl,
+      users,
+      limits: { runs },
+      warn,
+    });
+    onHost(service.host);
+    print(`Listening on ${url}`);
+    if (made) print(`Open ${publicUrl?.origin ?? url}/#token=${made}`);
+    if (!interrupt.aborted) await once(interrupt, "abort");
+    await close();
+  });
+}

@@ -1,0 +1,22 @@
+import { Hono } from "hono";
+import { HttpError, sendError, sendJson } from "./errors.ts";
+import { checkHostAndOrigin, limitBody, requireToken } from "./guards.ts";
+import type { App, HttpService } from "./service.ts";
+
+/** The order matters: a route is behind the guards that come before it. */
+export function createApp(service: HttpService, users: Record<string, string>): App {
+  const app: App = new Hono();
+  app.onError((error, c) => sendError(c, error, service));
+  app.notFound((c) => {
+    throw new HttpError(404, "not_found", `There is no ${c.req.method} ${c.req.path}. See /v1/openapi.json.`);
+  });
+  app.get("/health", (c) => sendJson(c, { status: "ok" }));
+
+  app.use(checkHostAndOrigin(service));
+  // What holds no data, and so needs no token, goes here.
+
+  app.use(requireToken(users));
+  app.use("/v1/*", limitBody(service.limits.bodyBytes));
+  app.get("/v1/me", (c) => sendJson(c, { user: c.var.user }));
+  return app;
+}

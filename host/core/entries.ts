@@ -64,6 +64,8 @@ export interface SessionEntry {
   user?: string;
   /** The start of the first prompt. */
   title: string;
+  /** It holds the calls of a client or an app, which no model of ours made, and has no conversation to carry on. */
+  direct?: true;
   /** The session and call that started this one, if it is a subagent's. */
   parent?: { session: string; call: string };
 }

@@ -88,7 +88,7 @@ export async function recordResult(
 const NOTE_BYTES = 220;
 
 /** What the model sees of a result, and the whole text if that is not all of it. */
-function trimResult(id: string, parts: Part[], tokens: number): { content: Part[]; whole?: string } {
+export function trimResult(id: string, parts: Part[], tokens: number): { content: Part[]; whole?: string } {
   const whole = parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
   if (Buffer.byteLength(whole) <= tokens * BYTES_PER_TOKEN) return { content: parts };
 

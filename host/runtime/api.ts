@@ -38,6 +38,8 @@ export interface SessionInfo {
   title: string;
   /** Who began it. */
   user: string | undefined;
+  /** It holds the tool calls of an MCP client, and cannot be carried on. */
+  direct?: true;
   /** In milliseconds since 1970. */
   createdAt: number;
   updatedAt: number;
@@ -138,8 +140,8 @@ export interface Host extends Agent {
   explain(name: string, args: JsonObject, flags?: Flags): Promise<Verdict>;
   /** One call through the gate, with no model and no session. It gives the whole result. */
   call(name: string, args: JsonObject, options?: CallOptions): Promise<ToolResult>;
-  /** The tools, for a client that brings its own model. */
-  directCalls(flags?: Flags): Promise<DirectCalls>;
+  /** The tools, for a client that brings its own model, or for an app. */
+  directCalls(flags?: Flags, origin?: DirectOrigin): Promise<DirectCalls>;
   /** Summarises all of a session's rounds now, with `focus` as the user's wish for that. It gives nothing if there are none. */
   compact(session: string, options?: Flags & { signal?: AbortSignal; focus?: string }): Promise<Event | undefined>;
   /** Follows an edited config, and is for between runs. Only the servers that changed are restarted. */
@@ -152,10 +154,29 @@ export interface CallOptions extends Flags {
   onEvent?(event: Event): void;
 }
 
-/** Calls that belong together, but to no stored session. They share their grants, and are scheduled as one reply's are. */
+/** Who makes some direct calls. */
+export interface DirectOrigin {
+  /** It is read at the first call. */
+  readonly title: string;
+  /** For an app: the call that showed it. Its log is then a child of that session, whose servers, flags, grants and flow it starts from. */
+  parent?: { session: string; call: string };
+}
+
+export type DirectCallOptions = Omit<CallOptions, keyof Flags>;
+
+/**
+ * Calls that belong together, and that no model of ours makes. They share their grants and their flow, and are scheduled
+ * as one reply's are. The first one begins their session.
+ */
 export interface DirectCalls {
+  readonly session: string;
   catalog(): Promise<Catalog>;
-  call(name: string, args: JsonObject, options: Omit<CallOptions, keyof Flags>): Promise<ToolResult>;
+  /** A server's tools under their own names, with those that no catalog has. */
+  listed(server: string): Promise<Tool[]>;
+  /** It throws if the call cannot be logged. */
+  call(tool: string | Tool, args: JsonObject, options: DirectCallOptions): Promise<ToolResult>;
+  /** Interrupts the calls under way, and lets go of the log and the servers. */
+  close(): Promise<void>;
 }
 
 /** Parts that a driver may add or replace. */

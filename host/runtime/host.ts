@@ -1,7 +1,8 @@
 import type { Config } from "../../config/types.ts";
 import type { RunResult } from "../core/events.ts";
-import type { Host, HostOptions, HostRunOptions, Prompt } from "./api.ts";
-import { callDirectly, directScope, explainCall, openDirectCalls } from "./direct-calls.ts";
+import type { DirectCalls, Host, HostOptions, HostRunOptions, Prompt } from "./api.ts";
+import { openDirectCalls } from "./direct/session.ts";
+import { callDirectly, directScope, explainCall } from "./direct/single-call.ts";
 import { compactSession } from "./run.ts";
 import { chooseModel } from "./run-settings.ts";
 import { createSessions, streamRun } from "./running-sessions.ts";
@@ -12,6 +13,7 @@ import { listSessions, readSession } from "./stored-sessions.ts";
 export function openHost(config: Config, options: HostOptions = {}): Host {
   const runtime = openRuntime(config, options);
   const sessions = createSessions(runtime);
+  const direct = new Set<DirectCalls>();
   return {
     get config() {
       return runtime.config;
@@ -30,7 +32,11 @@ export function openHost(config: Config, options: HostOptions = {}): Host {
     },
     explain: (name, args, flags = {}) => explainCall(runtime, name, args, flags),
     call: (name, args, settings = {}) => callDirectly(runtime, name, args, settings),
-    directCalls: (flags = {}) => openDirectCalls(runtime, flags),
+    async directCalls(flags = {}, origin = { title: "Direct calls" }) {
+      const calls: DirectCalls = await openDirectCalls(runtime, flags, origin, () => direct.delete(calls));
+      direct.add(calls);
+      return calls;
+    },
     compact: (session, settings) => compactSession(runtime, { ...settings, session }),
     listSessions: (filter = {}) => listSessions(runtime, filter),
     readSession: (id) => readSession(runtime, id),
@@ -38,6 +44,7 @@ export function openHost(config: Config, options: HostOptions = {}): Host {
     mask: runtime.mask,
     store: runtime.store,
     reload: runtime.reload,
-    close: () => runtime.close(sessions.drain()),
+    close: () =>
+      runtime.close(Promise.all([sessions.drain(), ...[...direct].map((calls) => calls.close())]).then(() => {})),
   };
 }

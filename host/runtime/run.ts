@@ -60,6 +60,12 @@ async function beginRun(runtime: Runtime, run: Run, opened: OpenSession, given: 
   const { journal, flags, options } = opened;
   const { session, parent } = options;
   const { state } = journal;
+  if (state.session?.direct) {
+    throw new SessionError(
+      "no_task",
+      `Session ${session} holds only another program's tool calls, so it cannot be carried on.`,
+    );
+  }
   const prompt = options.idempotent && hasPrompt(state) ? undefined : partsOf(given);
   if (!prompt && !hasPrompt(state)) throw new SessionError("no_task", "There is no task yet.");
   const answer = options.answer ?? answerFor(parent, openQuestions(state));

@@ -12,7 +12,8 @@ import type { Runtime } from "./runtime.ts";
 async function summariesOf({ store, config }: Runtime, prefix?: string): Promise<SessionInfo[]> {
   const isOwn = ({ workspace, parent }: SessionSummary) => workspace === config.workspace && !parent;
   const own = (await (await store()).list(prefix)).filter(isOwn);
-  return own.map(({ id, title, user, createdAt, updatedAt, stop }) => ({
+  return own.map(({ id, title, user, createdAt, updatedAt, stop, direct }) => ({
+    ...(direct && { direct }),
     id,
     title,
     user,

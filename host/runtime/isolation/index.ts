@@ -131,7 +131,8 @@ export function createIsolation(pool: Servers, config: () => Config, deps: Omit<
     open(session, options) {
       const holder = holderFor(session, options);
       const waiters = [holder, ...(running.get(options.within ?? "") ?? [])];
-      running.set(session, waiters);
+      // An app may use a session's servers while its run does.
+      if (!running.has(session)) running.set(session, waiters);
       holder.runs++;
       holder.leavesTo = undefined;
       return {
@@ -139,7 +140,7 @@ export function createIsolation(pool: Servers, config: () => Config, deps: Omit<
           server.copy ? sessionServer(leaseOf(holder, waiters, copiesOf(server))) : server,
         ),
         end(completed) {
-          running.delete(session);
+          if (running.get(session) === waiters) running.delete(session);
           if (--holder.runs > 0) return;
           holder.leavesTo = completed && holder.session ? batchOf(session) : undefined;
           for (const copy of everyCopy()) if (copy.holder === holder) copy.usedAt = Date.now();

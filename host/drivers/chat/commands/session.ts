@@ -57,7 +57,8 @@ export async function resume(chat: Chat, given: string, signal: AbortSignal): Pr
 async function pickSession(chat: Chat, signal: AbortSignal): Promise<string | undefined> {
   const { host } = chat;
   const choices = (await (await host.store()).list())
-    .filter(({ id, parent, workspace }) => !parent && workspace === host.config.workspace && id !== sessionOf(chat))
+    .filter(({ parent, direct }) => !parent && !direct)
+    .filter(({ id, workspace }) => workspace === host.config.workspace && id !== sessionOf(chat))
     .map(({ id, title, updatedAt }) => ({ value: id, label: `${formatMinute(updatedAt)} · ${title}` }));
   if (choices.length > 0) return offerChoices(chat, "Which session?", choices, signal);
   chat.print(notice("info", "This workspace has no other session."));

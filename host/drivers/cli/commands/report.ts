@@ -19,7 +19,7 @@ export function define(command: Command): void {
 }
 
 function writeReport(given: string | undefined, options: { config?: string; output?: string }): Promise<void> {
-  return withSession(given, options, async ({ id, store }) => {
+  return withSession(given, { ...options, anyKind: true }, async ({ id, store }) => {
     const { configFile, workspace = "" } = (await store.list(id)).find((session) => session.id === id) ?? {};
     const configs = [configFile, options.config].flatMap((file) => (file ? [resolve(file)] : []));
     const mask = await reportMask(configs, { workspace, env: process.env });

@@ -15,10 +15,13 @@ export interface Found {
   place: string;
 }
 
-/** Does some work on the session that the user means: by its id, the start of it, or `last` for this workspace's newest. */
+/**
+ * Does some work on the session that the user means: by its id, the start of it, or `last` for this workspace's newest
+ * conversation. With `anyKind`, a session of direct calls can be the last too.
+ */
 export async function withSession<Value>(
   given: string | undefined,
-  options: ConfigChoice,
+  options: ConfigChoice & { anyKind?: boolean },
   work: (found: Found) => Promise<Value>,
   advice = "",
 ): Promise<Value> {
@@ -26,7 +29,7 @@ export async function withSession<Value>(
   for await (const place of allPlaces(options)) {
     const store = await openStore({ state: place });
     try {
-      const id = await findIn(store, wanted, workspacesHere(options));
+      const id = await findIn(store, wanted, workspacesHere(options), options.anyKind);
       if (id) return await work({ id, store, place });
     } finally {
       await store.close();
@@ -36,9 +39,17 @@ export async function withSession<Value>(
   throw new UsageError(`${missing} ${advice}To list them all: maitre sessions --all`);
 }
 
-export async function findIn(store: Store, wanted: string, here = [process.cwd()]): Promise<string | undefined> {
+export async function findIn(
+  store: Store,
+  wanted: string,
+  here = [process.cwd()],
+  anyKind = false,
+): Promise<string | undefined> {
   const sessions = await store.list(wanted === "last" ? "" : wanted);
-  if (wanted === "last") return sessions.find(({ parent, workspace }) => !parent && here.includes(workspace))?.id;
+  if (wanted === "last") {
+    return sessions.find(({ parent, direct, workspace }) => !parent && (anyKind || !direct) && here.includes(workspace))
+      ?.id;
+  }
   if (sessions.some(({ id }) => id === wanted)) return wanted;
   const [match, other] = sessions.filter(({ parent }) => !parent);
   if (!other) return match?.id;
@@ -61,6 +72,11 @@ export function reopenSession(
     if (!first)
       throw new UsageError(`Session ${id} ended before it had stored anything. Start it again with maitre run.`);
     const { workspace, configFile, parent } = first;
+    if (first.direct) {
+      throw new UsageError(
+        `Session ${id} holds only another program's tool calls. To read them: maitre sessions show ${id}`,
+      );
+    }
     if (parent) throw new UsageError(`Session ${id} is a subagent's. Carry on its parent instead: ${parent.session}`);
     if (!existsSync(workspace))
       throw new UsageError(`The workspace of session ${id}, ${workspace}, is gone. Restore it first.`);

@@ -9,7 +9,7 @@ import { describeCall, describeCompaction } from "../../describe.ts";
 export function transcribe(entry: Entry): string | undefined {
   switch (entry.type) {
     case "session":
-      return `Session ${entry.id}, begun ${new Date(entry.at).toISOString()} in ${entry.workspace}`;
+      return `Session ${entry.id}, begun ${new Date(entry.at).toISOString()}${entry.user ? ` by ${entry.user}` : ""} in ${entry.workspace}`;
     case "input":
       return entry.source === "user"
         ? `\n> ${textOf(entry.parts)}\n`

@@ -108,6 +108,8 @@ function itemView(timeline: SessionTimeline, item: TimelineItem): Content {
       );
     case "lost": {
       const calls = item.calls.map((call) => callView(timeline, call, childView));
+      if (timeline.session?.direct)
+        return event("plain", timeline.session.parent ? "Calls of the app" : "Calls of the client", calls);
       return event("warn", "Calls without a reply", [
         "They began while it streamed, and the model never saw their results.",
         calls,

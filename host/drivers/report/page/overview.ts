@@ -21,7 +21,8 @@ export function overview(root: SessionTimeline): Html {
   const models = new Set(timelines.flatMap(({ turns }) => turns.map(({ reply }) => reply.model)));
   const facts = [
     `session ${id}`,
-    session?.parent && `a subagent of ${session.parent.session}`,
+    session?.parent && `${session.direct ? "an app" : "a subagent"} of ${session.parent.session}`,
+    session?.user && `by ${session.user}`,
     session && formatTime(session.at),
     [...models].map((model) => (model.startsWith("script/") ? `${model} (scripted)` : model)).join(", "),
     session?.workspace,
@@ -47,8 +48,8 @@ function tiles(root: SessionTimeline): [name: string, value: string | number, de
   const tools = elapsed(timelines.flatMap(callActivity).filter(({ kind }) => kind === "tool" || kind === "failed"));
   const time = elapsed(timelines.flatMap(({ activePeriods }) => activePeriods));
   const { failed, denied } = countProblems(calls);
-  const helpers =
-    timelines.length > 1 ? `and ${delegated} in ${count(timelines.length - 1, "subagent")}` : "no subagents";
+  const subagents = timelines.slice(1).filter(({ session }) => !session?.direct).length;
+  const helpers = subagents > 0 ? `and ${delegated} in ${count(subagents, "subagent")}` : "no subagents";
   return [
     ["Cost", formatMoney(cost), cost === null ? "set model.price" : "US dollars"],
     ["Time", formatDuration(time), `model ${formatDuration(model)}, tools ${formatDuration(tools)}`],

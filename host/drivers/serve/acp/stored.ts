@@ -23,7 +23,9 @@ export async function listSessions(
   if (!/^\d+$/.test(cursor)) throw new UsageError("That cursor is not one of maitre's. List again without it.");
   const store = await openStore(config);
   const all = await store.list().finally(() => store.close());
-  const wanted = all.filter((session) => !session.parent && session.workspace === (workspace ?? session.workspace));
+  const wanted = all.filter(
+    (session) => !session.parent && !session.direct && session.workspace === (workspace ?? session.workspace),
+  );
   const end = Number(cursor) + PAGE;
   const sessions = wanted.slice(end - PAGE, end).map(({ id, workspace, title, updatedAt }) => ({
     sessionId: id,

@@ -1,0 +1,44 @@
+import type { Flags } from "../../core/entries.ts";
+import type { Server } from "../../core/server.ts";
+import { openTools } from "../create-scope.ts";
+import { chooseAgent, chooseMode } from "../run-settings.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Delegate } from "../subagents/task-tool.ts";
+
+/** The tools and rules for calls outside any run. Their warnings concern no run, so only the host's listeners hear them. */
+export async function openDirectTools(runtime: Runtime, flags: Flags, delegate?: Delegate) {
+  const mode = () => chooseMode(runtime.config, flags);
+  const agent = chooseAgent(runtime.config, flags.agent);
+  const warnOnce = runtime.events.warnOnceFor("", (event) => runtime.events.announce(event, []));
+  return { warnOnce, ...(await openTools(runtime, { readOnly: flags.readOnly, mode, agent, delegate, warnOnce })) };
+}
+
+export type SessionTools = Awaited<ReturnType<typeof openDirectTools>> & { servers: readonly Server[] };
+
+export type WithTools = <Value>(work: (tools: SessionTools) => Promise<Value>) => Promise<Value>;
+
+/** Lends a session's tools. It counts as running only while some work has them, so an idle client keeps no other waiting. */
+export function lendTools(runtime: Runtime, flags: Flags, holder: { session: string; user?: string }): WithTools {
+  let lent: { tools: Promise<SessionTools>; users: number; end?(completed: boolean): void } | undefined;
+
+  function open(): NonNullable<typeof lent> {
+    const view = runtime.isolation?.open(holder.session, { user: holder.user, readOnly: flags.readOnly });
+    const { servers } = view ?? runtime.pool;
+    const own: Runtime = view ? Object.create(runtime, { pool: { value: { ...runtime.pool, servers } } }) : runtime;
+    return { tools: openDirectTools(own, flags).then((tools) => ({ ...tools, servers })), users: 0, end: view?.end };
+  }
+
+  return async (work) => {
+    lent ??= open();
+    const loan = lent;
+    loan.users++;
+    try {
+      return await work(await loan.tools);
+    } finally {
+      if (--loan.users === 0 && loan.end) {
+        lent = undefined;
+        loan.end(false);
+      }
+    }
+  };
+}

@@ -62,6 +62,8 @@ export interface SessionEntry {
   git?: string;
   /** Who began it. */
   user?: string;
+  /** How many of its entries a fork copied from another session. A log without it may or may not be a fork. */
+  copied?: number;
   /** The start of the first prompt. */
   title: string;
   /** It holds the calls of a client or an app, which no model of ours made, and has no conversation to carry on. */

@@ -1,5 +1,6 @@
 import { UsageError } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
+import type { Charge } from "./charges.ts";
 import type { Entry, SessionEntry, StopReason } from "./entries.ts";
 
 /** One session's entries and whole results. */
@@ -24,6 +25,8 @@ export interface Store {
   view(id: string): Promise<Pick<Log, "read" | "getResult" | "close">>;
   /** Those whose ids start with `prefix`, newest first, subagents' sessions included. */
   list(prefix?: string): Promise<SessionSummary[]>;
+  /** What each of these sessions has itself spent, from the time `since` on. One that has spent nothing may be absent. */
+  charges(ids: string[], since: number): Promise<Map<string, Charge[]>>;
   remove(id: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -7,6 +7,7 @@ import { postgresStore } from "../../host/adapters/store/postgres/store.ts";
 import { readEntries } from "../../host/adapters/store/sessions.ts";
 import { StaleWriterError } from "../../host/core/log.ts";
 import { input, opening, storeContract } from "../adapters/store/contract.ts";
+import { spendingContract } from "../adapters/store/spending-contract.ts";
 import { agentProject, calls, latch } from "../support/agent.ts";
 import { project, ROOT, until } from "../support/project.ts";
 import { freePort, PASSWORD, sql, startPostgres } from "./services.ts";
@@ -24,6 +25,7 @@ async function open(url?, attempt?) {
 }
 
 describe("the contract", () => storeContract(open));
+describe("spending", () => spendingContract(open));
 
 test("a reply keeps its keys' order, and a result its NUL and lone surrogate, under any id", async () => {
   const log = await (await open()).own("a");

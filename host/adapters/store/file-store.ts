@@ -10,8 +10,10 @@ import {
   rmSync,
 } from "node:fs";
 import { join } from "node:path";
+import type { Charge } from "../../core/charges.ts";
 import type { EntryOf } from "../../core/entries.ts";
 import type { Log, SessionSummary, Store } from "../../core/log.ts";
+import { fileCharges } from "./file-charges.ts";
 import { fileLog, writing } from "./file-log.ts";
 import { checkSessionId } from "./format.ts";
 import { claim } from "./owner.ts";
@@ -48,6 +50,11 @@ export function fileStore(stateFolder: string): Store {
       const buffer = Buffer.alloc(PEEK_BYTES);
       const summaries = ids.flatMap((id) => summarise(id, join(root, id, "log.jsonl"), buffer) ?? []);
       return summaries.sort((a, b) => b.updatedAt - a.updatedAt);
+    },
+    async charges(ids, since) {
+      const charges = new Map<string, Charge[]>();
+      for (const id of ids) charges.set(id, await fileCharges(join(root, id), since));
+      return charges;
     },
     async remove(id) {
       const log = await own(id);

@@ -29,6 +29,7 @@ export function memoryStore(): Store {
     own: open,
     view: open,
     list: async () => [],
+    charges: async () => new Map(),
     remove: async (id) => void logs.delete(id),
     close: async () => {},
   };

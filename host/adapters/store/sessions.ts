@@ -54,6 +54,7 @@ async function copySession(store: Store, id: string, rename: (id: string) => str
       return {
         ...entry,
         id: rename(id),
+        copied: entries.length,
         parent: entry.parent && { ...entry.parent, session: rename(entry.parent.session) },
       };
     });

@@ -2,6 +2,7 @@ import type { StopReason } from "../../../core/entries.ts";
 import type { SessionSummary, Store } from "../../../core/log.ts";
 import { checkSessionId } from "../format.ts";
 import { summaryOf } from "../summary.ts";
+import { postgresCharges } from "./charges.ts";
 import { type Database, openDatabase } from "./database.ts";
 import { ownedLog, viewLog } from "./log.ts";
 import { claim, clientName } from "./owner.ts";
@@ -33,6 +34,7 @@ export async function postgresStore(url: string, attempt?: () => number): Promis
     own: async (id) => ownedLog(database, id, await take(id)),
     view: async (id) => viewLog(database, checkSessionId(id)),
     list: async (prefix = "") => (await database.query<Listed>(LIST, [prefix])).rows.map(summarise),
+    charges: (ids, since) => postgresCharges(database, ids, since),
     async remove(id) {
       await take(id);
       await database.query(REMOVE, [id]);

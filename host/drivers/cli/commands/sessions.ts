@@ -1,8 +1,9 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { removeCheckpoints } from "../../../adapters/checkpoints/ledger.ts";
 import { openStore } from "../../../adapters/store/index.ts";
 import { forkSession, readEntries, removeSession } from "../../../adapters/store/sessions.ts";
 import { oneLine } from "../../../base/clip.ts";
+import { groupBy } from "../../../base/data.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { stringifyJson } from "../../../base/json.ts";
 import { count } from "../../../base/units.ts";
@@ -12,22 +13,19 @@ import { lengthBefore, userMessages } from "../../../core/user-messages.ts";
 import { formatMinute } from "../../describe.ts";
 import { addConfigFlag, duration, positiveInteger } from "../run/flags.ts";
 import { withSession } from "../sessions/find.ts";
-import { localPlace, stateFolderOf, workspacesHere } from "../sessions/state-folders.ts";
+import { GROUPINGS, type ListOptions, listSessions } from "../sessions/list.ts";
+import { parseAge, since } from "../sessions/since.ts";
+import { localPlace, stateFolderOf } from "../sessions/state-folders.ts";
 import { transcribe } from "../sessions/transcript.ts";
 import { print, report } from "../terminal.ts";
 
-interface Options {
-  config?: string;
-  json?: boolean;
-  all?: boolean;
-  limit?: number;
+interface Options extends ListOptions {
   before?: number;
   olderThan?: number;
   dryRun?: boolean;
 }
 
-const DAY_MS = 86_400_000;
-const DEFAULT_AGE_MS = 30 * DAY_MS;
+const DEFAULT_AGE_MS = 30 * 86_400_000;
 
 export function define(command: Command): void {
   const sub = (usage: string, description: string, isDefault = false) =>
@@ -35,8 +33,10 @@ export function define(command: Command): void {
   sub("list", "list this workspace's sessions, newest first (the default)", true)
     .option("--all", "those of every workspace")
     .option("--limit <count>", "only so many", positiveInteger)
+    .option("--since <time>", "only what was done since then: 24h, 7d or a date", since)
+    .addOption(new Option("--by <what>", "add up what they spent").choices(Object.keys(GROUPINGS)).conflicts("limit"))
     .option("--json", "print JSON")
-    .action(list);
+    .action((options: Options) => withSessions(options, (all, store) => listSessions(all, store, options)));
   sub("show [id]", "print a session's conversation, with who decided each call")
     .option("--json", "print its stored entries")
     .action(show);
@@ -54,9 +54,8 @@ export function define(command: Command): void {
     .action(prune);
 }
 
-/** An age may be longer than any duration that a timer has to count. */
 function age(text: string): number {
-  return /^\d+d$/.test(text) ? Number.parseInt(text, 10) * DAY_MS : duration(text);
+  return parseAge(text) ?? duration(text);
 }
 
 async function withSessions(
@@ -72,20 +71,9 @@ async function withSessions(
   }
 }
 
-function list(options: Options): Promise<void> {
-  return withSessions(options, (all) => {
-    const here = workspacesHere(options);
-    const wanted = all.filter(({ parent, workspace }) => !parent && (options.all || here.includes(workspace)));
-    const sessions = wanted.slice(0, options.limit);
-    if (options.json) return print(stringifyJson(sessions));
-    if (sessions.length > 0) return print(sessions.map((session) => row(session, options.all === true)).join("\n"));
-    report("info", options.all ? "There are no sessions." : "This workspace has no sessions. --all lists the others.");
-  });
-}
-
-function row({ id, updatedAt, stop, title, workspace }: SessionSummary, withWorkspace: boolean): string {
+function row({ id, updatedAt, stop, title, workspace }: SessionSummary): string {
   const cells = [id, formatMinute(updatedAt), (stop ?? "unfinished").padEnd(13), oneLine(title, 60)];
-  return [...cells, ...(withWorkspace ? [`(${workspace})`] : [])].join("  ");
+  return [...cells, `(${workspace})`].join("  ");
 }
 
 function show(given: string | undefined, options: Options): Promise<void> {
@@ -140,15 +128,15 @@ function prune(options: Options): Promise<void> {
   return withSessions(options, async (all, store, place) => {
     const before = Date.now() - (options.olderThan ?? DEFAULT_AGE_MS);
     const old = all.filter(({ parent, stop, updatedAt }) => !parent && stop !== "waiting" && updatedAt < before);
-    if (options.dryRun) return old.length > 0 ? print(old.map((session) => row(session, true)).join("\n")) : undefined;
-    const children = childrenByParent(all);
+    if (options.dryRun) return old.length > 0 ? print(old.map(row).join("\n")) : undefined;
+    const children = groupBy(all, ({ parent }) => parent?.session);
     let removed = 0;
     for (const { id } of old) {
       try {
         const family = [id];
         for (const member of family) {
           await store.remove(member);
-          family.push(...(children.get(member) ?? []));
+          family.push(...(children.get(member) ?? []).map((child) => child.id));
         }
         removeCheckpoints(stateFolderOf(place), id);
         removed += 1;
@@ -164,12 +152,4 @@ function prune(options: Options): Promise<void> {
     );
     report("info", `Removed ${count(removed, "session")}.`);
   });
-}
-
-function childrenByParent(sessions: SessionSummary[]): Map<string, string[]> {
-  const children = new Map<string, string[]>();
-  for (const { id, parent } of sessions) {
-    if (parent) children.set(parent.session, [...(children.get(parent.session) ?? []), id]);
-  }
-  return children;
 }

@@ -68,6 +68,8 @@ export interface ToolResult {
   isError?: boolean;
   /** The result as data, for a script. It is neither stored nor shown to the model. */
   structured?: unknown;
+  /** The MCP result that `content` was made from, masked, if the call `wantsRaw`. It is not stored. */
+  raw?: JsonObject;
   /** What the call spent on models. It counts toward the run's limits. */
   spend?: Spend;
   /** The id of a session that the call ran. */
@@ -128,6 +130,10 @@ export interface CallContext {
   approved?: string;
   /** The bundled shell must run the command in `auto` mode's sandbox. */
   sandboxed?: true;
+  /** The caller speaks MCP itself, and can take a result as its server gave it. */
+  wantsRaw?: true;
+  /** Takes the parameters of a server's log message, masked. */
+  log?(message: JsonObject): void;
   progress(update: Progress): void;
   /** Asks a question that cannot outlast the call. With nobody to ask, it is declined. */
   ask(question: Elicitation): Promise<Answer>;

@@ -101,12 +101,12 @@ async function processResult(scope: CallScope, call: KnownCall, raw: ToolResult,
   const withheld =
     hooks.block === undefined ? undefined : errorResult(`The call ran, but a hook withheld its result: ${hooks.block}`);
   const replaced = withheld ?? hooks.result;
-  const result = replaced ? clean({ ...given, structured: undefined, ...replaced }) : given;
+  const result = replaced ? clean({ ...given, structured: undefined, raw: undefined, ...replaced }) : given;
   if (hooks.stop !== undefined) result.halt ??= { reason: "hook_stopped", message: hooks.stop };
 
   if (scope.signal.aborted && given.isError) {
     const outcome = interrupted(scope, call, textOf(result.content));
-    return { ...outcome, result: { ...result, content: outcome.result.content } };
+    return { ...outcome, result: { ...result, raw: undefined, content: outcome.result.content } };
   }
   const notes = [note, hooks.context].filter(Boolean).join("\n");
   return { kind: "finished", call, status: result.isError ? "error" : "ok", result, note: notes };

@@ -57,7 +57,8 @@ function follow(tool: Tool, server: string, sandbox: Sandbox, { onlyLooks, asks 
       if ("question" in result) return result;
       const content = [...result.content];
       for (const refusal of sandbox.takeRefusals()) content.push(textPart(await describe(refusal, context)));
-      return { ...result, content };
+      // The server's own result does not have these notes.
+      return content.length > result.content.length ? { ...result, content, raw: undefined } : result;
     },
   };
 }

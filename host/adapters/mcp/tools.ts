@@ -7,6 +7,7 @@ import type { Answered, RequestSender } from "./call/sender.ts";
 import { createTaskClient } from "./call/tasks.ts";
 import { CancelledError, UnavailableError } from "./connect/connection.ts";
 import { claimedLabels } from "./content/labels.ts";
+import { rawOf } from "./content/raw.ts";
 import { resourceParts, toToolResult } from "./content/result.ts";
 import type { ServerManifest } from "./manifest.ts";
 import { describeResource, listResources } from "./resources-and-prompts.ts";
@@ -54,7 +55,8 @@ export function toListing(
         const request = { method: "tools/call", params, inputSchema, asTask: !!execution };
         const outcome = await tasks.call(request, annotations?.readOnlyHint === true, context);
         if ("question" in outcome) return outcome;
-        return { ...(await toToolResult(outcome.result, serverContext)), instance: instanceAfter(outcome) };
+        const raw = rawOf(outcome.result, serverContext, context);
+        return { ...(await toToolResult(outcome.result, serverContext)), ...raw, instance: instanceAfter(outcome) };
       }),
     }),
   );
@@ -89,6 +91,7 @@ export function toListing(
         return {
           content: await resourceParts(outcome.result, serverContext),
           ...claimedLabels(outcome.result),
+          ...rawOf(outcome.result, serverContext, context),
           instance: instanceAfter(outcome),
         };
       }),

@@ -38,6 +38,6 @@ export function withSeen(tool: Tool, { seen }: Carried): Tool {
   return {
     ...tool,
     check: check && ((args) => check(args, () => seen)),
-    call: (args, context) => tool.call(args, { ...context, seen: () => seen }),
+    call: (args, context) => tool.call(args, { ...context, seen: () => seen, wantsRaw: true }),
   };
 }

@@ -1,8 +1,8 @@
-import { fieldsOf } from "../../base/data.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../../base/json.ts";
 import { maskValue } from "../../base/secrets.ts";
 import { isDeeperThan } from "../../core/content.ts";
+import { type AppsManifest, isVisibleTo, readApps } from "./apps.ts";
 import { type Connection, type ProtocolEra, refusalCode } from "./connect/connection.ts";
 import { hasExtension, SKILLS } from "./connect/extensions.ts";
 import { type ServerContext, warn } from "./server-context.ts";
@@ -21,6 +21,7 @@ export interface ServerManifest {
   /** Sorted by name. */
   tools: ToolDefinition[];
   skills?: SkillDefinition[];
+  apps?: AppsManifest<ToolDefinition>;
 }
 
 export interface ToolDefinition {
@@ -41,7 +42,9 @@ export async function readManifest(
   const capabilities = ["tools", "resources", "prompts"].filter((name) => connection.capabilities[name]);
   const request = (params: JsonObject) => connection.request("tools/list", params, { signal });
   const listed = capabilities.includes("tools") ? await allPages(request, "tools") : [];
-  const tools = readDefinitions(listed.filter(isForModel), (problem) => warn(serverContext, problem));
+  const define = (items: unknown[]) => readDefinitions(items, (problem) => warn(serverContext, problem));
+  const tools = define(listed.filter((tool) => isVisibleTo("model", tool)));
+  const apps = readApps(listed, define);
   const skills = await listSkills(connection, serverContext, signal);
   // A server may repeat its token in a description or a default, which the model, the log and the lock would keep.
   return maskValue(
@@ -51,6 +54,7 @@ export async function readManifest(
       instructions: connection.instructions,
       tools,
       ...(skills.length > 0 && { skills }),
+      ...(apps && { apps }),
     },
     serverContext.deps.mask,
   );
@@ -69,12 +73,6 @@ async function listSkills(
     return [];
   });
   return readSkills(listed, (problem) => warn(serverContext, problem));
-}
-
-/** A tool of an MCP App may be meant for the app's own page alone. */
-function isForModel(tool: unknown): boolean {
-  const { visibility } = fieldsOf(fieldsOf(fieldsOf(tool)._meta).ui);
-  return [visibility ?? "model"].flat().includes("model");
 }
 
 /** The items of every page of a list, some maybe twice. A server that lacks the method has none. */

@@ -15,6 +15,8 @@ export interface ServerDeps {
   ignoreLock?: boolean;
   /** Runs may stop with a question unanswered. Only the modern protocol allows that, so it is tried first. */
   questionsWait?: boolean;
+  /** There is a page that shows MCP Apps. */
+  showsApps?: boolean;
   /** Whether the rules could let a tool run. One that they never would may differ from the lock. */
   couldRun?(server: string, tool: string): boolean;
   /** The test for the files that the rules keep out of a bundled server's searches, if there are such rules. */

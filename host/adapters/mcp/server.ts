@@ -53,14 +53,22 @@ export function createServer(serverContext: ServerContext, pin: ServerManifest |
     return supervisor.status().status === "failed" ? !supervisor.optional() : !lazy() && !shown.manifest;
   }
 
+  /** A lock file says nothing of apps, so that part comes from the server once it runs. */
+  async function withApps(locked: ServerManifest, link: LiveServer | undefined): Promise<ServerManifest> {
+    const apps = (await link?.manifest())?.apps;
+    if (shown.manifest && (!link || shown.manifest.apps === apps)) return shown.manifest;
+    return { ...locked, apps };
+  }
+
   async function list(): Promise<Listing> {
     const link = mustWait() ? await supervisor.ready() : supervisor.current();
-    const manifest = pin && (link || lazy()) ? pin : await link?.manifest();
+    const isPinned = pin && (link || lazy());
+    const manifest = isPinned ? await withApps(pin, link) : await link?.manifest();
     if (manifest && manifest !== shown.manifest) {
       const same = shown.manifest && JSON.stringify(manifest) === JSON.stringify(shown.manifest);
       shown = {
         manifest,
-        listing: same ? shown.listing : toListing(manifest, manifest === pin, serverContext, supervisor, sender),
+        listing: same ? shown.listing : toListing(manifest, Boolean(isPinned), serverContext, supervisor, sender),
       };
     }
     return shown.listing;

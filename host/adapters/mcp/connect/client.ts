@@ -21,7 +21,7 @@ import {
   type ProtocolEra,
   RpcError,
 } from "./connection.ts";
-import { TASKS } from "./extensions.ts";
+import { APPS, TASKS } from "./extensions.ts";
 import { createLenientClient, sendRequest } from "./lenient/client.ts";
 import { lenientTransport, STREAM_BROKE } from "./lenient/transport.ts";
 
@@ -96,15 +96,19 @@ export function probeTimeout({ serverContext }: ConnectAttempt): number {
 }
 
 function createClient(mode: ProtocolEra | "probe", transport: Transport, attempt: ConnectAttempt): Client {
-  const { server } = attempt.serverContext;
+  const { server, deps } = attempt.serverContext;
   const offersRoots = server.roots.length > 0;
+  const extensions = {
+    ...(mode !== "legacy" && { [TASKS]: {} }),
+    ...(deps.showsApps && { [APPS]: { mimeTypes: ["text/html;profile=mcp-app"] } }),
+  };
   // Over HTTP the probe stays open beside the legacy handshake: see `connectInNewestEra`.
   const probe = { timeoutMs: transport.hasPerRequestStream ? LONGEST_TIMER_MS : probeTimeout(attempt) };
   const options: ClientOptions = {
     capabilities: {
       elicitation: { form: {}, url: {} },
       ...(offersRoots && { roots: {} }),
-      ...(mode !== "legacy" && { extensions: { [TASKS]: {} } }),
+      ...(Object.keys(extensions).length > 0 && { extensions }),
     },
     versionNegotiation:
       mode === "probe" ? { mode: "auto", probe } : { mode: mode === "legacy" ? mode : { pin: MODERN_VERSION } },

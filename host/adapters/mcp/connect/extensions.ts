@@ -2,6 +2,7 @@ import { fieldsOf } from "../../../base/data.ts";
 import type { JsonObject } from "../../../base/json.ts";
 
 export const TASKS = "io.modelcontextprotocol/tasks";
+export const APPS = "io.modelcontextprotocol/ui";
 export const SKILLS = "io.modelcontextprotocol/skills";
 
 /** Whether a server's capabilities declare an extension. */

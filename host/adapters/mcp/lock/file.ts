@@ -74,7 +74,10 @@ function isSkill(value: unknown): value is SkillDefinition {
 export function formatLock(lock: Lock): string {
   const servers = [...lock]
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, pin]) => [name, { ...pin, instructions: inLines(pin.instructions), tools: pin.tools.map(asWritten) }]);
+    .map(([name, { apps: _, ...pin }]) => [
+      name,
+      { ...pin, instructions: inLines(pin.instructions), tools: pin.tools.map(asWritten) },
+    ]);
   return `${stringifyJson({ version: LOCK_VERSION, servers: Object.fromEntries(servers) }, null, 2)}\n`;
 }
 

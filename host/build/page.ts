@@ -11,6 +11,7 @@ export async function buildPage(): Promise<void> {
     bundle: true,
     minify: true,
     format: "esm",
+    splitting: true,
     target: "es2023",
     logLevel: "warning",
   });

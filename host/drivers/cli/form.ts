@@ -1,5 +1,5 @@
-import { fieldsOf } from "../../base/data.ts";
-import { ExactNumber, isInexact, isObject, type JsonObject, stringifyJson } from "../../base/json.ts";
+import { ExactNumber, isInexact, type JsonObject, stringifyJson } from "../../base/json.ts";
+import { type Choice, type Field, readFields } from "../form-fields.ts";
 
 /** One field of a server's form, for a person to fill in by typing. */
 export interface FormField {
@@ -10,11 +10,6 @@ export interface FormField {
   read(text: string): Promise<{ value?: unknown; fault?: string }>;
 }
 
-interface Choice {
-  value: unknown;
-  title?: unknown;
-}
-
 const EXPECTED: Record<string, string> = {
   boolean: "Type y or n.",
   number: "Type a number.",
@@ -22,16 +17,10 @@ const EXPECTED: Record<string, string> = {
 };
 
 export function formFields(form: JsonObject): FormField[] {
-  const required = Array.isArray(form.required) ? form.required : [];
-  const properties = Object.entries(fieldsOf(form.properties));
-  return properties.flatMap(([name, schema]) =>
-    isObject(schema) ? [field(name, schema, required.includes(name))] : [],
-  );
+  return readFields(form).map(field);
 }
 
-function field(name: string, written: JsonObject, required: boolean): FormField {
-  const schema = withoutNull(written);
-  const choices = choicesOf(isObject(schema.items) ? schema.items : schema);
+function field({ name, schema, required, choices }: Field): FormField {
   const shown = choices.map(({ value, title }) => (title ? `${value} = ${title}` : value));
   const fallback = schema.default ?? undefined;
   const hints = [
@@ -54,19 +43,6 @@ function field(name: string, written: JsonObject, required: boolean): FormField 
       return { fault: (typeof value === "string" && EXPECTED[String(schema.type)]) || fault.replace(/^#: /gm, "") };
     },
   };
-}
-
-/** Python writes an optional field as a choice between its type and null. */
-function withoutNull({ anyOf, ...schema }: JsonObject): JsonObject {
-  const kinds = [anyOf ?? []].flat().filter((kind) => isObject(kind) && kind.type !== "null");
-  return kinds.length === 1 ? Object.assign({}, kinds[0], schema) : { ...schema, ...(kinds.length > 0 && { anyOf }) };
-}
-
-function choicesOf({ enum: plain, enumNames, oneOf, anyOf }: JsonObject): Choice[] {
-  const titles = [enumNames].flat();
-  if (Array.isArray(plain)) return plain.map((value, index) => ({ value, title: titles[index] }));
-  const options = [oneOf, anyOf].flat().filter(isObject);
-  return options.filter((option) => "const" in option).map(({ const: value, title }) => ({ value, title }));
 }
 
 /** A choice may be typed by its value or its title, in either case. */

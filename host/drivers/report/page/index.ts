@@ -17,6 +17,11 @@ function inline(source: string): { body: Html; hash: string } {
   return { body: new Html(text), hash: `'sha256-${createHash("sha256").update(text).digest("base64")}'` };
 }
 
+/** What a content policy must list for a report to work under it. */
+export function inlineHashes(): { script: string; style: string } {
+  return { script: inline(script).hash, style: inline(theme + style).hash };
+}
+
 /** One file that needs nothing else. Its policy lets only its own style and script run, and nothing load. */
 export function renderPage(timeline: SessionTimeline): string {
   const css = inline(theme + style);

@@ -1,0 +1,109 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { stringifyJson } from "../../../../../../base/json.ts";
+import type { Pending, Summary } from "../../../wire.ts";
+import { RequestError, sessionPath } from "../client/client.ts";
+import { usePage } from "../context.ts";
+import { Time } from "../parts.tsx";
+import { sessionLink } from "../route.ts";
+import { Exact } from "../text/exact.tsx";
+import { useKeptFocus } from "../use-kept-focus.ts";
+import { QuestionCard, type Reply } from "./question-card.tsx";
+
+/** After the questions change, no answer is taken for this long: the click was meant for what stood there before. */
+const SETTLE_MS = 700;
+
+const TAKEN = "Someone else has answered first, or the run was cancelled.";
+
+interface Waiting {
+  id: string;
+  session: Summary;
+  pending: Pending;
+}
+
+/** What these sessions wait for, the oldest first. `isOverview` says that each must name its session. */
+export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOverview?: boolean }) {
+  const { client, refresh, announce } = usePage();
+  const waiting = sessions
+    .toSorted((a, b) => a.updatedAt - b.updatedAt)
+    .flatMap((session) =>
+      session.pending.map((pending) => ({ id: `${session.id}/${pending.call}`, session, pending })),
+    );
+  const isSettled = useSettled(stringifyJson(waiting.map(({ pending }) => pending)));
+  const [outcome, setOutcome] = useState<{ about: Waiting; text: string; tone: "ok" | "warn" }>();
+  const region = useRef<HTMLDivElement>(null);
+  useKeptFocus(() => region.current);
+
+  function conclude(about: Waiting, text: string, tone: "ok" | "warn"): void {
+    // A session's own view tells of an answer in the conversation.
+    setOutcome(isOverview || tone === "warn" ? { about, text, tone } : undefined);
+    announce(text);
+  }
+
+  /** The sessions whose questions are about to go because of an answer from this page. */
+  const answeredHere = useRef(new Set<string>());
+  const shown = useRef(waiting);
+  useLayoutEffect(() => {
+    const gone = shown.current.filter(({ id }) => !waiting.some((still) => still.id === id));
+    const taken = gone.findLast(({ session }) => !answeredHere.current.has(session.id));
+    for (const { session } of gone) answeredHere.current.delete(session.id);
+    shown.current = waiting;
+    if (taken && isOverview) conclude(taken, TAKEN, "warn");
+  });
+
+  async function answer(about: Waiting, reply: Reply): Promise<void> {
+    answeredHere.current.add(about.session.id);
+    try {
+      await client.post(`${sessionPath(about.session.id)}/answer`, { ...reply, calls: [about.pending.call] });
+      const accepted = about.pending.question.kind === "approval" ? "You approved it." : "Your answer was sent.";
+      conclude(about, reply.accept ? accepted : "You refused it.", "ok");
+    } catch (error) {
+      if (!(error instanceof RequestError && error.status === 409)) {
+        answeredHere.current.delete(about.session.id);
+        throw error;
+      }
+      conclude(about, `${TAKEN} Your answer was not used.`, "warn");
+    } finally {
+      refresh();
+    }
+  }
+
+  return (
+    <div ref={region} class="questions stack" tabIndex={-1}>
+      {outcome && (
+        <p class={`notice ${outcome.tone}`}>
+          <code>
+            <Exact text={outcome.about.pending.tool} />
+          </code>{" "}
+          {outcome.text} {isOverview && <a href={sessionLink(outcome.about.session.id)}>Open the session</a>}
+        </p>
+      )}
+      {waiting.map((one) => (
+        <QuestionCard key={one.id} {...one} isSettled={isSettled} answer={(reply) => answer(one, reply)}>
+          {isOverview && <Origin session={one.session} />}
+        </QuestionCard>
+      ))}
+      {isOverview && waiting.length === 0 && <p class="empty">Nothing waits for an answer.</p>}
+    </div>
+  );
+}
+
+function Origin({ session: { id, title, user, updatedAt } }: { session: Summary }) {
+  return (
+    <p class="facts">
+      <a href={sessionLink(id)}>
+        <Exact text={title || id} />
+      </a>
+      {user && <span>{user}</span>}
+      <Time at={updatedAt} />
+    </p>
+  );
+}
+
+function useSettled(content: string): boolean {
+  const [settled, setSettled] = useState<string>();
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(content), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [content]);
+  return settled === content;
+}

@@ -1,19 +1,13 @@
 /** The report in Chromium. With MAITRE_SCREENSHOTS set to a folder, it leaves pictures there. */
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { agentProject, appTool, calls, testHost } from "../../support/agent.ts";
+import { launchChromium, overflow, shoot } from "../../support/browser.ts";
 import { eventfulSession, HOSTILE } from "./sessions.ts";
 
 let browser;
 beforeAll(async () => {
-  const places = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = places.find((place) => existsSync(place));
-  if (!executablePath) throw new Error("chromium is not on the PATH. Install it: apt-get install chromium");
-  // No name resolves, so that the browser's own services stay on this machine too.
-  browser = await chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND"] });
+  browser = await launchChromium();
 });
 afterAll(() => browser?.close());
 
@@ -36,13 +30,7 @@ async function open(place, session, options = {}) {
   return page;
 }
 
-async function shoot(page, name, fullPage = false) {
-  const folder = process.env.MAITRE_SCREENSHOTS;
-  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage });
-}
-
 const openAll = (page) => page.$$eval("details", (all) => all.map((one) => one.setAttribute("open", "")));
-const overflow = (page) => page.evaluate(() => document.documentElement.scrollWidth - window.innerWidth);
 const focused = (page) => page.evaluate(() => document.activeElement.parentElement.id);
 
 test("parallel subagents overlap on the timeline, and bars, keys and filters lead to the calls", async () => {

@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { HttpError, sendError, sendJson } from "./errors.ts";
 import { checkHostAndOrigin, limitBody, requireToken } from "./guards.ts";
+import { mountPage } from "./page/routes.ts";
 import type { App, HttpService } from "./service.ts";
 
 /** The order matters: a route is behind the guards that come before it. */
@@ -14,6 +15,7 @@ export function createApp(service: HttpService, users: Record<string, string>): 
 
   app.use(checkHostAndOrigin(service));
   // What holds no data, and so needs no token, goes here.
+  mountPage(app);
 
   app.use(requireToken(users));
   app.use("/v1/*", limitBody(service.limits.bodyBytes));

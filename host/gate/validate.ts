@@ -4,7 +4,11 @@ import { copyJson, isObject, type JsonObject, parseJson, roundNumbers, stringify
 import { runWithin } from "../base/time-limit.ts";
 import { type KeywordFilter, loosenSchema } from "./loosen-schema.ts";
 
-type Check = (value: unknown) => { valid: boolean; errorMessage?: string };
+interface Check {
+  run(value: unknown): { valid: boolean; errorMessage?: string };
+  /** The longest value, as JSON, that it is sure to check in a moment. */
+  quickUpTo: number;
+}
 
 const AROUND_A_FAULT =
   /^#\S*: (Property ".*" does not match .*schema|Items did not match .*|A subschema had errors)\.$/;
@@ -12,6 +16,9 @@ const FORBIDDEN = "False boolean schema.";
 
 /** Patterns, nested choices and `uniqueItems` can each take unbounded time, and validation blocks the process. */
 const TIME_LIMIT_MS = 1000;
+/** Without these keywords, the work is at most the size of the schema times that of the value. */
+const UNBOUNDED_KEYWORD = /"(\$ref|\$\w+Ref|pattern|patternProperties|format|uniqueItems)":/;
+const QUICK_PRODUCT = 1_000_000;
 
 /** The validator accepts only ASCII in URLs, which real URLs often exceed. */
 const isAddressFormat: KeywordFilter = (keyword, value) => keyword === "format" && /^ur[il]/.test(String(value));
@@ -25,16 +32,22 @@ const argumentsFault = createChecker(isLeftToServer);
 function createChecker(drops: KeywordFilter): (schema: JsonObject, value: unknown) => Promise<string | undefined> {
   const checks = new WeakMap<JsonObject, Check>();
   return async (schema, value) => {
-    const { CfWorkerJsonSchemaValidator } = await import("@modelcontextprotocol/client/validators/cf-worker");
-    const check =
-      checks.get(schema) ??
-      new CfWorkerJsonSchemaValidator({ shortcircuit: false }).getValidator(loosenSchema(roundNumbers(schema), drops));
+    const check = checks.get(schema) ?? (await compile(loosenSchema(roundNumbers(schema), drops)));
     checks.set(schema, check);
+    // The time limit starts a thread, which costs more than most checks do.
+    if (stringifyJson(value).length <= check.quickUpTo && check.run(roundNumbers(value)).valid) return undefined;
     return runWithin(TIME_LIMIT_MS, () => {
-      const { valid, errorMessage = "" } = check(roundNumbers(value));
+      const { valid, errorMessage = "" } = check.run(roundNumbers(value));
       return valid ? undefined : clip(causesIn(errorMessage), 1500);
     });
   };
+}
+
+async function compile(schema: JsonObject): Promise<Check> {
+  const { CfWorkerJsonSchemaValidator } = await import("@modelcontextprotocol/client/validators/cf-worker");
+  const text = JSON.stringify(schema);
+  const quickUpTo = UNBOUNDED_KEYWORD.test(text) ? 0 : QUICK_PRODUCT / text.length;
+  return { run: new CfWorkerJsonSchemaValidator({ shortcircuit: false }).getValidator(schema), quickUpTo };
 }
 
 /**

@@ -46,3 +46,9 @@ test("a typed answer, which no server checks, is held to its patterns and format
   expect((await read('{"title": "?", "day": "Monday"}')).fault).toMatch(/title: .*pattern.*day: .*format/);
   expect(await read(JSON.stringify({ title: TITLE }))).toEqual({ fault: "it takes more than 1s to check" });
 });
+
+test("a small schema whose references multiply the work is held to the time limit too", async () => {
+  const twice = [0, 1].map(() => ({ items: { $ref: "#" } }));
+  const { read } = await typedOutput({ allOf: twice });
+  expect(await read(`${"[".repeat(40)}${"]".repeat(40)}`)).toEqual({ fault: "it takes more than 1s to check" });
+});

@@ -34,6 +34,7 @@ export function startTimer(ms: number, onTimeout: () => void): Timer {
     clearTimeout(step.handle);
     const elapsed = performance.now() - step.from;
     left -= elapsed < step.length + STEP_MS ? elapsed : Math.min(elapsed, process.cpuUsage(step.cpu).user / 1000);
+    left = Math.min(left, ms);
     step = undefined;
   }
 
@@ -56,8 +57,8 @@ export function startTimer(ms: number, onTimeout: () => void): Timer {
     pause,
     resume,
     refresh() {
-      pause();
-      left = ms;
+      // It comes with every piece of a stream, so the step under way is left to run, and its past is given back.
+      left = ms + (step ? performance.now() - step.from : 0);
       resume();
     },
     clear() {

@@ -7,6 +7,7 @@ import {
   installRecordOf,
   kindAt,
   resolvePath,
+  toolCacheFolder,
   userConfigFolder,
 } from "./paths.ts";
 import type { Config, Env, HookConfig, Transport } from "./types.ts";
@@ -72,6 +73,7 @@ export function findOwnFiles(
     ...config.servers.flatMap(({ transport }) => serverScripts(transport, env)),
     config.stateFolder,
     defaultStateFolder(env, workspace),
+    toolCacheFolder(config.userEnv),
   ];
   return [...new Set(files.filter((path) => path !== undefined))];
 }

@@ -25,6 +25,11 @@ export function userConfigFolder(env: Env): string {
   return xdgFolder(env.XDG_CONFIG_HOME, ".config", env);
 }
 
+/** Where the servers' last tool lists are kept. */
+export function toolCacheFolder(env: Env): string {
+  return join(xdgFolder(env.XDG_CACHE_HOME, ".cache", env), "tool-lists");
+}
+
 export function defaultStateFolder(env: Env, workspace: string): string {
   if (env.MAITRE_STATE_DIR) return resolvePath(workspace, env.MAITRE_STATE_DIR, env);
   return xdgFolder(env.XDG_STATE_HOME, ".local/state", env);

@@ -22,7 +22,7 @@ export type Event =
   | { type: "usage"; turns: number; usage: Usage; cost: number | null; contextTokens: number }
   /** For the user. The CLI prints it on stderr, in every output format. */
   | { type: "warning"; message: string }
-  /** What a local model does before it can answer, such as a download. A `notice` stays, and each `loading` replaces the last. */
+  /** What is done before the model can answer, such as a download. A `notice` stays, and each `loading` replaces the last. */
   | { type: "notice" | "loading"; text: string }
   | RunResult;
 

@@ -1,9 +1,9 @@
 import type { Part } from "./content.ts";
-import type { ToolSource } from "./tool.ts";
+import type { Listing, ToolSource } from "./tool.ts";
 
 export interface ServerStatus {
   name: string;
-  /** `idle`: known from the lock file, and not started yet. `skipped`: optional, and lacking a variable. */
+  /** `idle`: known from the lock file or the cache, and not started yet. `skipped`: optional, and lacking a variable. */
   status: "idle" | "starting" | "ready" | "restarting" | "failed" | "skipped" | "closed";
   /** What went wrong, with the next step. */
   message?: string;
@@ -22,6 +22,8 @@ export interface Server extends ToolSource {
   /** Only if the config gives it one. */
   readonly sandbox?: Sandbox;
   status(): ServerStatus;
+  /** Until its first start is over: the tools that it had the last time, if they are known. They cannot be called. */
+  remembered?(): Listing | undefined;
   /** The end of its stderr, masked. */
   stderr(): string;
   /** Starts it if it is idle, and waits until it is ready or has failed. */

@@ -15,16 +15,18 @@ import type { Run } from "./run.ts";
 /** Folds the log, picks a step, performs it, and repeats. A fresh run and a resumed one differ only in their logs. */
 export async function* loop(run: Run): AsyncGenerator<Event, void> {
   const { state } = run.journal;
-  while (!state.run.stop) {
-    const context = yield* run.events.during(prepareStep(run));
-    yield* run.events.during(perform(run, nextStep(state, context)));
+  for (let isFirst = true; !state.run.stop; isFirst = false) {
+    const context = yield* run.events.during(prepareStep(run, isFirst));
+    const step = nextStep(state, context);
+    // Only a request goes ahead of the servers. Any other step is picked again once they have started.
+    if (!context.ahead || step.type === "request") yield* run.events.during(perform(run, step, context.ahead));
   }
 }
 
-function perform(run: Run, step: Step): Promise<void> {
+function perform(run: Run, step: Step, ahead: boolean): Promise<void> {
   switch (step.type) {
     case "request":
-      return callModel(run, () => requestReply(run));
+      return callModel(run, () => requestReply(run, ahead));
     case "calls":
       return runOpenCalls(run);
     case "compact":

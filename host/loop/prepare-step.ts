@@ -1,16 +1,14 @@
 import { unlessAborted } from "../base/abort.ts";
 import { isObject } from "../base/json.ts";
-import { maskValue } from "../base/secrets.ts";
 import { type Part, textOf, textPart } from "../core/content.ts";
 import type { Ending } from "../core/entries.ts";
 import { isHandingOver } from "../core/hand-over.ts";
 import { noteLostState } from "../core/lost-state.ts";
 import { openCalls, type State } from "../core/state.ts";
 import type { StepContext } from "../core/step.ts";
-import type { Catalog } from "../core/tool.ts";
 import { takePrompt } from "./prompt.ts";
 import { currentModel, type Run } from "./run.ts";
-import { systemPrompt } from "./system-prompt.ts";
+import { logSettings } from "./settings.ts";
 
 /** Models get worse long before a large window is full, and every turn pays for the whole prompt. */
 const DEFAULT_COMPACT_AT = 150_000;
@@ -19,11 +17,15 @@ const RESULT_SHARE = 0.2;
 const KEPT_SHARE = 0.35;
 const MAX_KEPT_TOKENS = 60_000;
 
-/** Brings the log up to date with the world (new tools, new messages), and gives what else bears on the next step. */
-export async function prepareStep(run: Run): Promise<StepContext> {
+/**
+ * Brings the log up to date with the world (new tools, new messages), and gives what else bears on the next step.
+ * The first step may be `ahead` of the servers, and have their tools as they are remembered.
+ */
+export async function prepareStep(run: Run, isFirst: boolean): Promise<StepContext & { ahead: boolean }> {
   const { signal, context, limits } = run;
+  const remembered = isFirst && isRequestNext(run.journal.state) ? run.rememberedTools() : undefined;
   const [tools, window = Infinity] = await Promise.all([
-    unlessAborted(run.listTools(), signal),
+    unlessAborted(remembered ?? run.listTools(), signal),
     unlessAborted(currentModel(run).window(), signal),
   ]);
   const failed = tools && "reason" in tools ? tools : undefined;
@@ -41,7 +43,7 @@ export async function prepareStep(run: Run): Promise<StepContext> {
   const compactAt = Math.min(context.compactAt ?? Math.min(DEFAULT_COMPACT_AT, window * COMPACT_SHARE), window);
   const aborted = signal.aborted ? endingOf(signal) : undefined;
   const handingOver = isHandingOver(signal, run.journal.state);
-  return { limits, window, compactAt, aborted, handingOver, failed, overspent: run.overspent?.() };
+  return { limits, window, compactAt, aborted, handingOver, failed, overspent: run.overspent?.(), ahead: !!remembered };
 }
 
 async function takeQueuedPrompt(run: Run, prompt: Part[]): Promise<void> {
@@ -74,18 +76,6 @@ async function logLostState({ journal, catalog, emit }: Run): Promise<void> {
   if (!note) return;
   await journal.record({ type: "input", source: "note", parts: note.parts, lost: note.lost });
   for (const message of note.warnings) emit({ type: "warning", message });
-}
-
-/** Takes a new catalog, and logs the system prompt and the tools if they have changed. */
-async function logSettings(run: Run, catalog: Catalog): Promise<void> {
-  const { session, settings } = run.journal.state;
-  run.catalog = catalog;
-  if (!session) return;
-  const system = run.mask(systemPrompt(session, [run.instructions, ...catalog.instructions]));
-  const tools = catalog.offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-  const masked = maskValue(tools, run.mask);
-  const unchanged = system === settings?.system && JSON.stringify(masked) === JSON.stringify(settings.tools);
-  if (!unchanged) await run.journal.record({ type: "settings", system, tools: masked });
 }
 
 /** The time limit aborts with its own ending. Any other abort is an interrupt. */

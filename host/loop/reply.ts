@@ -2,17 +2,20 @@ import { messagesOf } from "../core/history.ts";
 import type { Block, Delta, Failure } from "../core/model.ts";
 import { NO_SPEND, type Spend, totalTokens } from "../core/usage.ts";
 import { type EarlyCalls, watchCalls } from "../gate/early-calls.ts";
+import { askAhead } from "./ask-ahead.ts";
 import { currentModel, type Run } from "./run.ts";
 
 /** One request: its deltas go out as events, its reads start as they come, and its reply is logged. */
-export async function requestReply(run: Run): Promise<Failure | undefined> {
+export async function requestReply(run: Run, ahead: boolean): Promise<Failure | undefined> {
   const { journal, signal } = run;
   const { settings, replies } = journal.state;
   const { outputSchema } = journal.state.run.flags;
   const model = currentModel(run);
   const { system = "", tools = [] } = settings ?? {};
   const request = { purpose: "turn", turn: replies, system, tools, messages: messagesOf(journal.state) } as const;
-  const early = watchCalls(run);
+  let watching: EarlyCalls | undefined;
+  // Not before there is a reply, by when the run has the live catalog.
+  const early = () => (watching ??= watchCalls(run));
   let text = "";
   const listen = (delta: Delta) => {
     if (delta.type === "text") text += delta.text;
@@ -20,16 +23,23 @@ export async function requestReply(run: Run): Promise<Failure | undefined> {
   };
 
   const began = Date.now();
-  const outcome = await model.reply({ ...request, outputSchema }, listen, signal);
-  const ms = Date.now() - began;
+  let ms = 0;
+  const ask = (hear: typeof listen, abort: AbortSignal) =>
+    model.reply({ ...request, outputSchema }, hear, abort).finally(() => (ms = Date.now() - began));
+  const outcome = await (ahead ? askAhead(run, ask, listen) : ask(listen, signal));
+  if (outcome.type === "dropped") {
+    const { ending, spend } = outcome;
+    await (ending ? journal.record({ type: "stop", ...ending, spend }) : recordInterrupted(run, { spend, ms }));
+    return undefined;
+  }
   if (outcome.type === "reply") {
-    const blocks = early.identify(outcome.blocks);
+    const blocks = early().identify(outcome.blocks);
     const logged = journal.record({ ...outcome, blocks, model: model.id, ms, price: model.price });
-    await Promise.all([logged, early.settle(outcome.stop === "refusal")]);
+    await Promise.all([logged, early().settle(outcome.stop === "refusal")]);
     await fallBackIfRefused(run);
     return undefined;
   }
-  await early.settle(true);
+  await early().settle(true);
   if (!signal.aborted) return outcome;
   await recordInterrupted(run, { text, spend: outcome.spend, ms });
   return undefined;
@@ -54,9 +64,9 @@ export async function recordInterrupted(
   await run.journal.record({ type: "reply", blocks, stop: "interrupted", ...spend, model, ms, price });
 }
 
-function relay(run: Run, early: EarlyCalls, delta: Delta): void {
-  if (delta.type === "call_begun") early.begun(delta.name);
-  else if (delta.type === "call") early.whole(delta.call);
+function relay(run: Run, early: () => EarlyCalls, delta: Delta): void {
+  if (delta.type === "call_begun") early().begun(delta.name);
+  else if (delta.type === "call") early().whole(delta.call);
   else if (delta.type === "warning") run.warnOnce(delta.text, delta.topic);
   else if (delta.text !== "") run.emit({ type: delta.type, text: delta.text });
 }

@@ -18,6 +18,8 @@ export interface Run extends CallScope {
   instructions?: string;
   /** The tools as they are now, or why the run cannot go on. It waits for servers that are starting. */
   listTools(): Promise<Catalog | Ending>;
+  /** The same without that wait, if a server is still starting whose tools are remembered. They cannot be called. */
+  rememberedTools(): Promise<Catalog | Ending> | undefined;
   /** The mode as it is now. The user may change it at any moment. */
   mode(): Mode;
   /** The mode that the user has chosen for the session, as against the config's. */

@@ -189,6 +189,10 @@ export interface HostOptions {
   isolateSessions?: boolean;
   /** Starts every server, whatever the lock file says. */
   ignoreLock?: boolean;
+  /** Every request waits for the servers' live tools, and none are remembered. */
+  ignoreToolCache?: boolean;
+  /** There is a page that shows MCP Apps. */
+  showsApps?: boolean;
   /** Runs will have `onAsk: "wait"`. A server's own question can wait only if this is known when it is started. */
   questionsWait?: boolean;
   /** The one who answers questions owns the config, so they may allow a host that a sandbox has refused. */

@@ -1,5 +1,5 @@
 import { childController } from "../base/abort.ts";
-import type { Flags } from "../core/entries.ts";
+import type { Ending, Flags } from "../core/entries.ts";
 import type { Journal } from "../core/journal.ts";
 import { SessionError } from "../core/log.ts";
 import type { Hook } from "../core/policy.ts";
@@ -74,7 +74,7 @@ export async function createRun(runtime: Runtime, opened: OpenSession, performRu
   const mode = () => chosenMode?.() ?? chooseMode(config, flags);
   const model = parent ? (agent?.model ?? parent.model) : chooseModel(config, flags);
   const delegate = createDelegate(runtime, performRun, { run: () => run, model, flags, parent });
-  const [models, { rules, list }] = await Promise.all([
+  const [models, { rules, list, listRemembered }] = await Promise.all([
     openModels(runtime, model, limits),
     openTools(runtime, { readOnly: flags.readOnly, mode, agent, delegate, warnOnce }),
   ]);
@@ -82,7 +82,10 @@ export async function createRun(runtime: Runtime, opened: OpenSession, performRu
   const scope = await createCallScope(runtime, { ...parts, onAsk: flags.onAsk, ask });
 
   // A server that fails later costs only its own calls, so only the start is a reason to stop.
-  const started = parent ? undefined : firstFailure(runtime.pool.servers);
+  const servers = parent ? [] : runtime.pool.servers;
+  const unknown = () => servers.filter((server) => !server.remembered?.());
+  const canGoAhead = () => unknown().length < servers.length;
+  let started = canGoAhead() ? undefined : firstFailure(servers);
   const run: Run = {
     ...scope,
     delegator: parent?.run,
@@ -94,7 +97,12 @@ export async function createRun(runtime: Runtime, opened: OpenSession, performRu
     mode,
     chosenMode,
     permissionsUpdate: (told) => permissionsUpdate(runtime, run, told),
-    listTools: async () => (await started) ?? list(),
+    async listTools() {
+      started ??= firstFailure(servers);
+      return (await started) ?? list();
+    },
+    rememberedTools: () =>
+      canGoAhead() ? firstFailure(unknown()).then<Catalog | Ending>((failed) => failed ?? listRemembered()) : undefined,
     hooks: parent
       ? parent.run.hooks.map(forCallsOnly)
       : [...(output ? [output.hook] : []), ...scope.hooks, ...checkpointHooks(runtime, opened, warnOnce)],

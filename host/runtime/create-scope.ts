@@ -7,6 +7,7 @@ import type { Log } from "../core/log.ts";
 import type { Mode } from "../core/mode.ts";
 import type { Rules } from "../core/policy.ts";
 import type { Asker } from "../core/question.ts";
+import type { Server } from "../core/server.ts";
 import type { Catalog, ToolSource } from "../core/tool.ts";
 import type { Approvals, CallScope } from "../gate/call-scope.ts";
 import { commandHooks } from "../gate/hooks/index.ts";
@@ -63,7 +64,7 @@ interface ToolChoice {
 export async function openTools(
   runtime: Runtime,
   choice: ToolChoice,
-): Promise<{ rules: Rules; list(): Promise<Catalog> }> {
+): Promise<{ rules: Rules; list(): Promise<Catalog>; listRemembered(): Promise<Catalog> }> {
   const { readOnly = false, mode, agent, delegate, warnOnce } = choice;
   const { config, pool, system } = runtime;
   const onlyLooks = () => readOnly || mode() === "plan";
@@ -85,7 +86,16 @@ export async function openTools(
     for (const warning of [...catalog.warnings, ...rules.warnings(catalog.tools.values())]) warnOnce(warning);
     return catalog;
   }
-  return { rules, list };
+
+  function listRemembered(): Promise<Catalog> {
+    const orLive = (server: Server) => ({ list: async () => server.remembered?.() ?? follow(server).list() });
+    return createCatalog({
+      sources: () => [...pool.servers.map(orLive), ...own],
+      config,
+      toolVerdict: rules.toolVerdict,
+    })();
+  }
+  return { rules, list, listRemembered };
 }
 
 function createApprovals(runtime: Runtime, journal: Journal, { onAsk, ask, warnOnce }: ScopeParts): Approvals {

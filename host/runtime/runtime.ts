@@ -66,6 +66,8 @@ export function openRuntime(first: Config, options: HostOptions): Runtime {
       system,
       mask,
       ignoreLock: options.ignoreLock,
+      cachesTools: !options.ignoreToolCache,
+      showsApps: options.showsApps,
       questionsWait: options.questionsWait,
       onStatus: (status) => onStatus(status, isolation?.holderOf(status.name)),
       onWarning: warn,

@@ -42,7 +42,10 @@ export function openServers(first: Config, deps: ServerDeps): ServerPool {
     const create = serverContext.server.sandbox ? createSandboxedServer : createServer;
     const server = create(serverContext, pin);
     server.copy = (onStatus) =>
-      create({ server: serverContext.server, config: serverContext.config, deps: { ...deps, onStatus } }, pin);
+      create(
+        { server: serverContext.server, config: serverContext.config, deps: { ...deps, onStatus, cachesTools: false } },
+        pin,
+      );
     if (serverContext.server.skipped) deps.onStatus(server.status());
     return { serverContext, server, identity };
   }

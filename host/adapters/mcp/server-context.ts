@@ -13,6 +13,8 @@ export interface ServerDeps {
   debug?: ServerDebug;
   /** Start every server, and take its tools as they are. */
   ignoreLock?: boolean;
+  /** Remember the tools of servers that are not pinned, for the first request of a later run. */
+  cachesTools?: boolean;
   /** Runs may stop with a question unanswered. Only the modern protocol allows that, so it is tried first. */
   questionsWait?: boolean;
   /** There is a page that shows MCP Apps. */

@@ -9,6 +9,7 @@ import { promptParts, resourceParts } from "./content/result.ts";
 import type { LiveServer } from "./live-server.ts";
 import { createPinCheck } from "./lock/guard.ts";
 import type { ServerManifest } from "./manifest.ts";
+import { openManifestCache } from "./manifest-cache.ts";
 import { rejectOnAbort } from "./reject-on-abort.ts";
 import type { Send } from "./resources-and-prompts.ts";
 import { listPrompts, listResources } from "./resources-and-prompts.ts";
@@ -20,6 +21,8 @@ import { toListing } from "./tools.ts";
 
 /** How long a server that has dropped a call has to show that it is still there. */
 const PROBE_MS = 5000;
+/** A server whose tools are remembered is started by the first request, so as not to hold that up, or else this late. */
+const LATEST_START_MS = 250;
 
 export interface PooledServer extends Server {
   /** What it offers now. `undefined` if it cannot be used. */
@@ -28,7 +31,9 @@ export interface PooledServer extends Server {
 
 /** `pin` is its entry in the lock file. With one, the model sees the locked tools, and the server starts at the first call. */
 export function createServer(serverContext: ServerContext, pin: ServerManifest | undefined): PooledServer {
-  const { name } = serverContext.server;
+  const { name, transport, skipped } = serverContext.server;
+  const isCached = serverContext.deps.cachesTools && !pin && !skipped && transport.type !== "builtin";
+  const cache = isCached ? openManifestCache(serverContext) : undefined;
   const supervisor = supervise(serverContext, pin && createPinCheck(serverContext, pin));
   const sender = createSender(serverContext, supervisor);
   const lazy = () => pin !== undefined && serverContext.server.start !== "eager";
@@ -64,6 +69,7 @@ export function createServer(serverContext: ServerContext, pin: ServerManifest |
     const link = mustWait() ? await supervisor.ready() : supervisor.current();
     const isPinned = pin && (link || lazy());
     const manifest = isPinned ? await withApps(pin, link) : await link?.manifest();
+    if (manifest || supervisor.status().status === "failed") cache?.update(manifest);
     if (manifest && manifest !== shown.manifest) {
       const same = shown.manifest && JSON.stringify(manifest) === JSON.stringify(shown.manifest);
       shown = {
@@ -74,22 +80,32 @@ export function createServer(serverContext: ServerContext, pin: ServerManifest |
     return shown.listing;
   }
 
+  let recalled: Listing | undefined;
+  function remembered(): Listing | undefined {
+    if (!cache?.remembered || !["idle", "starting"].includes(supervisor.status().status)) return undefined;
+    recalled ??= uncallable(toListing(cache.remembered, false, serverContext, supervisor, sender));
+    return recalled;
+  }
+
   // A sandboxed program waits to be listed, by when it is known whether it may write.
-  if (!lazy() && !(serverContext.sandbox && serverContext.server.transport.type === "stdio")) void supervisor.ready();
+  if (!lazy() && !(serverContext.sandbox && transport.type === "stdio")) {
+    if (cache?.remembered) setTimeout(() => supervisor.ready(), LATEST_START_MS).unref();
+    else void supervisor.ready();
+  }
   return {
     name,
     get optional() {
       return supervisor.optional();
     },
     list,
+    remembered,
     status: supervisor.status,
     isStateless() {
-      const { transport } = serverContext.server;
       sessionless = supervisor.current()?.connection.sessionless ?? sessionless;
       return transport.type === "builtin" ? transport.builtin !== "shell" : sessionless;
     },
     stderr: supervisor.stderr,
-    close: supervisor.close,
+    close: () => supervisor.close().finally(cache?.flush),
     start: async () => void (await supervisor.ready()),
     restart: async () => void (await supervisor.restart()),
     manifest: async () => (await supervisor.ready())?.manifest(),
@@ -99,6 +115,12 @@ export function createServer(serverContext: ServerContext, pin: ServerManifest |
     getPrompt: async (prompt, args) =>
       promptParts(await send("prompts/get", { name: prompt, arguments: args }), serverContext),
   };
+}
+
+/** The loop replaces these with the live tools before any call, so a call to one is a bug. */
+function uncallable({ tools, instructions }: Listing): Listing {
+  const call = () => Promise.reject(new Error("A remembered tool was called before its server had listed it."));
+  return { instructions, tools: tools.map((tool) => ({ ...tool, call })) };
 }
 
 /** Sends requests to a server. It starts the server first if need be, which also checks it against the lock file. */

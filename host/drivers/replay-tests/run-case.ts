@@ -119,7 +119,7 @@ async function perform(
   const calls: FinishedEntry[] = [];
   const notes: string[] = [];
   const observe: HostOptions["observe"] = (_, entry) => entry.type === "finished" && calls.push(entry);
-  const host = openHost(config, { ...parts, store: memoryStore(), observe });
+  const host = openHost(config, { ...parts, store: memoryStore(), observe, ignoreToolCache: true });
   try {
     const options = { ...flags, agent: flags.agent ?? test.agent, onAsk: flags.onAsk ?? test.onAsk ?? "deny", signal };
     const result = await host.run(test.prompt, {

@@ -20,14 +20,18 @@ const peers = { "lean peer": leanPeer(), "tiny-agents": tinyAgents(node24) };
 
 const ONE = {};
 const FIVE = { count: 5, startMs: 1000 };
+const ONE_AGAIN = { ...ONE, second: true };
+const FIVE_AGAIN = { ...FIVE, second: true };
 const CALLS = { calls: 100 };
 const MEASURES = [
-  { name: "First request, one server (ms)", job: ONE, figure: "first", target: 0.95 },
-  { name: "The same with a lock file", job: ONE, locked: true, figure: "first", target: 0.65 },
+  { name: "First request, one server (ms)", job: ONE, figure: "first", target: 0.85 },
+  { name: "The same in a second run", job: ONE_AGAIN, figure: "first", target: 0.85 },
+  { name: "The same with a lock file", job: ONE, locked: true, figure: "first", target: 0.6 },
   { name: "Five servers of 1 s (ms)", job: FIVE, figure: "first", target: 0.6 },
-  { name: "The same with a lock file", job: FIVE, locked: true, figure: "first", target: 0.1 },
-  { name: "Peak memory over 100 calls (MB)", job: CALLS, figure: "megabytes", target: 0.7 },
-  { name: "Between turns over 100 calls (ms)", job: CALLS, figure: "turn", target: 0.5 },
+  { name: "The same in a second run", job: FIVE_AGAIN, figure: "first", target: 0.1 },
+  { name: "The same with a lock file", job: FIVE, locked: true, figure: "first", target: 0.07 },
+  { name: "Peak memory over 100 calls (MB)", job: CALLS, figure: "megabytes", target: 0.62 },
+  { name: "Between turns over 100 calls (ms)", job: CALLS, figure: "turn", target: 0.3 },
 ];
 
 /** Installs the package as a user would, which needs the network, and then measures where there is none. */
@@ -46,11 +50,11 @@ async function compare() {
   const runs = [];
   // The first round is left out: it fills the disk's cache, and each host's own.
   for (let round = 0; round <= Number(rounds); round++) {
-    for (const job of [ONE, FIVE, CALLS]) {
+    for (const job of new Set(MEASURES.map(({ job }) => job))) {
       for (const [name, host] of Object.entries(peers))
         runs.push({ round, job, name, ...(await measure(host, node24, job)) });
       for (const [name, [node, root]] of Object.entries(ours)) {
-        for (const locked of job === CALLS ? [undefined] : [undefined, true]) {
+        for (const locked of new Set(MEASURES.filter((each) => each.job === job).map(({ locked }) => locked))) {
           const host = maitre(node, join(root, "dist/maitre.cjs"), { locked });
           runs.push({ round, job, name, locked, ...(await measure(host, node24, job)) });
         }

@@ -7,9 +7,19 @@ import { startModel } from "./model.ts";
 
 const SERVER = join(import.meta.dirname, "server.mjs");
 
-/** One run of a host with a fresh HOME: ms to its first request, the mean ms between turns, and its peak MB. */
-export async function measure(host, node, { count = 1, startMs = 0, calls = 0 }) {
+/** A host's first run in a fresh HOME, where nothing is cached, or with `second` the run after that one. */
+export async function measure(host, node, job) {
   const folder = mkdtempSync(join(tmpdir(), "maitre-bench-"));
+  try {
+    if (job.second) await measureIn(folder, host, node, job);
+    return await measureIn(folder, host, node, job);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** One run: ms to its first request, the mean ms between turns, and its peak MB. */
+async function measureIn(folder, host, node, { count = 1, startMs = 0, calls = 0 }) {
   const model = await startModel(calls);
   const entry = { command: node, args: [SERVER, String(startMs)] };
   const servers = Object.fromEntries(Array.from({ length: count }, (_, index) => [`s${index}`, entry]));
@@ -39,7 +49,6 @@ export async function measure(host, node, { count = 1, startMs = 0, calls = 0 })
   } finally {
     child.kill("SIGKILL");
     model.close();
-    rmSync(folder, { recursive: true, force: true });
   }
 }
 

@@ -1,5 +1,7 @@
+import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import type { ServerConfig } from "../../../../config/types.ts";
+import { fieldsOf } from "../../../base/data.ts";
 import { codeOf, messageOf, UsageError } from "../../../base/errors.ts";
 import { isObject, type JsonObject, parseJsonOrThrow, stringifyJson } from "../../../base/json.ts";
 import { readDefinitions, type ServerManifest, type ToolDefinition } from "../manifest.ts";
@@ -18,8 +20,7 @@ export interface Pin extends ServerManifest {
 export type Lock = ReadonlyMap<string, Pin>;
 
 export function sourceOf({ written: { command, args, url } }: ServerConfig): string {
-  // Loaded here, since a run without a lock has no use for it.
-  const hash = process.getBuiltinModule("node:crypto").createHash("sha256");
+  const hash = createHash("sha256");
   hash.update(stringifyJson([command, args ?? [], url]));
   return `sha256:${hash.digest("hex").slice(0, 16)}`;
 }
@@ -48,13 +49,20 @@ function parseLock(text: string): Lock {
 }
 
 function parsePin(name: string, entry: unknown): Pin {
-  const damaged = (): never => {
-    throw new Error(`its entry for "${name}" is damaged`);
-  };
-  const { source, era, capabilities, instructions, tools, skills } = isObject(entry) ? entry : damaged();
-  if (typeof source !== "string" || !Array.isArray(capabilities) || !Array.isArray(tools)) return damaged();
+  const { source } = fieldsOf(entry);
+  return typeof source === "string" ? { source, ...parseManifest(name, entry) } : throwDamaged(name);
+}
+
+function throwDamaged(name: string): never {
+  throw new Error(`its entry for "${name}" is damaged`);
+}
+
+/** Reads a manifest as the lock file and the cache hold it. */
+export function parseManifest(name: string, entry: unknown): ServerManifest {
+  const damaged = () => throwDamaged(name);
+  const { era, capabilities, instructions, tools, skills } = fieldsOf(entry);
+  if (!Array.isArray(capabilities) || !Array.isArray(tools)) return damaged();
   return {
-    source,
     era: era === "modern" ? era : "legacy",
     capabilities: capabilities.map(String),
     instructions: joined(instructions),

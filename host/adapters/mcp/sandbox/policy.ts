@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { delimiter, dirname, isAbsolute } from "node:path";
+import { toolCacheFolder } from "../../../../config/paths.ts";
 import type { Config, SandboxConfig, ServerConfig } from "../../../../config/types.ts";
-import { UsageError } from "../../../base/errors.ts";
+import { attempt, UsageError } from "../../../base/errors.ts";
 import { isWithin } from "../../../base/paths.ts";
 import type { Spawn } from "../../../core/system.ts";
 import { credentialPaths } from "./credentials.ts";
@@ -47,8 +48,10 @@ export function policyOf(spawn: Spawn, { transport }: ServerConfig, sandbox: San
   // Only what exists can be opened up or covered.
   for (const path of sandbox.write) if (!existsSync(path)) mkdirSync(path, { recursive: true });
   mkdirSync(config.stateFolder, { recursive: true, mode: 0o700 });
+  const toolCache = toolCacheFolder(config.userEnv);
+  attempt(() => mkdirSync(toolCache, { recursive: true, mode: 0o700 }));
 
-  const secrets = [config.stateFolder, ...config.envFiles];
+  const secrets = [config.stateFolder, toolCache, ...config.envFiles];
   const writable = areasAt(sandbox.write, "write");
   const hidden = areasAt([...sandbox.hide, ...secrets], "none");
   const programs = (config.env.PATH ?? "").split(delimiter).filter(isAbsolute);

@@ -12,6 +12,7 @@ const received = [];
 const waiting = new Map();
 let release = () => {};
 
+while (options.waitWhile && existsSync(options.waitWhile)) await sleep(10);
 if (options.failIf && existsSync(options.failIf)) {
   console.error("cannot start today");
   process.exit(9);

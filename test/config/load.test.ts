@@ -336,6 +336,7 @@ describe("secrets and own files", () => {
         ...["agent.yaml", "agent.yml", "check.py"].map((name) => join(workspace, name)),
         "/home/me/.config/maitre",
         "/home/me/.local/state/maitre",
+        "/home/me/.cache/maitre/tool-lists",
       ].sort(),
     );
   });

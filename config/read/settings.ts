@@ -92,6 +92,7 @@ function readHooks({ hooks = {} }: Fields, scope: ReadContext): Config["hooks"] 
     prompt: read("prompt"),
     beforeTool: read("beforeTool"),
     afterTool: read("afterTool"),
+    question: read("question"),
     stop: read("stop"),
   };
 }

@@ -56,11 +56,19 @@ export const hookList = z.array(
   }),
 );
 
+const webUrl = text.check(
+  z.refine(
+    (url) => /^https?:\/\/[^?#@\s]+$/.test(url) && URL.canParse(url),
+    "Expected an address such as https://agent.example.com.",
+  ),
+);
+
 const hooks = z.strictObject({
   start: optional(hookList, "When a session starts."),
   prompt: optional(hookList, "When the user gives a prompt."),
   beforeTool: optional(hookList, "Before a call. It may block the call or rewrite its arguments."),
   afterTool: optional(hookList, "After a call. It may block or rewrite the result."),
+  question: optional(hookList, "When a run has stopped to wait for an answer."),
   stop: optional(hookList, "When the model is done. Exit 2 sends it back to work."),
 });
 
@@ -108,6 +116,7 @@ export const configSchema = z.strictObject({
   ),
   codeMode: optional(flag, "Offer run_code, with which the model calls tools from a script."),
   state: optional(text, "Where sessions are kept: a folder relative to this file, or a postgres:// URL."),
+  publicUrl: optional(webUrl, "Where people reach this agent's service. Links to its sessions start with it."),
 });
 
 /** A config as a user writes it. */

@@ -18,8 +18,11 @@ export type EntryOf<Type extends NewEntry["type"]> = Extract<Entry, { type: Type
 /** An entry before the journal gives it its `seq` and `at`. */
 export type NewEntry =
   | SessionEntry
-  /** A run begins, and limits count from here. One that `continues`, as after an approval, keeps its counts. */
-  | { type: "run"; flags: Flags; continues?: boolean }
+  /**
+   * A run begins, and limits count from here. One that `continues`, as after an approval, keeps its counts.
+   * `site` tells its workspace from a folder of the same path on another machine.
+   */
+  | { type: "run"; flags: Flags; continues?: boolean; site?: string }
   /** The user changed the mode during the run. */
   | { type: "mode"; mode: Mode }
   /** The system prompt and tools of every later request. Thinking from before this entry is not sent again. */

@@ -6,7 +6,16 @@ import { updateFlow } from "./flow.ts";
 import { replyText, settingsTokens } from "./history.ts";
 import { findLinks } from "./links.ts";
 import { leaveOutRefused } from "./refusal.ts";
-import { type CallState, emptyRun, emptyState, lastRound, openCalls, type State, unapprovedCalls } from "./state.ts";
+import {
+  type CallState,
+  emptyRun,
+  emptyState,
+  lastRound,
+  openCalls,
+  openQuestions,
+  type State,
+  unapprovedCalls,
+} from "./state.ts";
 import { partsTokens, textTokens } from "./tokens.ts";
 import { addSpend, promptTokens } from "./usage.ts";
 
@@ -49,6 +58,8 @@ export function apply(state: State, entry: Entry): void {
       applyDecision(state, entry);
       break;
     case "answer":
+      Object.assign(callState(state, entry.call), { answer: entry, waitsSince: undefined });
+      break;
     case "started":
     case "task":
       Object.assign(callState(state, entry.call), { [entry.type]: entry });
@@ -76,6 +87,9 @@ export function apply(state: State, entry: Entry): void {
       break;
     case "stop":
       state.run.stop = entry;
+      if (entry.reason === "waiting") {
+        for (const { call } of openQuestions(state)) callState(state, call).waitsSince ??= entry.seq;
+      }
       // A prompt that a hook blocked never reached the model, so `lastStop` still describes the prompt before it.
       if (entry.reason !== "hook_stopped") state.lastStop = entry;
       break;
@@ -105,11 +119,12 @@ function applyRun(state: State, entry: EntryOf<"run">): void {
   const fresh = { seq: entry.seq, stillDenied: stop?.reason === "completed" ? [] : unapprovedCalls(state) };
   state.run = {
     ...emptyRun(),
-    ...(entry.continues ? { ...counts, elapsedMs: elapsedMs + state.at - since } : fresh),
+    ...(entry.continues ? { ...counts, elapsedMs: elapsedMs + (stop?.at ?? state.at) - since } : fresh),
     // A crash must not lose an ending that was decided but not yet carried out.
     ending: entry.continues && !stop ? ending : undefined,
     resumedSeq: entry.seq,
     flags: entry.flags,
+    site: entry.site,
     since: entry.at,
   };
   forgetEarlyCalls(state);

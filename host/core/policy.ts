@@ -66,6 +66,8 @@ export type HookInput = { session: string } & (
   /** That call and its hooks are over, however it ended. */
   | { event: "afterWrite"; call: { id: string } }
   | { event: "afterTool"; tool: Tool; arguments: JsonObject; result: ToolResult }
+  /** The run has stopped to wait for an answer. */
+  | { event: "question"; details: JsonObject }
   /** `blocked` is how often hook commands have sent the model back since the user's last message. */
   | { event: "stop"; text: string; blocked: number }
 );

@@ -71,6 +71,8 @@ export interface CallState {
   decision?: EntryOf<"decision">;
   question?: EntryOf<"question">;
   answer?: EntryOf<"answer">;
+  /** The `seq` of the first stop that its unanswered question has caused. */
+  waitsSince?: number;
   started?: EntryOf<"started">;
   task?: EntryOf<"task">;
   finished?: EntryOf<"finished">;
@@ -81,6 +83,7 @@ export interface RunState {
   seq: number;
   resumedSeq: number;
   flags: Flags;
+  site?: string;
   /** When this process took the run up, and how long the run had taken before that. */
   since: number;
   elapsedMs: number;

@@ -6,6 +6,7 @@ import type { Asker } from "../core/question.ts";
 import { newSessionId } from "../core/session-id.ts";
 import type { State } from "../core/state.ts";
 import { createEventQueue } from "../loop/event-queue.ts";
+import { announceQuestions } from "./announce-questions.ts";
 import type { ActiveRun, HostRunOptions, Prompt, Sessions } from "./api.ts";
 import type { SessionOptions } from "./create-run.ts";
 import { performRun } from "./run.ts";
@@ -26,9 +27,11 @@ export function createSessions(runtime: Runtime): Sessions {
     const controller = childController(options.signal);
     const { signal } = controller;
     const faults: unknown[] = [];
+    let seen: State | undefined;
 
     /** A listener that throws interrupts the run. Once interrupted, the run waits for no listener: one may be waiting for it. */
     async function deliver(event: Event, state: State): Promise<void> {
+      seen = state;
       const heard = (async () => {
         followers.emit(`run ${session}`, event);
         await onEvent?.(event, state);
@@ -52,6 +55,10 @@ export function createSessions(runtime: Runtime): Sessions {
         if (active.get(session) === run) active.delete(session);
       });
       followers.emit(`run ${session}`, result);
+      // The session is free by now, so whoever the hook tells can answer at once.
+      if (seen && result.stop === "waiting" && runtime.config.hooks.question.length > 0) {
+        for (const warning of await announceQuestions(runtime, seen, result)) await onEvent?.(warning, seen);
+      }
       if (faults.length > 0) throw faults[0];
       return result;
     }

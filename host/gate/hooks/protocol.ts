@@ -11,6 +11,7 @@ export function inputFor(hookInput: HookInput): JsonObject {
   const common = { event: hookInput.event, session: hookInput.session };
   if (hookInput.event === "prompt") return { ...common, prompt: textOf(hookInput.prompt) };
   if (hookInput.event === "stop") return { ...common, text: hookInput.text, blocked: hookInput.blocked };
+  if (hookInput.event === "question") return { ...common, ...hookInput.details };
   if (!("tool" in hookInput)) return common;
   const { name, origin } = hookInput.tool;
   const call = { ...common, server: origin?.server ?? null, tool: name, arguments: hookInput.arguments };

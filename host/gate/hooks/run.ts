@@ -21,9 +21,10 @@ export async function runHook(
   try {
     const input = `${stringifyJson(maskValue(inputFor(hookInput), createMask(keys)))}\n`;
     const { code, stdout, stderr } = await runCommand(hook, { spawn, cwd: hook.cwd, env, input, signal });
-    if (code === 0) return readReply(stdout, hookInput);
+    const isNotice = hookInput.event === "question";
+    if (code === 0) return isNotice ? undefined : readReply(stdout, hookInput);
     const said = clip(stderr.trim(), MAX_REASON);
-    if (code === 2) {
+    if (code === 2 && !isNotice) {
       const block = said || `The ${hookInput.event} hook "${hook.run}" blocked this, and gave no reason.`;
       return hookInput.event === "stop" ? { block, stopHook: hook.run } : { block };
     }
@@ -32,6 +33,7 @@ export async function runHook(
     const failure = `The ${hookInput.event} hook "${hook.run}" failed: ${messageOf(error)}`;
     // A guard that cannot answer must not let anything through, and work that could not be checked is not done.
     if (hookInput.event === "start") return { warning: failure };
+    if (hookInput.event === "question") return { warning: `${failure}\nSession ${hookInput.session} still waits.` };
     if (hookInput.event === "stop") return { error: failure };
     return { block: failure, ...("tool" in hookInput && !signal.aborted && { warning: failure }) };
   }

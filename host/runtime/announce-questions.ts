@@ -1,0 +1,22 @@
+import type { Event, RunResult } from "../core/events.ts";
+import type { State } from "../core/state.ts";
+import { commandHooks } from "../gate/hooks/index.ts";
+import type { Runtime } from "./runtime.ts";
+
+/** Runs the `question` hooks for each question that a run has stopped on for the first time, and gives their warnings. */
+export async function announceQuestions(runtime: Runtime, state: State, result: RunResult): Promise<Event[]> {
+  const { config, system, options, mask, closing } = runtime;
+  const { session, pending } = result;
+  const openHooks = () => commandHooks(config, system.spawn);
+  const hooks = options.hooks?.(openHooks) ?? openHooks();
+  const url = config.publicUrl ? `${config.publicUrl.replace(/\/+$/, "")}/#/sessions/${session}` : null;
+  const about = { url, title: state.session?.title ?? "", user: state.run.flags.user ?? null };
+  const warnings: Event[] = [];
+  for (const waiting of pending.filter(({ call }) => state.calls.get(call)?.waitsSince === state.run.stop?.seq)) {
+    for (const hook of hooks) {
+      const outcome = await hook.consult({ event: "question", session, details: { ...about, ...waiting } }, closing);
+      if (outcome?.warning) warnings.push({ type: "warning", message: mask(outcome.warning) });
+    }
+  }
+  return warnings;
+}

@@ -38,5 +38,5 @@ export async function openJournal(log: Log, { emit, observe }: Listeners): Promi
 }
 
 function mustBeDurable(entry: Entry): boolean {
-  return entry.type === "stop" || entry.type === "task" || (entry.type === "started" && !entry.readOnly);
+  return ["stop", "task", "answer"].includes(entry.type) || (entry.type === "started" && !entry.readOnly);
 }

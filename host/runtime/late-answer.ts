@@ -1,7 +1,8 @@
 import { isObject, type JsonObject } from "../base/json.ts";
 import type { EntryOf } from "../core/entries.ts";
-import { SessionError } from "../core/log.ts";
-import { openQuestions, type State } from "../core/state.ts";
+import { openJournal } from "../core/journal.ts";
+import { SessionError, type Store } from "../core/log.ts";
+import { openCalls, openQuestions, type State } from "../core/state.ts";
 import { schemaFault } from "../gate/validate.ts";
 import type { LateAnswer } from "./api.ts";
 
@@ -33,6 +34,26 @@ export async function matchAnswer(state: State, given: LateAnswer): Promise<Entr
     throw Object.assign(error, { form: question.schema });
   }
   return questions;
+}
+
+/** Logs an answer, and runs nothing. It gives the calls that it was for. */
+export async function storeAnswer(store: Store, session: string, given: LateAnswer): Promise<string[]> {
+  const log = await store.own(session);
+  try {
+    const journal = await openJournal(log, { emit() {} });
+    const calls = (await matchAnswer(journal.state, given)).map(({ call }) => call);
+    const { calls: _, ...answer } = given;
+    await journal.record(...calls.map((call) => ({ type: "answer", call, answer, by: "user" }) as const));
+    return calls;
+  } finally {
+    await log.close();
+  }
+}
+
+/** Whether an answer was stored after the run had stopped, and nobody has acted on it yet. */
+export function hasLateAnswer(state: State): boolean {
+  const { stop } = state.run;
+  return stop !== undefined && openCalls(state).some((call) => (call.state.answer?.seq ?? 0) > stop.seq);
 }
 
 function defaultsOf({ properties }: JsonObject): JsonObject {

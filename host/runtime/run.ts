@@ -20,10 +20,11 @@ import type { Run } from "../loop/run.ts";
 import type { Prompt } from "./api.ts";
 import { createRun, type OpenSession, type SessionOptions, withSession } from "./create-run.ts";
 import { describeGit } from "./git-state.ts";
-import { matchAnswer } from "./late-answer.ts";
+import { hasLateAnswer, matchAnswer } from "./late-answer.ts";
 import { folderNotes, memoryUpdate } from "./notes/messages.ts";
 import { type Notes, readNotes, startingFiles } from "./notes/read.ts";
 import type { Runtime } from "./runtime.ts";
+import { siteOf } from "./site.ts";
 import { describeOpenTasks } from "./subagents/progress.ts";
 import { answerFor } from "./subagents/run-subagent.ts";
 
@@ -90,6 +91,7 @@ async function beginRun(runtime: Runtime, run: Run, opened: OpenSession, given: 
       // The rows of a batch share one system prompt, and so its cache.
       git: parent || batchOf(session) ? undefined : await describeGit(runtime),
       user: flags.user,
+      copied: 0,
       title,
       parent: origin,
     });
@@ -97,8 +99,14 @@ async function beginRun(runtime: Runtime, run: Run, opened: OpenSession, given: 
     if (Object.keys(sources).length > 0) entries.push({ type: "flow", sources });
   }
   const isRetry = options.retryFailed && state.run.stop;
-  const continues = !prompt && (answer !== undefined || (options.idempotent === true && !isRetry));
-  await journal.record(...entries, { type: "run", flags, ...(continues && { continues }) });
+  const continues =
+    !prompt && (answer !== undefined || hasLateAnswer(state) || (options.idempotent === true && !isRetry));
+  await journal.record(...entries, {
+    type: "run",
+    flags,
+    site: siteOf(runtime.config),
+    ...(continues && { continues }),
+  });
   if (answer) {
     const { calls: _, ...given } = answer;
     for (const question of questions)

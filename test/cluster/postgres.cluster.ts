@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync, renameSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -9,7 +9,7 @@ import { StaleWriterError } from "../../host/core/log.ts";
 import { input, opening, storeContract } from "../adapters/store/contract.ts";
 import { spendingContract } from "../adapters/store/spending-contract.ts";
 import { agentProject, calls, latch } from "../support/agent.ts";
-import { project, ROOT, until } from "../support/project.ts";
+import { project, ROOT, tempFolder, until } from "../support/project.ts";
 import { freePort, PASSWORD, sql, startPostgres } from "./services.ts";
 
 let postgres;
@@ -161,4 +161,22 @@ test("sessions, approve, resume and report work on it, and a dead owner's sessio
     [],
     false,
   ]);
+});
+
+test("a folder that only has the workspace's path runs nothing, unless the user says that it is the one", async () => {
+  const config = { state: await postgres.database(), servers: { files: { builtin: "filesystem", args: ["."] } } };
+  const write = (path) => calls(["files__write_file", { path, content: "A" }]);
+  const { run, dir, exists } = await agentProject([write("a"), write("b"), "Done."], { "agent.yaml": config });
+  const { session } = (await run(["run", "Write them", "--on-ask", "wait", "--json"])).json();
+
+  const otherMachine = { env: { HOME: tempFolder() } };
+  expect((await run(["approve", session], otherMachine)).stderr).toContain("The answer is recorded");
+  expect((await run(["resume", session], otherMachine)).stderr).toContain("--here");
+  expect(exists("a")).toBe(false);
+  expect([(await run(["resume", session])).code, exists("a")]).toEqual([5, true]);
+
+  renameSync(dir, `${dir}-old`);
+  cpSync(`${dir}-old`, dir, { recursive: true });
+  expect([(await run(["approve", session])).code, exists("b")]).toEqual([0, false]);
+  expect([(await run(["resume", session, "--here"])).stdout, exists("b")]).toEqual(["Done.\n", true]);
 });

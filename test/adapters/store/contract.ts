@@ -116,7 +116,7 @@ export function storeContract(open) {
     await forkSession(store, "a", "b");
     await removeSession(store, "a");
     expect((await store.list()).map(({ id }) => id).sort()).toEqual(["b", "b.1"]);
-    expect(await readEntries(store, "b")).toEqual([opening("b"), { ...finished, child: "b.1" }]);
+    expect(await readEntries(store, "b")).toEqual([opening("b", { copied: 2 }), { ...finished, child: "b.1" }]);
     expect((await readEntries(store, "b.1"))[0].parent.session).toBe("b");
     const [copy, gone] = [await store.view("b"), await store.view("a")];
     expect([await copy.getResult("c"), await gone.getResult("c")]).toEqual(["whole", undefined]);

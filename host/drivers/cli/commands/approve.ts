@@ -1,16 +1,23 @@
+import { hostname, userInfo } from "node:os";
 import { type Command, Option } from "commander";
-import { UsageError } from "../../../base/errors.ts";
-import { fold } from "../../../core/fold.ts";
+import { attempt, UsageError } from "../../../base/errors.ts";
+import { stringifyJson } from "../../../base/json.ts";
+import { SessionError } from "../../../core/log.ts";
 import type { Answer } from "../../../core/question.ts";
 import { openQuestions, type State } from "../../../core/state.ts";
-import { addRunFlags, parseJsonObject, type RunFlags } from "../run/flags.ts";
-import { printRun } from "../run/print-run.ts";
-import { reopenSession } from "../sessions/find.ts";
+import type { LateAnswer } from "../../../runtime/api.ts";
+import { storeAnswer } from "../../../runtime/late-answer.ts";
+import { isOwnSite } from "../../../runtime/site.ts";
+import { addRunFlags, flagsOf, parseJsonObject, type RunFlags } from "../run/flags.ts";
+import { adviceFor, printRun } from "../run/print-run.ts";
+import { addHereFlag, configToGoOn, type Found, readConversation, withSession } from "../sessions/find.ts";
+import { print, report } from "../terminal.ts";
 
 interface Options extends RunFlags {
   call?: string;
   deny?: string;
   answer?: string;
+  here?: boolean;
 }
 
 export function define(command: Command): void {
@@ -19,13 +26,43 @@ export function define(command: Command): void {
     .option("--call <id>", "answer this call alone, and not all that wait")
     .option("--deny <reason>", "refuse, with a reason for the model")
     .addOption(new Option("--answer <json>", "fill in a server's form").conflicts("deny"));
-  addRunFlags(command).action(async (given: string, options: Options) => {
-    const answer = answerOf(options);
-    const { id, entries, config } = await reopenSession(given, options);
-    const state = fold(entries);
-    const calls = options.call === undefined ? seenQuestions(id, state) : [options.call];
-    await printRun(config, options, undefined, { session: id, kept: state.run.flags, answer: { ...answer, calls } });
+  addRunFlags(addHereFlag(command)).action(approve);
+}
+
+async function approve(given: string, options: Options): Promise<void> {
+  const said = { ...answerOf(options), user: `${attempt(userInfo)?.username ?? "someone"}@${hostname()}` };
+  const run = await withSession(given, options, async (found) => {
+    const { state, first } = await readConversation(found);
+    const answer = { ...said, calls: options.call === undefined ? seenQuestions(found.id, state) : [options.call] };
+    if (!options.here && !isOwnSite({ state: found.place, workspace: first.workspace }, state)) {
+      return answerFromAfar(found, first.workspace, answer, options);
+    }
+    const config = await configToGoOn(found, first, state, options);
+    return { config, session: found.id, kept: state.run.flags, answer };
   });
+  if (run) await printRun(run.config, options, undefined, run);
+}
+
+async function answerFromAfar({ id, store }: Found, workspace: string, answer: LateAnswer, options: Options) {
+  if (Object.values(flagsOf(options)).some((value) => value !== undefined)) {
+    throw new UsageError(
+      `The workspace of session ${id} is not here, so the answer can only be recorded. Leave out the flags for the run.`,
+    );
+  }
+  const calls = await storeAnswer(store, id, answer).catch((error: unknown) => {
+    if (error instanceof SessionError) error.message += adviceFor(error, id);
+    throw error;
+  });
+  if (options.json || (options.outputFormat ?? "text") !== "text") {
+    print(stringifyJson({ type: "answered", session: id, calls, accept: answer.accept }));
+  }
+  if (options.quiet) return undefined;
+  report(
+    "info",
+    `The answer is recorded. Nothing ran here, as this is not known to be the machine that has ${workspace}.\n` +
+      `The session's service or worker carries it on. Without one, run this there: maitre resume ${id}`,
+  );
+  return undefined;
 }
 
 function answerOf({ deny, answer }: Options): Answer {

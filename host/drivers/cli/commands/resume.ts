@@ -3,11 +3,11 @@ import { fold } from "../../../core/fold.ts";
 import { addRunFlags, flagsOf, type RunFlags, wantsChat } from "../run/flags.ts";
 import { printRun } from "../run/print-run.ts";
 import { readPrompt } from "../run/stdin.ts";
-import { reopenSession } from "../sessions/find.ts";
+import { addHereFlag, reopenSession } from "../sessions/find.ts";
 import { report } from "../terminal.ts";
 
 export function define(command: Command): void {
-  addRunFlags(command)
+  addRunFlags(addHereFlag(command))
     .argument("[id]", 'the session, or the start of its id; by default "last", the newest in this workspace')
     .argument(
       "[prompt...]",

@@ -102,7 +102,7 @@ function terminalAsker(host: Host, progress: ProgressPrinter, setMode: (mode: Mo
   };
 }
 
-function adviceFor({ code, form }: SessionError, session: string): string {
+export function adviceFor({ code, form }: SessionError, session: string): string {
   const advice: Partial<Record<SessionError["code"], string>> = {
     no_session: " Run maitre sessions to list them.",
     no_task: ' Give one: maitre run "the task"',

@@ -1,10 +1,14 @@
 import { existsSync } from "node:fs";
+import type { Command } from "commander";
 import type { Config } from "../../../../config/types.ts";
 import { openStore } from "../../../adapters/store/index.ts";
 import { readEntries } from "../../../adapters/store/sessions.ts";
 import { UsageError } from "../../../base/errors.ts";
-import type { Entry, EntryOf } from "../../../core/entries.ts";
+import type { Entry, SessionEntry } from "../../../core/entries.ts";
+import { fold } from "../../../core/fold.ts";
 import type { Store } from "../../../core/log.ts";
+import type { State } from "../../../core/state.ts";
+import { isOwnSite } from "../../../runtime/site.ts";
 import { type ConfigChoice, openConfig, reopenConfig } from "../open-config.ts";
 import { allPlaces, workspacesHere } from "./state-folders.ts";
 
@@ -58,41 +62,71 @@ export async function findIn(
   );
 }
 
+/** With `here`, the user says that the folder at the session's path is its workspace. */
+type Reopening = ConfigChoice & { here?: boolean };
+
 /** A session's entries, and the config to carry it on with: its own file, in its own workspace. */
 export function reopenSession(
   given: string | undefined,
-  options: ConfigChoice,
+  options: Reopening,
   retry?: { command: string; words: string[] },
 ): Promise<{ id: string; entries: Entry[]; config: Config }> {
-  return withSession(given, options, reopen, retry && suggestLast(given, retry));
-
-  async function reopen({ id, store, place }: Found) {
-    const entries = await readEntries(store, id);
-    const first = entries[0] as EntryOf<"session"> | undefined;
-    if (!first)
-      throw new UsageError(`Session ${id} ended before it had stored anything. Start it again with maitre run.`);
-    const { workspace, configFile, parent } = first;
-    if (first.direct) {
-      throw new UsageError(
-        `Session ${id} holds only another program's tool calls. To read them: maitre sessions show ${id}`,
-      );
-    }
-    if (parent) throw new UsageError(`Session ${id} is a subagent's. Carry on its parent instead: ${parent.session}`);
-    if (!existsSync(workspace))
-      throw new UsageError(`The workspace of session ${id}, ${workspace}, is gone. Restore it first.`);
-    if (options.workspace !== undefined && !workspacesHere(options).includes(workspace))
-      throw new UsageError(`Session ${id} belongs to ${workspace}, and goes on there. Leave out --workspace.`);
-    const file = options.config ?? configFile;
-    if (!file || !existsSync(file)) {
-      throw new UsageError(
-        `The config of session ${id} ${file ? `(${file}) is gone` : "was not a file"}. Name one with --config.`,
-      );
-    }
-    const config = await (options.config
-      ? openConfig({ config: file, workspace })
-      : reopenConfig(file, workspace, !first.configAlone));
-    return { id, entries, config: { ...config, state: place, startedIn: first.startedIn } };
+  async function reopen(found: Found) {
+    const { entries, state, first } = await readConversation(found);
+    return { id: found.id, entries, config: await configToGoOn(found, first, state, options) };
   }
+  return withSession(given, options, reopen, retry && suggestLast(given, retry));
+}
+
+/** It throws unless the session is one that a user can carry on. */
+export async function readConversation({ id, store }: Found) {
+  const entries = await readEntries(store, id);
+  const state = fold(entries);
+  const first = state.session;
+  if (!first)
+    throw new UsageError(`Session ${id} ended before it had stored anything. Start it again with maitre run.`);
+  if (first.direct) {
+    throw new UsageError(
+      `Session ${id} holds only another program's tool calls. To read them: maitre sessions show ${id}`,
+    );
+  }
+  if (first.parent) {
+    throw new UsageError(`Session ${id} is a subagent's. Carry on its parent instead: ${first.parent.session}`);
+  }
+  return { entries, state, first };
+}
+
+export async function configToGoOn(
+  { id, place }: Found,
+  { workspace, configFile, configAlone, startedIn }: SessionEntry,
+  state: State,
+  options: Reopening,
+): Promise<Config> {
+  if (!existsSync(workspace)) {
+    throw new UsageError(`The workspace of session ${id}, ${workspace}, is gone. Restore it first.`);
+  }
+  if (!options.here && state.run.site !== undefined && !isOwnSite({ state: place, workspace }, state)) {
+    throw new UsageError(
+      `Session ${id} last ran on another machine, or in another folder named ${workspace}. Carry it on there. ` +
+        `If this one has the same files: maitre resume ${id} --here`,
+    );
+  }
+  if (options.workspace !== undefined && !workspacesHere(options).includes(workspace))
+    throw new UsageError(`Session ${id} belongs to ${workspace}, and goes on there. Leave out --workspace.`);
+  const file = options.config ?? configFile;
+  if (!file || !existsSync(file)) {
+    throw new UsageError(
+      `The config of session ${id} ${file ? `(${file}) is gone` : "was not a file"}. Name one with --config.`,
+    );
+  }
+  const config = await (options.config
+    ? openConfig({ config: file, workspace })
+    : reopenConfig(file, workspace, !configAlone));
+  return { ...config, state: place, startedIn };
+}
+
+export function addHereFlag(command: Command): Command {
+  return command.option("--here", "take the folder at the session's path as its workspace, though it ran elsewhere");
 }
 
 /** What stands in the id's place, and is not shaped like one, is most likely the start of a message. */

@@ -9,6 +9,9 @@ export const DEFAULT_MODEL = "anthropic/claude-sonnet-5-6";
 /** What `local` alone names: trained on tools, under Apache 2.0, and small enough for a laptop with 8 GB. */
 export const DEFAULT_LOCAL = { name: "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M", size: "2.5 GB" };
 
+/** What `local` alone names as `search.model`: trained for retrieval in many languages, small, and under Apache 2.0. */
+export const DEFAULT_EMBEDDER = { name: "ibm-granite/granite-embedding-97m-multilingual-r2", size: "220 MB" };
+
 /** Every provider's credential variables. */
 export const MODEL_KEY_VARIABLES: readonly string[] = Object.values(PROVIDERS).flatMap((row) =>
   "url" in row ? row.keyVariables : [],

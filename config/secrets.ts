@@ -5,7 +5,7 @@ import { oauthSecrets } from "./oauth.ts";
 import type { Config, Env, ModelConfig, Transport } from "./types.ts";
 
 type Named = [name: string, value: string | undefined];
-type Models = Pick<Config, "env" | "agents"> & { model?: ModelConfig };
+type Models = Pick<Config, "env" | "agents"> & Partial<Pick<Config, "model" | "search">>;
 
 const SHORTEST = 8;
 
@@ -36,10 +36,10 @@ function spellings(secret: string): string[] {
 }
 
 /** The values that give access to a model, which no other program may be given. */
-export function findModelKeys({ env, model, agents }: Models): string[] {
+export function findModelKeys({ env, model, agents, search }: Models): string[] {
   return secretsIn([
     ...[...MODEL_KEY_VARIABLES, "ANTHROPIC_CUSTOM_HEADERS"].map((name): Named => [name, env[name]]),
-    ...[model, ...agents.map((agent) => agent.model)].flatMap(modelValues),
+    ...[model, search?.model, ...agents.map((agent) => agent.model)].flatMap(modelValues),
   ]);
 }
 

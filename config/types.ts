@@ -10,7 +10,10 @@ type MapOf<Key> = Exclude<Key, string | boolean | undefined>;
  * It is plain data. A key is declared in `schema/`, and is listed again in this file only if loading changes its type.
  */
 export interface Config
-  extends Omit<ConfigFields, "$schema" | "extends" | "servers" | "mcpServers" | "model" | "hooks" | "agents"> {
+  extends Omit<
+    ConfigFields,
+    "$schema" | "extends" | "servers" | "mcpServers" | "model" | "hooks" | "agents" | "search"
+  > {
   /** Absent for a config given as an object. */
   file?: string;
   /** The files that it was merged from, lowest first. */
@@ -42,6 +45,7 @@ export interface Config
   /** Folders of Markdown files that become commands of the chat. */
   commands: string[];
   context: ConfigFields["context"] & { resultTokens: number; memoryFiles: string[] };
+  search?: { model: ModelConfig };
   checkpoints: NonNullable<ConfigFields["checkpoints"]>;
   /** Files that the command itself writes as it goes, and that an undo therefore leaves alone. */
   outputFiles?: string[];

@@ -19,7 +19,7 @@ export interface Power {
 
 /** Variables that redirect a model's key, or change what a program loads, with no mention in the config. */
 const STEERING =
-  /_BASE_URL$|_PROXY$|^(ANTHROPIC|AZURE_OPENAI_ENDPOINT|OLLAMA|OTEL|MAITRE|XDG|NODE_(OPTIONS|EXTRA|TLS)|SSL_CERT|LD_|DYLD_|BASH_ENV|SHELL$|GIT_(SSH|CONFIG|EXEC)|NPM_CONFIG_|(UV|PIP)_.*INDEX|PYTHON(PATH|HOME)|PERL5|RUBYOPT)/i;
+  /_BASE_URL$|_PROXY$|^(ANTHROPIC|AZURE_OPENAI_ENDPOINT|OLLAMA|HF_|OTEL|MAITRE|XDG|NODE_(OPTIONS|EXTRA|TLS)|SSL_CERT|LD_|DYLD_|BASH_ENV|SHELL$|GIT_(SSH|CONFIG|EXEC)|NPM_CONFIG_|(UV|PIP)_.*INDEX|PYTHON(PATH|HOME)|PERL5|RUBYOPT)/i;
 const CREDENTIAL = /(KEY|TOKEN|SECRET|PASSWORD)$/i;
 /** The body of a PEM, and the private parts of a JWK. */
 const PRIVATE_KEY = /(?<=PRIVATE KEY-----)(?:(?:\\n|\r?\n)[\w+/=]+)+|(?<="(?:d|p|q|dp|dq|qi)": ?")[\w-]{32,}/g;
@@ -99,6 +99,16 @@ function modelPowers(model: unknown): Power[] {
   return [...(baseUrl || lines.length > 1 ? [{ lines, terms }] : []), ...(fallback ? modelPowers(fallback) : [])];
 }
 
+/** Any model of the search needs consent, since it is downloaded, or is sent the tools under another provider's key. */
+function searchPowers(model: unknown): Power[] {
+  const name = fieldsOf(model).name ?? model;
+  const action = /^\s*local\b/.test(String(name)) ? "downloads an engine and runs" : "sends tools and queries to";
+  return [
+    { lines: [`tool search ${action} the model ${shown(name)}`], terms: { what: "search", value: name } },
+    ...modelPowers(model),
+  ];
+}
+
 /** Where OAuth settings send credentials, and the files that they take them from. */
 function oauthPlaces(oauth: unknown): unknown[] {
   const { issuer, resource, privateKey, assertion, identityProvider } = fieldsOf(oauth);
@@ -133,6 +143,7 @@ function layerPowers({ settings, servers }: Split, later: Split[]): Power[] {
   const power = (what: string, value: unknown) => ({ lines: [`${what} ${shown(value)}`], terms: { what, value } });
   return [
     ...agents.flatMap(({ model }) => (model ? modelPowers(model) : [])),
+    ...listOf(fieldsOf(settings.search).model).flatMap(searchPowers),
     ...servers.flatMap(({ name, value }) => serverPowers(name, fieldsOf(value), redone.has(name))),
     ...Object.entries(fieldsOf(settings.hooks)).flatMap(([event, hooks]) =>
       listOf(hooks).map((hook) => power(`hook ${shown(event)} runs`, fieldsOf(hook).run ?? hook)),

@@ -34,15 +34,8 @@ export async function withKeyCommand(
   deps: KeyCommandDeps,
   open: (key: string) => Promise<Model>,
 ): Promise<Model> {
-  const keys = hosts.get(deps.spawn) ?? new Map<string, Promise<string>>();
-  hosts.set(deps.spawn, keys);
-  const name = JSON.stringify(command);
-
   async function signIn(stale?: Promise<string>) {
-    const known = keys.get(name);
-    const fetched = known && known !== stale ? known : fetchKey(command, deps);
-    keys.set(name, fetched);
-    fetched.catch(() => keys.delete(name));
+    const fetched = latestKey(command, deps, stale);
     const key = await fetched;
     return { fetched, key, model: await open(key) };
   }
@@ -61,6 +54,18 @@ export async function withKeyCommand(
       return current.key === used.key ? outcome : current.model.reply(request, listen, signal);
     },
   };
+}
+
+/** Runs the command, unless its key is known and is not the `stale` one. */
+export function latestKey(command: KeyCommand, deps: KeyCommandDeps, stale?: Promise<string>): Promise<string> {
+  const keys = hosts.get(deps.spawn) ?? new Map<string, Promise<string>>();
+  hosts.set(deps.spawn, keys);
+  const name = JSON.stringify(command);
+  const known = keys.get(name);
+  const fetched = known && known !== stale ? known : fetchKey(command, deps);
+  keys.set(name, fetched);
+  fetched.catch(() => keys.delete(name));
+  return fetched;
 }
 
 async function fetchKey(command: KeyCommand, deps: KeyCommandDeps): Promise<string> {

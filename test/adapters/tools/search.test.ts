@@ -21,7 +21,8 @@ const DESCRIPTIONS = {
 };
 const TOOLS = Object.entries(DESCRIPTIONS).map(([name, description]) => ({ name, description }));
 const { tools } = await catalogs([listing("s", TOOLS)])();
-const search = createSearch([...tools.values()]);
+const searchIn = (some) => async (query) => (await createSearch(some)(query, {})).matches;
+const search = searchIn([...tools.values()]);
 
 test.each([
   ["pull requests", "createPullRequest"],
@@ -41,24 +42,24 @@ test.each([
   ["Rechnung erstellen", "rechnung"],
   ["previsions", "meteo"],
   ["แปลภาษา", "plae"],
-])("%s finds %s first", (query, name) => {
-  expect(search(query)[0].name).toBe(`s__${name}`);
+])("%s finds %s first", async (query, name) => {
+  expect((await search(query))[0].name).toBe(`s__${name}`);
 });
 
-test("names give just those tools, and the host's own are not searched", () => {
-  expect(search("s__meteo, s__list_issues").map((tool) => tool.name)).toEqual(["s__meteo", "s__list_issues"]);
-  expect(search("read_result").map((tool) => tool.name)).not.toContain("read_result");
+test("names give just those tools, and the host's own are not searched", async () => {
+  expect((await search("s__meteo, s__list_issues")).map((tool) => tool.name)).toEqual(["s__meteo", "s__list_issues"]);
+  expect((await search("read_result")).map((tool) => tool.name)).not.toContain("read_result");
 });
 
-test("searches over the same listing each keep to their own tools", () => {
-  const fewer = createSearch([...tools.values()].filter((tool) => tool.name !== "s__meteo"));
-  expect(fewer("météo")).toEqual([]);
-  expect(createSearch([...tools.values()])("météo")).toHaveLength(1);
+test("searches over the same listing each keep to their own tools", async () => {
+  const fewer = searchIn([...tools.values()].filter((tool) => tool.name !== "s__meteo"));
+  expect(await fewer("météo")).toEqual([]);
+  expect(await search("météo")).toHaveLength(1);
 });
 
-test("any query gives at most ten distinct tools", () => {
-  const check = (query) => new Set(search(query)).size === search(query).length && search(query).length <= 10;
-  fc.assert(fc.property(fc.string({ unit: "binary" }), check), {
+test("any query gives at most ten distinct tools", async () => {
+  const check = (query) => search(query).then((found) => new Set(found).size === found.length && found.length <= 10);
+  await fc.assert(fc.asyncProperty(fc.string({ unit: "binary" }), check), {
     seed: 4,
     examples: [[""], ["__proto__ constructor"]],
   });

@@ -11,11 +11,12 @@ import { formatBytes } from "./requirements.ts";
 
 const GATED = "If the model is gated, accept its terms on its page, and set HF_TOKEN to a token of that account.";
 
-interface HubFile {
+export interface HubFile {
   path: string;
   url: string;
   size: number;
-  sha256: string;
+  /** The SHA-256 of a large file, or the id of a small one in Git. */
+  checksum: string;
   partial: string;
   target: string;
 }
@@ -46,9 +47,9 @@ export async function download(file: HubFile, hub: Hub, context: Context): Promi
       : new Error(`${messageOf(fault)}\nThe next run carries on from ${formatBytes(sizeOf(file.partial))}.`);
   }
   context.listen({ type: "loading", text: `Verifying ${file.path}` });
-  const hash = createHash("sha256");
+  const hash = file.checksum.length === 40 ? createHash("sha1").update(`blob ${file.size}\0`) : createHash("sha256");
   for await (const bytes of createReadStream(file.partial, { signal: context.signal })) hash.update(bytes);
-  if (hash.digest("hex") !== file.sha256) {
+  if (hash.digest("hex") !== file.checksum) {
     await rm(file.partial);
     throw new Error(`${file.path} arrived with the wrong checksum, and was deleted. Run it again.`);
   }

@@ -11,7 +11,7 @@ import { failure } from "../failure.ts";
 import { filesIn } from "../media.ts";
 import { FREE, spendOf } from "../price.ts";
 import { chooseBuilds, detectGpu } from "./builds.ts";
-import type { Context } from "./context.ts";
+import { type Context, readThreads } from "./context.ts";
 import lock from "./engine-lock.json" with { type: "json" };
 import { type Engine, startEngine } from "./engine-process.ts";
 import { fetchModel } from "./hub.ts";
@@ -76,10 +76,4 @@ function checkFile(file: string): void {
   readSync(descriptor, magic);
   closeSync(descriptor);
   if (magic.toString() !== "GGUF") throw new UsageError(`${file} is not a GGUF model. Download or convert it again.`);
-}
-
-function readThreads({ MAITRE_LOCAL_THREADS: text }: Env): number | undefined {
-  if (!text) return undefined;
-  if (/^[1-9]\d{0,2}$/.test(text.trim())) return Number(text);
-  throw new UsageError("MAITRE_LOCAL_THREADS must be a whole number from 1 to 999.");
 }

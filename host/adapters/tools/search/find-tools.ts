@@ -1,5 +1,6 @@
 import { oneLine } from "../../../base/clip.ts";
 import { stringifyJson } from "../../../base/json.ts";
+import type { Ranker } from "../../../core/search.ts";
 import { textTokens } from "../../../core/tokens.ts";
 import { type CallContext, type Tool, textResult } from "../../../core/tool.ts";
 import { hasLongInstructions } from "../defer.ts";
@@ -11,7 +12,7 @@ const DESCRIBED = 5;
 const RESERVED_SHARE = 0.2;
 
 /** `find_tools` searches every visible server's tools, so that it also points to one that is already offered. */
-export function findTool(visible: readonly Group[], deferred: readonly Group[]): Tool {
+export function findTool(visible: readonly Group[], deferred: readonly Group[], ranker?: Ranker): Tool {
   const groupOf = (tool: Tool) => deferred.find((group) => group.server === tool.origin?.server);
   /** For each session and server, the result that holds the server's instructions. */
   const told = new Map<string, string>();
@@ -51,17 +52,30 @@ export function findTool(visible: readonly Group[], deferred: readonly Group[]):
     inputSchema: {
       type: "object",
       properties: {
-        query: { type: "string", description: "Keywords in the language of the tools' names, or exact tool names." },
+        query: {
+          type: "string",
+          description: `${ranker ? "What the tool should do" : "Keywords in the language of the tools' names"}, or exact tool names.`,
+        },
       },
       required: ["query"],
     },
     readOnly: true,
     async call({ query }, context) {
-      search ??= import("./index.ts").then(({ createSearch }) => createSearch(visible.flatMap(({ tools }) => tools)));
-      const matches = (await search)(String(query));
-      if (matches.length > 0) return textResult(describe(matches, context));
+      search ??= import("./index.ts").then(({ createSearch }) =>
+        createSearch(
+          visible.flatMap(({ tools }) => tools),
+          ranker,
+        ),
+      );
+      const { id, signal } = context;
+      const { matches, spend } = await (await search)(String(query), {
+        id,
+        signal,
+        onProgress: (message) => context.progress({ message }),
+      });
       const servers = deferred.map((group) => group.server).join(", ");
-      return textResult(`No tool matches. Try other words, English ones, or the name of a server: ${servers}.`);
+      const none = `No tool matches. Try other words, English ones, or the name of a server: ${servers}.`;
+      return { ...textResult(matches.length > 0 ? describe(matches, context) : none), ...(spend && { spend }) };
     },
   };
 }

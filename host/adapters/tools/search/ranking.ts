@@ -18,8 +18,8 @@ const COVERAGE_BONUS = 4;
 /** A description says first what the tool does, and goes on with how to use it. */
 const OPENING = 400;
 
-/** The names of the tools that match, best first. */
-export type Ranking = (query: string) => string[];
+/** The scores of the tools that match, by name. */
+export type Ranking = (query: string) => Map<string, number>;
 
 /** Ranks tool names by BM25 over whole words, plus smaller scores for their parts and their subjects. */
 export function createRanking(tools: readonly Tool[]): Ranking {
@@ -50,8 +50,12 @@ export function createRanking(tools: readonly Tool[]): Ranking {
       const coverage = hit.queryTerms.length / asked;
       add(hit.id, bm25Of(hit) * (1 + COVERAGE_BONUS * coverage));
     }
-    return [...scores].sort(([, a], [, b]) => b - a).map(([name]) => name);
+    return scores;
   };
+}
+
+export function bestFirst(scores: Iterable<[string, number]>): string[] {
+  return [...scores].sort(([, a], [, b]) => b - a).map(([name]) => name);
 }
 
 /** MiniSearch multiplies a score by the number of terms matched, which lets many weak terms beat one telling term. */

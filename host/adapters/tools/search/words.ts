@@ -31,6 +31,14 @@ function termsOfWord(word: string): string[] {
   return word.split(UNSPACED).flatMap((run, index) => (index % 2 ? pairs(run) : stems(run)));
 }
 
+/** A name as a phrase: `getHTTPStatus` gives `get HTTP Status`. */
+export function spellOut(name: string): string {
+  return name
+    .split(CAMEL_HUMP)
+    .join(" ")
+    .replace(/[\s_.-]+/g, " ");
+}
+
 /** The overlapping pieces of a term. They match across typos, compounds, and other languages' endings. */
 export function fragmentsOf(term: string): string[] {
   return Array.from({ length: term.length - FRAGMENT + 1 }, (_, index) => term.slice(index, index + FRAGMENT));

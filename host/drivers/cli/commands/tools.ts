@@ -52,7 +52,8 @@ async function listTools(host: Host, { search, readOnly, mode, json }: Options):
 
 async function find({ tools, toolVerdict }: Catalog, query: string): Promise<Tool[]> {
   const { createSearch } = await import("../../../adapters/tools/search/index.ts");
-  return createSearch([...tools.values()].filter((tool) => toolVerdict(tool) !== "deny"))(query);
+  const search = createSearch([...tools.values()].filter((tool) => toolVerdict(tool) !== "deny"));
+  return (await search(query, { id: "", signal: new AbortController().signal })).matches;
 }
 
 export function rowOf(tool: Tool, { toolVerdict, labelsOf, deferred }: Catalog) {

@@ -6,6 +6,7 @@ export interface Library {
   getLlama(options: object): Promise<Llama>;
   readGgufFileInfo(file: string): Promise<{ metadata: { tokenizer?: { chat_template?: string } } }>;
   GgufInsights: { from(info: object, llama: Llama): Promise<Insights> };
+  LlamaModel: { prototype: { getWarnings(): string[] } };
   LlamaChat: new (options: { contextSequence: Sequence; chatWrapper: Wrapper }) => Chat;
   QwenChatWrapper: new () => Wrapper;
   resolveChatWrapper(model: LoadedModel): Wrapper;
@@ -29,6 +30,9 @@ interface Insights {
 export interface LoadedModel {
   tokenizer: unknown;
   createContext(options: object): Promise<{ getSequence(): Sequence }>;
+  createEmbeddingContext(
+    options: object,
+  ): Promise<{ getEmbeddingFor(tokens: number[]): Promise<{ vector: number[] }> }>;
 }
 
 /** The tokens that the model has read, with their cache. */

@@ -16,7 +16,7 @@ const padding = (length: number) => Buffer.alloc(-length & (ALIGNMENT - 1));
 /** The pieces of a GGUF file. Matrices take a byte for each weight, which makes them quick on any CPU. */
 export function* encodeGguf(metadata: Metadata, tensors: Map<string, Tensor>): Generator<Buffer> {
   const entries = Object.entries(metadata);
-  const header = [Buffer.from("GGUF"), uint32(3), uint64(tensors.size), uint64(entries.length)];
+  const header: Buffer[] = [Buffer.from("GGUF"), uint32(3), uint64(tensors.size), uint64(entries.length)];
   for (const [key, value] of entries) header.push(string(key), ...encodeValue(value));
   const data: Buffer[] = [];
   let offset = 0;

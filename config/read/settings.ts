@@ -3,8 +3,9 @@ import { mapStrings, mapValues, type Path, withoutEmpty } from "../../host/base/
 import { messageOf } from "../../host/base/errors.ts";
 import { isObject, type JsonObject } from "../../host/base/json.ts";
 import { readTextFile } from "../../host/base/text-file.ts";
-import { DEFAULT_MODEL, inheritEndpoint, parseModel } from "../model.ts";
+import { DEFAULT_EMBEDDER, DEFAULT_MODEL, inheritEndpoint, parseModel } from "../model.ts";
 import { defaultStateFolder, isPostgresUrl, resolvePath } from "../paths.ts";
+import { PROVIDERS } from "../providers.ts";
 import { type ConfigFields, configSchema, type ModelFields } from "../schema/config.ts";
 import type { AgentConfig, Config, HookEvent, ModelConfig } from "../types.ts";
 import { checkModel } from "./check-model.ts";
@@ -60,6 +61,24 @@ function readModel(written: ModelFields, path: Path, scope: ReadContext, parent?
   if (price) model.price = { cacheRead: price.input, cacheWrite: price.input, ...price };
   if (fallback) model.fallback = readModel(fallback, [...path, "fallback"], scope, model);
   return model;
+}
+
+function readSearch({ search }: Fields, parent: ModelConfig, scope: ReadContext): Config["search"] {
+  if (search?.model === undefined) return undefined;
+  const path = ["search", "model"];
+  const { name, price, ...settings } = typeof search.model === "string" ? { name: search.model } : search.model;
+  const spec = name.trim().replace(/^local\/?$/, `local/${DEFAULT_EMBEDDER.name}`);
+  const [provider = ""] = spec.split("/");
+  const api = Object.entries(PROVIDERS).find(([known]) => known === provider)?.[1].api;
+  const isGguf = api === "local" && /\.gguf$|:\w+$/i.test(spec);
+  if (!api || api === "messages" || api === "script" || provider === "deepseek" || isGguf) {
+    const forms =
+      "local, local/OWNER/REPO, local/./FOLDER, or one of a provider, such as openai/text-embedding-3-small";
+    scope.problems.error(path, `Name an embedding model: ${forms}. For a GGUF file, use llamacpp/NAME or ollama/NAME.`);
+    return undefined;
+  }
+  const written = { ...settings, name: spec, ...(price && { price: { ...price, output: 0 } }) };
+  return { model: readModel(typeof search.model === "string" ? spec : written, path, scope, parent) };
 }
 
 function readInstructions(written: ConfigFields["instructions"], path: Path, scope: ReadContext): string | undefined {
@@ -129,6 +148,7 @@ export function readSettings(settings: JsonObject, scope: ReadContext) {
       resultTokens,
       memoryFiles: memoryFiles.map((file) => resolvePath(scope.workspace, file, scope.env)),
     },
+    search: readSearch(fields, model, scope),
     checkpoints: fields.checkpoints ?? "always",
     codeMode: fields.codeMode ?? false,
     ...readState(fields, scope),

@@ -86,6 +86,19 @@ const context = z.strictObject({
   memoryFiles: optional(texts, "Files of the workspace to give the model. Default: AGENTS.md and CLAUDE.md."),
 });
 
+const { name, baseUrl, apiKey, headers, extra, timeout } = modelMap.shape;
+const embeddingModel = z.strictObject({
+  ...{ name, baseUrl, apiKey, headers, extra, timeout },
+  price: optional(z.strictObject({ input: price.shape.input }), "US dollars per million tokens."),
+});
+
+const search = z.strictObject({
+  model: optional(
+    z.union([text, embeddingModel]),
+    "An embedding model, to find tools by meaning too: local, local/OWNER/REPO, local/./FOLDER or provider/name.",
+  ),
+});
+
 const servers = z.record(z.string(), serverSchema);
 
 export const configSchema = z.strictObject({
@@ -110,6 +123,7 @@ export const configSchema = z.strictObject({
   commands: optional(texts, "Folders of Markdown files that become /commands of the chat, relative to this file."),
   notify: optional(z.enum(["bell", "desktop", "never"]), "How the chat calls the user. Default: bell."),
   context: optional(context, "What the model is shown."),
+  search: optional(search, "How the tools of deferred servers are found. Default: by their words."),
   checkpoints: optional(
     z.enum(["chat", "always", "never"]),
     "When to keep file checkpoints for undo. Default: always.",

@@ -9,6 +9,7 @@ import type { Mode } from "../core/mode.ts";
 import type { Model } from "../core/model.ts";
 import type { Hook, Rules, Verdict } from "../core/policy.ts";
 import type { Answer, Asker } from "../core/question.ts";
+import type { Ranker } from "../core/search.ts";
 import type { Server, ServerDebug } from "../core/server.ts";
 import type { State } from "../core/state.ts";
 import type { Catalog, Tool, ToolResult } from "../core/tool.ts";
@@ -137,6 +138,8 @@ export interface Host extends Agent {
   model(flags?: Flags): Promise<Model>;
   /** The tools that such a run would have, once every server has started or failed. */
   catalog(flags?: Flags): Promise<Catalog & Pick<Rules, "toolVerdict" | "labelsOf">>;
+  /** The search by meaning, if the config has a model for it. */
+  ranker(): Ranker | undefined;
   explain(name: string, args: JsonObject, flags?: Flags): Promise<Verdict>;
   /** One call through the gate, with no model and no session. It gives the whole result. */
   call(name: string, args: JsonObject, options?: CallOptions): Promise<ToolResult>;
@@ -203,6 +206,8 @@ export interface HostOptions {
   servers?(open: () => Servers): Servers;
   /** Stands in for the hook commands, or wraps the ones that `open` gives. */
   hooks?(open: () => Hook[]): Hook[];
+  /** Stands in for the search by meaning, or wraps it. Its model is opened only when it is called. */
+  ranker?(ranker: Ranker): Ranker;
   /** A store that the caller owns and closes. */
   store?: Store;
   /** Hears that a server has announced a change of its tools. */

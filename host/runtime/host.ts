@@ -30,6 +30,7 @@ export function openHost(config: Config, options: HostOptions = {}): Host {
       const { catalog, rules } = await directScope(runtime, flags, runtime.closing);
       return { ...catalog, toolVerdict: rules.toolVerdict, labelsOf: rules.labelsOf };
     },
+    ranker: runtime.ranker,
     explain: (name, args, flags = {}) => explainCall(runtime, name, args, flags),
     call: (name, args, settings = {}) => callDirectly(runtime, name, args, settings),
     async directCalls(flags = {}, origin = { title: "Direct calls" }) {

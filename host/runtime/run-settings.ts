@@ -1,5 +1,6 @@
-import { resolveModel } from "../../config/model.ts";
+import { formatModel, resolveModel } from "../../config/model.ts";
 import type { AgentConfig, Config, Limits, ModelConfig } from "../../config/types.ts";
+import { embeddingPrice } from "../adapters/models/embeddings/price.ts";
 import { didYouMean } from "../base/did-you-mean.ts";
 import { UsageError } from "../base/errors.ts";
 import type { Flags } from "../core/entries.ts";
@@ -57,6 +58,18 @@ export async function openModels(runtime: Runtime, config: ModelConfig, limits: 
   if (limits.cost !== undefined && !model.priced) {
     throw new UsageError(
       `The price of ${model.id} is unknown, so a cost limit cannot be kept. Set model.price, or remove the limit.`,
+    );
+  }
+  const embedder = runtime.config.search?.model;
+  // OpenRouter says what each request cost.
+  if (
+    limits.cost !== undefined &&
+    embedder &&
+    embedder.provider !== "openrouter" &&
+    embeddingPrice(embedder) === undefined
+  ) {
+    throw new UsageError(
+      `The price of ${formatModel(embedder)} is unknown, so a cost limit cannot be kept. Set search.model.price, or remove the limit.`,
     );
   }
   return [model, ...(config.fallback ? await openModels(runtime, config.fallback, limits) : [])];

@@ -11,6 +11,7 @@ import { createMask, type Mask } from "../base/secrets.ts";
 import type { Store } from "../core/log.ts";
 import type { Model } from "../core/model.ts";
 import type { Grant } from "../core/question.ts";
+import type { Ranker } from "../core/search.ts";
 import type { ServerStatus } from "../core/server.ts";
 import type { System } from "../core/system.ts";
 import type { Tool, ToolSource } from "../core/tool.ts";
@@ -19,6 +20,7 @@ import type { HostOptions, Servers } from "./api.ts";
 import { createHostEvents, type HostEvents } from "./host-events.ts";
 import { createIsolation, type Isolation } from "./isolation/index.ts";
 import { createRuleSaver, type RuleSaver } from "./saved-rules.ts";
+import { createRankers } from "./tool-search.ts";
 import { guardServers, guardTool } from "./write-guard/index.ts";
 
 /** What all the runs of one agent share. */
@@ -40,6 +42,7 @@ export interface Runtime {
   mask: Mask;
   store(): Promise<Store>;
   model(model: ModelConfig): Promise<Model>;
+  ranker(): Ranker | undefined;
   /** The tools that no server provides: the program's functions, skills and code mode. */
   ownTools(): Promise<ToolSource[]>;
   reload(config: Config): Promise<void>;
@@ -91,6 +94,7 @@ export function openRuntime(first: Config, options: HostOptions): Runtime {
   let ownTools: Promise<ToolSource[]> | undefined;
   const models = new Map<string, Promise<Model>>();
   const grants: Grant[] = [];
+  const rankerOf = createRankers({ system, events, onKey, signal: closing.signal, wrap: options.ranker });
   const saver = createRuleSaver(() => config);
   return {
     get config() {
@@ -111,6 +115,7 @@ export function openRuntime(first: Config, options: HostOptions): Runtime {
       store ??= openStore(config);
       return store;
     },
+    ranker: () => rankerOf(config),
     ownTools() {
       ownTools ??= openOwnTools(config, options.tools ?? [], warnOnce);
       return ownTools;

@@ -21,7 +21,7 @@ export function chooseDeferred(groups: readonly Group[], config: Config): Group[
   const sent = groups.filter((group) => !deferred.has(group));
   const tools = sent.flatMap((group) => group.tools);
   let tokens = costOf(tools);
-  if (tokens > DEFER_ABOVE_TOKENS || tools.length > DEFER_ABOVE_TOOLS) {
+  if (areTooMany(tools.length, tokens)) {
     for (const { group, cost } of largestFirst(sent.filter((group) => setting(group) === "auto"))) {
       if (tokens <= DEFER_DOWN_TO_TOKENS) break;
       deferred.add(group);
@@ -29,6 +29,11 @@ export function chooseDeferred(groups: readonly Group[], config: Config): Group[
     }
   }
   return groups.filter((group) => deferred.has(group));
+}
+
+/** Whether so many tools, of so many tokens, make `defer: auto` act. */
+export function areTooMany(tools: number, tokens: number): boolean {
+  return tokens > DEFER_ABOVE_TOKENS || tools > DEFER_ABOVE_TOOLS;
 }
 
 export function hasLongInstructions({ instructions = "" }: Group): boolean {

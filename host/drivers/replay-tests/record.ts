@@ -5,6 +5,7 @@ import { createTranslator } from "./portable.ts";
 import { recordModel } from "./record-model.ts";
 import { recordServers } from "./record-servers.ts";
 import type { Recording, RecordingDraft } from "./recording.ts";
+import { recordSearches } from "./searches.ts";
 import { fileDigests } from "./staleness.ts";
 import { digestFiles } from "./workspace-layout.ts";
 
@@ -18,6 +19,7 @@ export function createRecorder(config: Config): { options: HostOptions; finish(n
     options: {
       model: async (_, open) => recordModel(await open(), heard, translator),
       servers: (open) => recordServers(open(), config, heard),
+      ranker: (ranker) => recordSearches(ranker, heard),
       hooks: (open) => (hooks ??= recordHooks(open(), heard, translator)),
     },
     finish: (name) => ({ name, ...translator.portable({ files: fileDigests(startingFiles, heard.calls), ...heard }) }),

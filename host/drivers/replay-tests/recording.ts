@@ -85,6 +85,14 @@ const call = z.object({
 /** What the hook with this number said, on the `nth` time that it saw this moment. */
 const hookSaid = z.object({ hook: number, event: text, about: text, nth: number, outcome: map<HookOutcome>() });
 
+/** How `search.model` ranked the tools for a call. With no `names`, the search went by words. */
+const search = z.object({
+  id: text,
+  query: text,
+  names: z.optional(z.array(text)),
+  spend: z.optional(z.object(spend)),
+});
+
 const listing = z.object({
   /** How far the run had got when these became the server's tools. */
   after: z.optional(z.object({ requests: number, calls: number })),
@@ -111,6 +119,7 @@ export const recordingSchema = z.object({
   conversations: z.array(conversation),
   calls: z.array(call),
   hooks: z.array(hookSaid),
+  searches: z.optional(z.array(search)),
   servers: z.record(text, server),
 });
 

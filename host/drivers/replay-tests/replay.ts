@@ -5,6 +5,7 @@ import { createTranslator } from "./portable.ts";
 import type { Recording } from "./recording.ts";
 import { type Playback, replayModels } from "./replay-model.ts";
 import { replayServers } from "./replay-servers.ts";
+import { replaySearches } from "./searches.ts";
 
 export interface Replay {
   options: HostOptions;
@@ -22,7 +23,12 @@ export function createReplay(recording: Recording, config: Config): Replay {
   const playback: Playback = { recording, config, translator, played, differ: (why) => diverged.abort(why) };
   const hooks = replayHooks(recording.hooks, config, translator);
   return {
-    options: { model: replayModels(playback), servers: () => replayServers(playback), hooks: () => hooks },
+    options: {
+      model: replayModels(playback),
+      servers: () => replayServers(playback),
+      hooks: () => hooks,
+      ranker: () => replaySearches(recording.searches),
+    },
     signal: diverged.signal,
     difference(stop) {
       if (diverged.signal.aborted) return String(diverged.signal.reason);

@@ -9,6 +9,7 @@ import { toolVerdictsIn } from "../../../gate/rules/tool-in-mode.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { chooseMode } from "../../../runtime/run-settings.ts";
 import { addConfigFlag } from "../run/flags.ts";
+import { suggestSearchModel } from "../search-hint.ts";
 import { table } from "../table.ts";
 import { print, report } from "../terminal.ts";
 import { withTools } from "../with-host.ts";
@@ -25,6 +26,7 @@ type Catalog = Awaited<ReturnType<Host["catalog"]>>;
 type Row = ReturnType<typeof rowOf>;
 
 const SUMMARY_BYTES = 60;
+const PROGRESS_INTERVAL_MS = 3000;
 
 export function define(command: Command): void {
   addConfigFlag(command)
@@ -32,12 +34,13 @@ export function define(command: Command): void {
     .option("--read-only", "give the verdicts of a read-only run")
     .addOption(new Option("--mode <mode>", "give the verdicts of this mode, in place of the config's").choices(MODES))
     .option("--json", "print JSON, with each tool's description and schema")
-    .action((options: Options) => withTools(options, (host) => listTools(host, options)));
+    .action((options: Options) => withTools(options, (host, interrupt) => listTools(host, options, interrupt)));
 }
 
-async function listTools(host: Host, { search, readOnly, mode, json }: Options): Promise<void> {
+async function listTools(host: Host, { search, readOnly, mode, json }: Options, interrupt: AbortSignal): Promise<void> {
   const catalog = await host.catalog({ readOnly });
-  const tools = search === undefined ? [...catalog.tools.values()] : await find(catalog, search);
+  const tools = search === undefined ? [...catalog.tools.values()] : await find(host, catalog, search, interrupt);
+  if (interrupt.aborted) return;
   const rows = maskValue(
     tools.map((tool) => rowOf(tool, catalog)),
     host.mask,
@@ -48,12 +51,24 @@ async function listTools(host: Host, { search, readOnly, mode, json }: Options):
   if (json) print(stringifyJson(inMode, null, 2));
   else if (rows.length === 0) report("info", "No tool matches. Try other words, or leave out --search to see all.");
   else print(search === undefined ? `${toolTable(inMode)}\n\n${serverTable(rows)}` : toolTable(inMode));
+  if (!json && search === undefined && catalog.deferred.size > 0) suggestSearchModel(host.config);
 }
 
-async function find({ tools, toolVerdict }: Catalog, query: string): Promise<Tool[]> {
+/** It waits for the search's model and its index, so that runs find both ready. */
+async function find(host: Host, { tools, toolVerdict }: Catalog, query: string, signal: AbortSignal): Promise<Tool[]> {
   const { createSearch } = await import("../../../adapters/tools/search/index.ts");
-  const search = createSearch([...tools.values()].filter((tool) => toolVerdict(tool) !== "deny"));
-  return (await search(query, { id: "", signal: new AbortController().signal })).matches;
+  const search = createSearch(
+    [...tools.values()].filter((tool) => toolVerdict(tool) !== "deny"),
+    host.ranker(),
+  );
+  let toldAt = Date.now();
+  function onProgress(text: string): void {
+    if (Date.now() - toldAt < PROGRESS_INTERVAL_MS) return;
+    toldAt = Date.now();
+    report("info", `  ${text}`);
+  }
+  host.listen((event) => event.type === "notice" && report("info", event.text));
+  return (await search(query, { id: "", signal, patient: true, onProgress })).matches;
 }
 
 export function rowOf(tool: Tool, { toolVerdict, labelsOf, deferred }: Catalog) {

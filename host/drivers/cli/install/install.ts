@@ -15,6 +15,7 @@ import { saveSecrets } from "../../install/secrets.ts";
 import { planInstall, withoutVersion } from "../../install/source.ts";
 import { findTakenVariables } from "../../install/taken-variables.ts";
 import type { Ask, Input, Plan } from "../../install/types.ts";
+import { suggestSearchForPins } from "../search-hint.ts";
 import { isInteractive, print } from "../terminal.ts";
 import type { Project } from "./project.ts";
 import { agree, promptFor } from "./prompt.ts";
@@ -121,6 +122,7 @@ export function install(
     await saveChange(file, { name, before, after, entries, pins }, rollback);
     const beside = [...(pins.size > 0 ? [lockFileOf(file)] : []), installRecordOf(file)].map((path) => basename(path));
     print(`${before ? "Updated" : "Installed"} "${name}" in ${file}. Commit it with ${beside.join(" and ")}.`);
+    await suggestSearchForPins(file, env);
     return true;
   });
 }

@@ -76,8 +76,7 @@ export async function openTools(
   const own: ToolSource[] = [...(await runtime.ownTools())];
   if (delegate && config.agents.length > 0) own.push(taskSource(config.agents, runRules, delegate));
   const sources = () => [...pool.servers.map(follow), ...own];
-  const parts = { sources, config, toolVerdict: rules.toolVerdict, ranker: runtime.ranker() };
-  const current = createCatalog(parts);
+  const current = createCatalog({ sources, config, toolVerdict: rules.toolVerdict, ranker: runtime.ranker() });
 
   let last: Catalog | undefined;
   async function list(): Promise<Catalog> {

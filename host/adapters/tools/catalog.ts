@@ -1,5 +1,6 @@
 import type { Config } from "../../../config/types.ts";
 import type { Rules } from "../../core/policy.ts";
+import type { Ranker } from "../../core/search.ts";
 import type { Catalog, Listing, Tool, ToolSource } from "../../core/tool.ts";
 import { withOutputShape } from "./code/output-shape.ts";
 import { chooseDeferred, describeDeferred, sizeWarnings } from "./defer.ts";
@@ -13,6 +14,7 @@ interface CatalogOptions {
   sources: () => readonly ToolSource[];
   config: Config;
   toolVerdict: Rules["toolVerdict"];
+  ranker?: Ranker;
 }
 
 /** Gives the function to ask before every request. It answers with the very same catalog until a listing changes. */
@@ -27,7 +29,7 @@ export function createCatalog(options: CatalogOptions): () => Promise<Catalog> {
   };
 }
 
-function buildCatalog(listings: readonly Listing[], { config, toolVerdict }: CatalogOptions): Catalog {
+function buildCatalog(listings: readonly Listing[], { config, toolVerdict, ranker }: CatalogOptions): Catalog {
   const merged = mergeListings(listings);
   const isCodeTool = (tool: Tool) => tool.name === "run_code" && toolVerdict(tool) !== "deny";
   const runsCode = merged.some(({ tools }) => tools.some(isCodeTool));
@@ -42,7 +44,7 @@ function buildCatalog(listings: readonly Listing[], { config, toolVerdict }: Cat
   const instructions = sent.flatMap((group) => group.instructions || []);
   const listed = all.flatMap((group) => group.tools);
   if (deferred.length > 0) {
-    own.push(findTool(visible, deferred), useTool());
+    own.push(findTool(visible, deferred, ranker), useTool());
     instructions.push(describeDeferred(deferred, [...listed, ...own]));
   }
 

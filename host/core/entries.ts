@@ -22,7 +22,7 @@ export type NewEntry =
    * A run begins, and limits count from here. One that `continues`, as after an approval, keeps its counts.
    * `site` tells its workspace from a folder of the same path on another machine.
    */
-  | { type: "run"; flags: Flags; continues?: boolean; site?: string }
+  | { type: "run"; flags: Flags; continues?: boolean; site?: string; caller?: Caller }
   /** The user changed the mode during the run. */
   | { type: "mode"; mode: Mode }
   /** The system prompt and tools of every later request. Thinking from before this entry is not sent again. */
@@ -33,7 +33,8 @@ export type NewEntry =
   | DecisionEntry
   /** `resume` holds the state of a tool that itself asked. `change` is a digest of the edit that an approval showed. */
   | { type: "question"; call: string; question: Question; resume?: { state: unknown }; spend?: Spend; change?: string }
-  | { type: "answer"; call: string; answer: Answer; by: "user" | "flag" | "default" }
+  /** One that is `live` went straight to a running call, whose question is not logged. It is kept only to say who gave it. */
+  | { type: "answer"; call: string; answer: Answer; by: "user" | "flag" | "default"; user?: string; live?: true }
   /** Calls that this rule covers need no approval for the rest of the session. */
   | { type: "grant"; grant: Grant }
   /** What a subagent has taken in, or at the start of its own log, what its parent had. */
@@ -49,6 +50,19 @@ export type NewEntry =
 export interface Ending {
   reason: StopReason;
   message?: string;
+  /** Who interrupted it, if they have a name. */
+  user?: string;
+  /** It was interrupted only so that another process could carry it on. */
+  handedOver?: true;
+}
+
+/** Marks a run of the HTTP service. */
+export interface Caller {
+  /** Whose request began it, or carried it on. There is none if the service took it up again by itself. */
+  user?: string;
+  /** Digests of the request's idempotency key, and of its body. */
+  key?: string;
+  body?: string;
 }
 
 export interface SessionEntry {

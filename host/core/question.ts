@@ -32,10 +32,13 @@ export type Elicitation =
   | { kind: "form"; server: string; message: string; schema: JsonObject }
   | { kind: "url"; server: string; message: string; url: string };
 
-export type Answer =
-  /** `scope` is for an approval, where `grant` is its `prefix` as the user left it. `content` is for a form. */
+/** `user` is who gave it, if they have a name. */
+export type Answer = {
+  user?: string;
+} /** `scope` is for an approval, where `grant` is its `prefix` as the user left it. `content` is for a form. */ & (
   | { accept: true; scope?: "once" | "session" | "always"; grant?: Grant; content?: JsonObject }
-  | { accept: false; reason?: string };
+  | { accept: false; reason?: string }
+);
 
 /**
  * Puts a question to whoever is watching, and gives nothing if nobody can answer it.

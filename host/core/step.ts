@@ -45,7 +45,7 @@ const STUCK_WARNING =
 
 export function nextStep(state: State, context: StepContext): Step {
   const { run } = state;
-  if (context.handingOver) return stop({ reason: "interrupted" });
+  if (context.handingOver) return stop({ reason: "interrupted", handedOver: true });
   const ending = run.ending ?? context.aborted;
   if (context.failed && !ending) return stop(context.failed);
   if (openCalls(state).length > 0) {

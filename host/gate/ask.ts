@@ -22,9 +22,10 @@ export async function ask(scope: CallScope, entry: QuestionEntry, canWait: boole
 export async function recordAnswer(
   scope: CallScope,
   { call, question }: QuestionEntry,
-  { answer, by }: Answered,
+  { answer: given, by }: Answered,
 ): Promise<void> {
-  await scope.journal.record({ type: "answer", call, answer, by });
+  const { user, ...answer } = given;
+  await scope.journal.record({ type: "answer", call, answer, by, ...(user && { user }) });
   if (question.kind !== "approval" || !answer.accept || (answer.scope ?? "once") === "once") return;
   const prefix = question.prefix && answer.grant && { ...question.prefix, rule: answer.grant.rule };
   const grant = prefix ?? question.grant;

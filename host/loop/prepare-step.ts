@@ -1,5 +1,5 @@
 import { unlessAborted } from "../base/abort.ts";
-import { isObject } from "../base/json.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
 import { type Part, textOf, textPart } from "../core/content.ts";
 import type { Ending } from "../core/entries.ts";
 import { isHandingOver } from "../core/hand-over.ts";
@@ -78,9 +78,9 @@ async function logLostState({ journal, catalog, emit }: Run): Promise<void> {
   for (const message of note.warnings) emit({ type: "warning", message });
 }
 
-/** The time limit aborts with its own ending. Any other abort is an interrupt. */
+/** The time limit aborts with its own ending. Any other abort is an interrupt, whose reason may name a `user`. */
 function endingOf({ reason }: AbortSignal): Ending {
-  return isObject(reason) && reason.reason === "max_time"
-    ? { reason: "max_time", message: String(reason.message) }
-    : { reason: "interrupted" };
+  const { reason: kind, message, user } = isObject(reason) ? reason : ({} as JsonObject);
+  if (kind === "max_time") return { reason: "max_time", message: String(message) };
+  return { reason: "interrupted", ...(typeof user === "string" && { user }) };
 }

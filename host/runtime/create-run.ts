@@ -1,5 +1,5 @@
 import { childController } from "../base/abort.ts";
-import type { Ending, Flags } from "../core/entries.ts";
+import type { Caller, Ending, Flags } from "../core/entries.ts";
 import type { Journal } from "../core/journal.ts";
 import { SessionError } from "../core/log.ts";
 import type { Hook } from "../core/policy.ts";
@@ -24,6 +24,9 @@ export interface SessionOptions extends HostRunOptions {
   session: string;
   /** Set for a subagent's run. */
   parent?: Parent;
+  caller?: Caller;
+  /** The run is refused as `in_use` unless the log has this many entries, so what the driver read there still holds. */
+  expectedSeq?: number;
 }
 
 /** One session, opened for one run. */
@@ -50,6 +53,9 @@ export async function withSession<Value>(
     const journal = await openTracedJournal(runtime, session, log, events.emit);
     if (!journal.state.session && !options.mayBeNew && !options.idempotent) {
       throw new SessionError("no_session", `There is no session ${session}.`);
+    }
+    if ((options.expectedSeq ?? journal.state.seq) !== journal.state.seq) {
+      throw new SessionError("in_use", `Session ${session} has just been changed by someone else. Read it again.`);
     }
     const outputSchema = options.output ? toJsonSchema(options.output) : options.outputSchema;
     const flags = mergeFlags(options.retryFailed ? {} : journal.state.run.flags, { ...options, outputSchema });

@@ -2,6 +2,7 @@ import { isObject, type JsonObject } from "../base/json.ts";
 import type { EntryOf } from "../core/entries.ts";
 import { openJournal } from "../core/journal.ts";
 import { SessionError, type Store } from "../core/log.ts";
+import type { Answer, Question } from "../core/question.ts";
 import { openCalls, openQuestions, type State } from "../core/state.ts";
 import { schemaFault } from "../gate/validate.ts";
 import type { LateAnswer } from "./api.ts";
@@ -20,11 +21,20 @@ export async function matchAnswer(state: State, given: LateAnswer): Promise<Entr
     );
   }
   const questions = open.filter(({ call }) => given.calls?.includes(call) ?? true);
-  if (!given.accept) return questions;
-  if (given.content && !questions.some(({ question }) => question.kind === "form")) {
+  await checkAnswer(
+    questions.map(({ question }) => question),
+    given,
+  );
+  return questions;
+}
+
+/** Throws unless an answer fills in what these questions ask for. */
+export async function checkAnswer(questions: Question[], given: Answer): Promise<void> {
+  if (!given.accept) return;
+  if (given.content && !questions.some((question) => question.kind === "form")) {
     throw new SessionError("no_form", "The session waits for a yes or a no, and has no form to fill in.");
   }
-  for (const { question } of questions) {
+  for (const question of questions) {
     if (question.kind !== "form") continue;
     const fault = await schemaFault(question.schema, { ...defaultsOf(question.schema), ...given.content }).catch(
       () => "",
@@ -33,7 +43,6 @@ export async function matchAnswer(state: State, given: LateAnswer): Promise<Entr
     const error = new SessionError("bad_form", `The answer to "${question.message}" does not fit: ${fault}`);
     throw Object.assign(error, { form: question.schema });
   }
-  return questions;
 }
 
 /** Logs an answer, and runs nothing. It gives the calls that it was for. */
@@ -42,8 +51,8 @@ export async function storeAnswer(store: Store, session: string, given: LateAnsw
   try {
     const journal = await openJournal(log, { emit() {} });
     const calls = (await matchAnswer(journal.state, given)).map(({ call }) => call);
-    const { calls: _, ...answer } = given;
-    await journal.record(...calls.map((call) => ({ type: "answer", call, answer, by: "user" }) as const));
+    const { calls: _, user, ...answer } = given;
+    await journal.record(...calls.map((call) => ({ type: "answer", call, answer, by: "user", user }) as const));
     return calls;
   } finally {
     await log.close();

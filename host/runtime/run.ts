@@ -59,7 +59,7 @@ export async function performRun(runtime: Runtime, prompt: Prompt, options: Sess
 /** Logs that a run begins or continues. What is wrong with the request is thrown before anything is logged. */
 async function beginRun(runtime: Runtime, run: Run, opened: OpenSession, given: Prompt): Promise<RunInput> {
   const { journal, flags, options } = opened;
-  const { session, parent } = options;
+  const { session, parent, caller } = options;
   const { state } = journal;
   if (state.session?.direct) {
     throw new SessionError(
@@ -106,6 +106,7 @@ async function beginRun(runtime: Runtime, run: Run, opened: OpenSession, given: 
     flags,
     site: siteOf(runtime.config),
     ...(continues && { continues }),
+    ...(caller && { caller }),
   });
   if (answer) {
     const { calls: _, ...given } = answer;

@@ -24,7 +24,8 @@ export async function serveHttp(options: HttpOptions, onHost: (host: Host) => vo
   rememberPlace(config);
   const made = config.env.MAITRE_TOKEN ? undefined : randomBytes(24).toString("base64url");
   const users = { owner: made ?? config.env.MAITRE_TOKEN ?? "" };
-  const { port, host: hostname, url: publicUrl, maxRuns: runs } = options;
+  const { port, host: hostname, maxRuns: runs } = options;
+  const publicUrl = options.url ?? (config.publicUrl ? new URL(config.publicUrl) : undefined);
   const warn = (message: string) => report("warning", message);
   await withInterrupt(async (interrupt) => {
     const { service, url, close } = await startService(config, {

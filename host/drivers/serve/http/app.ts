@@ -1,7 +1,9 @@
 import { Hono } from "hono";
 import { HttpError, sendError, sendJson } from "./errors.ts";
 import { checkHostAndOrigin, limitBody, requireToken } from "./guards.ts";
+import { describeApi } from "./openapi.ts";
 import { mountPage } from "./page/routes.ts";
+import { mountSessions } from "./routes.ts";
 import type { App, HttpService } from "./service.ts";
 
 /** The order matters: a route is behind the guards that come before it. */
@@ -20,5 +22,7 @@ export function createApp(service: HttpService, users: Record<string, string>): 
   app.use(requireToken(users));
   app.use("/v1/*", limitBody(service.limits.bodyBytes));
   app.get("/v1/me", (c) => sendJson(c, { user: c.var.user }));
+  app.get("/v1/openapi.json", (c) => sendJson(c, describeApi()));
+  mountSessions(app, service);
   return app;
 }

@@ -3,7 +3,7 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { stringifyJson } from "../../../base/json.ts";
 import { DamagedLogError, SessionError } from "../../../core/log.ts";
-import type { HttpService } from "./service.ts";
+import type { Host } from "../../../runtime/api.ts";
 
 /** Throw it from a route, and the caller gets `{ error: { code, message } }`. */
 export class HttpError extends Error {
@@ -39,7 +39,11 @@ export function sendJson(c: Context, value: unknown, status: ContentfulStatusCod
   return c.body(stringifyJson(value), status, { "Content-Type": "application/json", "Cache-Control": "no-store" });
 }
 
-export function sendError(c: Context, thrown: unknown, { host, warn }: HttpService): Response {
+export function sendError(
+  c: Context,
+  thrown: unknown,
+  { host, warn }: { host: Host; warn(message: string): void },
+): Response {
   const { status, code, message } = toHttpError(thrown);
   if (status === 500) warn(host.mask(`${c.req.method} ${c.req.path} failed: ${message}`));
   if (status === 401) c.header("WWW-Authenticate", "Bearer");

@@ -3,15 +3,24 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Config } from "../../../../config/types.ts";
-import { childController } from "../../../base/abort.ts";
+import { childController, unlessAborted } from "../../../base/abort.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { formatHost } from "../../../base/hosts.ts";
+import type { Entry } from "../../../core/entries.ts";
 import { HAND_OVER } from "../../../core/hand-over.ts";
-import type { HostOptions } from "../../../runtime/api.ts";
+import type { Host, HostOptions } from "../../../runtime/api.ts";
 import { openHost } from "../../../runtime/host.ts";
+import { expectFlags } from "../../../runtime/sandboxed-tools.ts";
 import { createApp } from "./app.ts";
+import { createFeeds } from "./events/feeds.ts";
 import { DEFAULT_LIMITS, type ServiceLimits } from "./limits.ts";
+import { localPeers, type Peers } from "./peers.ts";
+import { createRuns } from "./runs/index.ts";
 import type { HttpService } from "./service.ts";
+import { createServedSessions } from "./sessions.ts";
+
+/** How long the last responses get to reach their callers. */
+const FLUSH_MS = 1000;
 
 export interface ServiceOptions extends Pick<HttpService, "flags" | "hostname" | "publicUrl" | "warn"> {
   port: number;
@@ -19,6 +28,7 @@ export interface ServiceOptions extends Pick<HttpService, "flags" | "hostname" |
   users: Record<string, string>;
   limits?: Partial<ServiceLimits>;
   hostOptions?: HostOptions;
+  openPeers?(host: Host): Peers;
 }
 
 export interface StartedService {
@@ -30,7 +40,7 @@ export interface StartedService {
 }
 
 export async function startService(config: Config, options: ServiceOptions): Promise<StartedService> {
-  const { port, users, limits, hostOptions, ...settings } = options;
+  const { port, users, limits, hostOptions, openPeers = localPeers, ...settings } = options;
   const { hostname } = settings;
   const server = createServer();
   await once(server.listen(port, hostname), "listening").catch((error: unknown) => {
@@ -38,23 +48,44 @@ export async function startService(config: Config, options: ServiceOptions): Pro
       `Cannot listen on ${hostname}, port ${port}: ${messageOf(error)}. Give another --port or --host.`,
     );
   });
+  const url = `http://${formatHost({ host: hostname, port: (server.address() as AddressInfo).port })}`;
   const closing = childController();
-  const host = openHost(config, { ...hostOptions, isolateSessions: true, questionsWait: true });
-  const service: HttpService = { ...settings, host, limits: { ...DEFAULT_LIMITS, ...limits }, closing: closing.signal };
+  const observe = (session: string, entry: Entry) => feeds.observe(session, entry);
+  const host = openHost(
+    { ...config, publicUrl: settings.publicUrl?.href ?? url },
+    { ...hostOptions, isolateSessions: true, questionsWait: true, observe },
+  );
+  expectFlags(host, settings.flags);
+  const peers = openPeers(host);
+  const feeds = createFeeds(host, peers);
+  const sessions = createServedSessions(host, feeds, settings.warn);
+  const parts = {
+    ...settings,
+    host,
+    peers,
+    feeds,
+    sessions,
+    limits: { ...DEFAULT_LIMITS, ...limits },
+    closing: closing.signal,
+  };
+  const service: HttpService = { ...parts, runs: createRuns(parts) };
   // The models' and servers' SDKs share this process, so they keep Node's own Request and Response.
   server.on("request", getRequestListener(createApp(service, users).fetch, { overrideGlobalObjects: false }));
 
   async function close(): Promise<void> {
-    server.close();
+    const closed = new Promise((resolve) => server.close(resolve));
     const drained = host.sessions.drain(HAND_OVER);
     closing.abort(HAND_OVER);
     await drained;
     await host.close();
+    server.closeIdleConnections();
+    await unlessAborted(closed, closing.signal, FLUSH_MS);
     server.closeAllConnections();
   }
-  return {
-    service,
-    url: `http://${formatHost({ host: hostname, port: (server.address() as AddressInfo).port })}`,
-    close,
-  };
+
+  await service.runs.carryOn().catch(async (error: unknown) => {
+    await close();
+    throw error;
+  });
+  return { service, url, close };
 }

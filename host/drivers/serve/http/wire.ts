@@ -30,6 +30,7 @@ export const answerRequest = z.strictObject({
   accept: z.boolean(),
   reason: z.optional(z.string().check(z.describe("For a refusal: what the model is told."))),
   calls: z.optional(z.array(text).check(z.minLength(1), z.describe("Default: all that wait."))),
+  askedAt: z.optional(z.int().check(z.describe("The newest askedAt that was seen. No later question is answered."))),
   content: z.optional(object.check(z.describe("The values of a server's form."))),
   scope: z.optional(z.enum(["once", "session"])),
 });
@@ -74,7 +75,7 @@ export const summary = z.strictObject({
   status,
   turns: z.int(),
   cost,
-  pending: z.array(z.strictObject({ ...call, question, preview: z.optional(preview) })),
+  pending: z.array(z.strictObject({ ...call, question, askedAt: z.int(), preview: z.optional(preview) })),
 });
 
 export const sessionList = z.strictObject({ sessions: z.array(summary), next: z.optional(z.string()) });
@@ -95,7 +96,7 @@ export type AnswerRequest = z.output<typeof answerRequest>;
 export type ListQuery = z.output<typeof listQuery>;
 
 /** An approval has a `preview`. A server's own question has none. */
-export type Pending = RunResult["pending"][number] & { preview?: Preview };
+export type Pending = RunResult["pending"][number] & { askedAt: number; preview?: Preview };
 export type Summary = Omit<z.output<typeof summary>, "pending"> & { pending: Pending[] };
 export type SessionList = { sessions: Summary[]; next?: string };
 export type SessionDetail = Summary & {

@@ -53,3 +53,12 @@ export async function testService(replies, { config = {}, tools = [], files = {}
   }
   return { ...place, ...(await start()), api, warnings, start };
 }
+
+export const ASYNC = { Prefer: "respond-async" };
+export const STREAM = { Accept: "text/event-stream" };
+
+/** A response's status and error code, such as "409 in_use". */
+export async function refusalOf(request) {
+  const response = await request;
+  return `${response.status} ${(await response.json()).error?.code}`;
+}

@@ -1,0 +1,79 @@
+import type { JsonObject } from "../../../../base/json.ts";
+import { type Mask, maskValue } from "../../../../base/secrets.ts";
+import { textOf } from "../../../../core/content.ts";
+import type { Entry, EntryOf } from "../../../../core/entries.ts";
+import { emptyState, type State } from "../../../../core/state.ts";
+import { applyWithEvents, resultOf } from "../../../../core/to-events.ts";
+import { hasLateAnswer } from "../../../../runtime/late-answer.ts";
+import type { ServiceEvent } from "../wire.ts";
+
+export type Words = { type: "text" | "thinking"; text: string };
+
+/** What one entry tells a follower. */
+export interface Step {
+  /** Set if the entry ends a request to the model: all that is kept of what that said. */
+  words?: Words[];
+  events: ServiceEvent[];
+  outputSchema?: JsonObject;
+}
+
+/** A session's log, folded for the service. */
+export interface Transcript {
+  state: State;
+  /** By entry number. */
+  steps: Step[];
+  /** Some run of it came through the service, or left its approvals to someone else. */
+  isShared: boolean;
+  /** The last run, if it is the service's. It is `taken` once the log holds all that is needed to carry it on. */
+  request?: { entry: EntryOf<"run">; isTaken: boolean };
+  /** The idempotency keys of the requests that were taken, each with its body's digest and its `run` entry. */
+  keys: Map<string, { body?: string; seq: number }>;
+}
+
+export function emptyTranscript(): Transcript {
+  return { state: emptyState(), steps: [], isShared: false, keys: new Map() };
+}
+
+export function addEntry(transcript: Transcript, entry: Entry, mask: Mask): void {
+  const { state } = transcript;
+  const events = [...applyWithEvents(state, entry), ...conversationEvents(entry, state, mask)];
+  transcript.steps.push({ words: wordsOf(entry), events, outputSchema: state.run.flags.outputSchema });
+  if (entry.type === "session") transcript.isShared = entry.direct === true && entry.user !== undefined;
+  // What a fork has copied was asked of another session.
+  if (entry.type === "run" && entry.seq >= (state.session?.copied ?? 0)) {
+    transcript.isShared ||= entry.caller !== undefined || entry.flags.onAsk === "wait";
+    transcript.request = entry.caller && { entry, isTaken: entry.continues === true };
+  }
+  const { request } = transcript;
+  const isPrompt = entry.type === "input" && entry.source === "user";
+  if (!request || !(isPrompt || (entry.type === "stop" && entry.reason === "hook_stopped"))) return;
+  request.isTaken = true;
+  const { key, body } = request.entry.caller ?? {};
+  if (key) transcript.keys.set(key, { body, seq: request.entry.seq });
+}
+
+/** Whether the last run is the service's, and has yet to end: it is under way, or a restart cut it short. */
+export function isUnfinished({ request, state }: Transcript): boolean {
+  return request?.isTaken === true && (!state.run.stop || state.run.stop.handedOver === true || hasLateAnswer(state));
+}
+
+function wordsOf(entry: Entry): Words[] | undefined {
+  if (entry.type === "retry" || entry.type === "run" || entry.type === "stop") return [];
+  if (entry.type !== "reply") return undefined;
+  return entry.blocks.flatMap((block) =>
+    block.type !== "call" && block.text ? { type: block.type, text: block.text } : [],
+  );
+}
+
+function conversationEvents(entry: Entry, state: State, mask: Mask): ServiceEvent[] {
+  const { at } = entry;
+  if (entry.type === "input" && entry.source === "user") {
+    return [{ type: "prompt", text: mask(textOf(entry.parts)), user: state.run.flags.user, at }];
+  }
+  if (entry.type === "answer") {
+    const { call, user, answer } = entry;
+    const said = answer.accept ? { content: answer.content } : { reason: answer.reason };
+    return [{ type: "answer", call, accept: answer.accept, ...maskValue(said, mask), user, at }];
+  }
+  return entry.type === "stop" && !entry.handedOver ? [resultOf(state, {})] : [];
+}

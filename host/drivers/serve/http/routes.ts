@@ -1,0 +1,125 @@
+import { finished } from "node:stream";
+import type { Context } from "hono";
+import { childController } from "../../../base/abort.ts";
+import { UsageError } from "../../../base/errors.ts";
+import type { RunResult } from "../../../core/events.ts";
+import { resultOf } from "../../../core/to-events.ts";
+import { HttpError, sendJson, stopping } from "./errors.ts";
+import { cursorAt, formatCursor, parseCursor } from "./events/cursor.ts";
+import type { Feed } from "./events/feed.ts";
+import { type Message, type Reader, readerAt, readMessages, statusesOf } from "./events/read-events.ts";
+import { sendEvents } from "./events/send-events.ts";
+import { MAX_KEY } from "./limits.ts";
+import { check, readBody } from "./read-body.ts";
+import type { OnTaken } from "./runs/index.ts";
+import type { App, AppEnv, HttpService } from "./service.ts";
+import { pendingIn } from "./summary.ts";
+import { answerRequest, listQuery, runRequest, type SessionDetail } from "./wire.ts";
+
+export function mountSessions(app: App, service: HttpService): void {
+  const { host, runs, sessions, feeds, limits, closing } = service;
+  let streams = 0;
+
+  /** Counts a response that stays open. The signal aborts once it is over, or the service stops. */
+  function openStream(c: Context<AppEnv>): AbortSignal {
+    if (streams >= limits.streams) {
+      throw new HttpError(
+        429,
+        "too_many_streams",
+        `The service is at its limit of open responses, ${limits.streams}. Try again shortly.`,
+      );
+    }
+    const controller = childController(closing);
+    streams++;
+    finished(c.env.outgoing, () => {
+      streams--;
+      controller.release();
+      controller.abort();
+    });
+    return controller.signal;
+  }
+
+  const holdFor = (c: Context<AppEnv>, feed: Feed) => finished(c.env.outgoing, feeds.hold(feed.id).release);
+
+  /** Hands a request to a session, and responds in the way that its headers ask for. */
+  async function respond(c: Context<AppEnv>, send: (onTaken: OnTaken) => Promise<void>): Promise<Response> {
+    const signal = /\brespond-async\b/i.test(c.req.header("Prefer") ?? "") ? undefined : openStream(c);
+    const [feed, reader] = await new Promise<Parameters<OnTaken>>((resolve, reject) => {
+      send((...taken) => {
+        holdFor(c, taken[0]);
+        resolve(taken);
+      }).catch(reject);
+    });
+    c.header("Location", `/v1/sessions/${feed.id}`);
+    if (!signal) {
+      c.header("Preference-Applied", "respond-async");
+      return sendJson(c, { session: feed.id }, 202);
+    }
+    if (!/\btext\/event-stream\b/i.test(c.req.header("Accept") ?? ""))
+      return sendJson(c, await awaitResult(feed, reader, signal));
+    return sendEvents(c, untilResult(readMessages(feed, reader, { host, signal })), signal);
+  }
+
+  async function awaitResult(feed: Feed, reader: Reader, signal: AbortSignal): Promise<RunResult> {
+    for await (const { event } of readMessages(feed, reader, { host, signal, isOver: () => feed.held !== undefined })) {
+      if (event.type === "result") return event;
+      if (event.type === "error") throw new HttpError(500, "run_failed", event.message);
+    }
+    if (!feed.held) throw stopping();
+    // The run is still under way, but to a caller it waits like any other.
+    const { state } = feed;
+    const stop = { type: "stop", reason: "waiting", seq: state.seq, at: feed.held.at } as const;
+    const pending = pendingIn(feed).map(({ askedAt: _, ...call }) => call);
+    return { ...resultOf({ ...state, run: { ...state.run, stop } }, statusesOf(host)), pending };
+  }
+
+  async function describeWhole(feed: Feed): Promise<SessionDetail> {
+    const reader = readerAt(feed, cursorAt(0));
+    const events = [];
+    for await (const { event } of readMessages(feed, reader, { host, signal: closing, isOver: () => true }))
+      events.push(event);
+    if (closing.aborted) throw stopping();
+    const { flags, stop } = feed.state.run;
+    const result = stop && !stop.handedOver ? events.findLast((event) => event.type === "result") : undefined;
+    return {
+      ...(await sessions.describe(feed)),
+      metadata: flags.metadata,
+      events,
+      lastEventId: formatCursor(reader.cursor),
+      result,
+    };
+  }
+
+  app.post("/v1/runs", async (c) => {
+    const key = c.req.header("Idempotency-Key");
+    if (key === "" || (key?.length ?? 0) > MAX_KEY)
+      throw new UsageError(`Give an Idempotency-Key of 1 to ${MAX_KEY} characters.`);
+    const request = await readBody(c, runRequest);
+    return respond(c, (onTaken) => runs.prompt(c.var.user, request, key, onTaken));
+  });
+  app.post("/v1/sessions/:id/answer", async (c) => {
+    const request = await readBody(c, answerRequest);
+    return respond(c, (onTaken) => runs.answer(c.var.user, c.req.param("id"), request, onTaken));
+  });
+  app.post("/v1/sessions/:id/cancel", async (c) => {
+    await runs.cancel(c.var.user, c.req.param("id"));
+    return sendJson(c, await sessions.use(c.req.param("id"), sessions.describe));
+  });
+  app.get("/v1/sessions", async (c) => sendJson(c, await sessions.list(check(listQuery, c.req.query()))));
+  app.get("/v1/sessions/:id", async (c) => sendJson(c, await sessions.use(c.req.param("id"), describeWhole)));
+  app.get("/v1/sessions/:id/events", (c) => {
+    const signal = openStream(c);
+    return sessions.use(c.req.param("id"), (feed) => {
+      const reader = readerAt(feed, parseCursor(c.req.header("Last-Event-ID") || "0", feed.state.seq));
+      holdFor(c, feed);
+      return sendEvents(c, readMessages(feed, reader, { host, signal }), signal);
+    });
+  });
+}
+
+async function* untilResult(messages: AsyncIterable<Message>): AsyncGenerator<Message, void> {
+  for await (const message of messages) {
+    yield message;
+    if (message.event.type === "result" || message.event.type === "error") return;
+  }
+}

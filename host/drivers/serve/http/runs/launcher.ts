@@ -1,0 +1,85 @@
+import { messageOf } from "../../../../base/errors.ts";
+import type { Asker } from "../../../../core/question.ts";
+import type { ActiveRun, HostRunOptions } from "../../../../runtime/api.ts";
+import type { Feed } from "../events/feed.ts";
+import type { RunOrder } from "../peers.ts";
+import type { ServiceParts } from "./parts.ts";
+
+/** What a run in this process may be given besides its order. */
+export type LiveOptions = Pick<HostRunOptions, "ask" | "onEvent" | "signal" | "onAsk">;
+
+export interface Launcher {
+  /** How many runs are under way. */
+  readonly count: number;
+  /** Starts a run that belongs to no request, so that a caller who leaves takes nothing with them. */
+  launch(order: RunOrder, live?: LiveOptions): ActiveRun;
+}
+
+export function createLauncher({ host, feeds, limits, warn }: ServiceParts): Launcher {
+  const expiries = new Map<string, NodeJS.Timeout>();
+  let count = 0;
+
+  function keepServers(session: string): void {
+    const expire = () => {
+      expiries.delete(session);
+      if (!host.sessions.find(session)) void host.sessions.release(session);
+    };
+    clearTimeout(expiries.get(session));
+    expiries.set(session, setTimeout(expire, limits.keepMs).unref());
+  }
+
+  function launch({ prompt, options }: RunOrder, live: LiveOptions = {}): ActiveRun {
+    const { session, onAsk } = options;
+    let hasBegun = false;
+    const onEvent: HostRunOptions["onEvent"] = (event, state) => {
+      hasBegun = true;
+      feed.hear(event);
+      return live.onEvent?.(event, state);
+    };
+    const ask: Asker = (question, context) => holdQuestion(feed, limits.keepMs)(question, context);
+    const asks = onAsk === "wait" || onAsk === "allow";
+    const run = host.sessions.start(prompt, { ...options, ...(asks && { ask }), ...live, onEvent });
+    const { feed, release } = feeds.hold(session);
+    count++;
+    void run.result
+      .catch((error: unknown) => {
+        // Until then, the error is the answer to the request.
+        if (!hasBegun) return;
+        const message = host.mask(messageOf(error));
+        warn(`Session ${session} failed. ${message}`);
+        feed.notify({ type: "error", message });
+      })
+      .finally(() => {
+        count--;
+        release();
+        keepServers(session);
+      });
+    return run;
+  }
+
+  return {
+    get count() {
+      return count;
+    },
+    launch,
+  };
+}
+
+/** Holds the run on a server's question, until someone answers or the time is up. */
+function holdQuestion(feed: Feed, ms: number): Asker {
+  return (question, { call, signal }) =>
+    new Promise((resolve) => {
+      const settle = (answer?: Awaited<ReturnType<Asker>>) => {
+        clearTimeout(timer);
+        signal.removeEventListener("abort", giveUp);
+        feed.held = undefined;
+        resolve(answer);
+      };
+      const giveUp = () => settle();
+      const timer = setTimeout(giveUp, ms);
+      signal.addEventListener("abort", giveUp);
+      feed.held = { call, question, at: Date.now(), settle };
+      if (feed.state.calls.get(call)?.question?.question === question) feed.wake();
+      else feed.notify({ type: "question", call, question });
+    });
+}

@@ -1,0 +1,23 @@
+import { UsageError } from "../../../../base/errors.ts";
+import { SessionError } from "../../../../core/log.ts";
+import type { LateAnswer } from "../../../../runtime/api.ts";
+import type { Feed } from "../events/feed.ts";
+import { pendingIn } from "../summary.ts";
+import type { AnswerRequest } from "../wire.ts";
+
+/** The answer that a request gives, with the calls that it is for. It throws unless they wait as the caller saw them. */
+export function readAnswer(feed: Feed, user: string, request: AnswerRequest): LateAnswer {
+  const { accept, reason, content, scope, askedAt = Infinity } = request;
+  if (!accept && (content || scope)) throw new UsageError('A refusal takes no "content" or "scope". Leave them out.');
+  const pending = pendingIn(feed);
+  if (pending.length === 0) throw new SessionError("not_waiting", `Session ${feed.id} is not waiting for an answer.`);
+  const { calls = pending.map(({ call }) => call) } = request;
+  const unseen = calls.find((call) => !pending.some((each) => each.call === call && each.askedAt <= askedAt));
+  if (unseen) {
+    throw new SessionError(
+      "no_call",
+      `Call ${unseen} does not wait on the question that you saw. Read the session again.`,
+    );
+  }
+  return accept ? { accept, content, scope, user, calls } : { accept, reason, user, calls };
+}

@@ -1,0 +1,124 @@
+import { checkSessionId } from "../../../adapters/store/format.ts";
+import { attempt, messageOf, UsageError } from "../../../base/errors.ts";
+import { SessionError, type SessionSummary } from "../../../core/log.ts";
+import type { Host } from "../../../runtime/api.ts";
+import { previewCall } from "../../preview/call.ts";
+import type { Feed } from "./events/feed.ts";
+import type { Feeds } from "./events/feeds.ts";
+import { isUnfinished } from "./events/transcript.ts";
+import { DEFAULT_PAGE, KEY_DAYS } from "./limits.ts";
+import { summarise } from "./summary.ts";
+import type { ListQuery, Pending, SessionList, Summary } from "./wire.ts";
+
+/** The sessions that the service shows. For any other, it throws as if there were none. */
+export interface ServedSessions {
+  /** Does some work on a session, whose feed is up to date and stays so meanwhile. */
+  use<Value>(id: string, work: (feed: Feed) => Value | Promise<Value>): Promise<Value>;
+  read(id: string): Promise<Feed>;
+  describe(feed: Feed): Promise<Summary>;
+  list(query: ListQuery): Promise<SessionList>;
+  /** The session in which a user has used an idempotency key of late. */
+  findKey(user: string, key: string): Promise<string | undefined>;
+  /** Those with a run of the service that has not ended, and that this process does not run. */
+  findUnfinished(): Promise<string[]>;
+}
+
+/** What is remembered of a log, so that it is read again only once it has changed. */
+interface Digest {
+  summary: Summary;
+  keys: string[];
+  isUnfinished: boolean;
+}
+
+export function createServedSessions(host: Host, feeds: Feeds, warn: (message: string) => void): ServedSessions {
+  const digests = new Map<string, { stamp: string; digest: Promise<Digest | undefined> }>();
+  const isOwn = ({ workspace, configFile, parent }: Pick<SessionSummary, "workspace" | "configFile" | "parent">) =>
+    workspace === host.config.workspace && configFile === host.config.file && !parent;
+  const isServed = ({ state, isShared }: Feed) => state.session !== undefined && isOwn(state.session) && isShared;
+  const summaryOf = (feed: Feed) => summarise(feed, feeds.running(feed.id) !== undefined);
+  const digestOf = (feed: Feed): Digest | undefined =>
+    isServed(feed)
+      ? { summary: summaryOf(feed), keys: [...feed.keys.keys()], isUnfinished: isUnfinished(feed) }
+      : undefined;
+
+  async function use<Value>(id: string, work: (feed: Feed) => Value | Promise<Value>): Promise<Value> {
+    const missing = () => new SessionError("no_session", `There is no session ${id}. GET /v1/sessions lists them.`);
+    if (!attempt(() => checkSessionId(id))) throw missing();
+    return feeds.use(id, (feed) => {
+      if (!isServed(feed)) throw missing();
+      return work(feed);
+    });
+  }
+
+  async function lookUp({ id, updatedAt, stop }: SessionSummary): Promise<Digest | undefined> {
+    const running = feeds.running(id);
+    if (running) return digestOf(running);
+    const stamp = `${updatedAt} ${stop}`;
+    const known = digests.get(id);
+    if (known?.stamp === stamp) return known.digest;
+    const digest = feeds.use(id, digestOf).catch((error: unknown) => {
+      if (error instanceof UsageError) return void warn(`Session ${id} is not listed. ${messageOf(error)}`);
+      digests.delete(id);
+      throw error;
+    });
+    digests.set(id, { stamp, digest });
+    return digest;
+  }
+
+  /** Newest first, by when they began: that never changes, so paging neither skips nor repeats one. */
+  async function* scan(mayFit: (stored: SessionSummary) => boolean): AsyncGenerator<Digest> {
+    const own = (await (await host.store()).list()).filter(isOwn);
+    const ids = new Set(own.map(({ id }) => id));
+    for (const id of digests.keys()) if (!ids.has(id)) digests.delete(id);
+    for (const stored of own.filter(mayFit).sort((a, b) => (placeOf(a) < placeOf(b) ? 1 : -1))) {
+      const digest = await lookUp(stored);
+      if (digest) yield digest;
+    }
+  }
+
+  async function withPreviews(summary: Summary): Promise<Summary> {
+    const add = async (each: Pending) =>
+      each.question.kind === "approval" ? { ...each, preview: await previewCall(each.question, host.config) } : each;
+    return { ...summary, pending: await Promise.all(summary.pending.map(add)) };
+  }
+
+  return {
+    use,
+    read: (id) => use(id, (feed) => feed),
+    describe: (feed) => withPreviews(summaryOf(feed)),
+    async list({ status, user, limit = DEFAULT_PAGE, cursor }) {
+      const mayFit = (stored: SessionSummary) =>
+        (!cursor || placeOf(stored) < cursor) &&
+        (!user || stored.user === user) &&
+        (!status || stored.stop === status || mayGoOn(stored));
+      const sessions: Summary[] = [];
+      for await (const { summary } of scan(mayFit)) {
+        if (status && summary.status !== status) continue;
+        if (sessions.length === limit) return { sessions, next: placeOf(sessions[limit - 1] as Summary) };
+        sessions.push(await withPreviews(summary));
+      }
+      return { sessions };
+    },
+    async findKey(user, key) {
+      const since = Date.now() - KEY_DAYS * 86_400_000;
+      for await (const { summary, keys } of scan((stored) => stored.user === user && stored.updatedAt > since)) {
+        if (keys.includes(key)) return summary.id;
+      }
+    },
+    async findUnfinished() {
+      const ids = [];
+      for await (const digest of scan((stored) => mayGoOn(stored) && !feeds.running(stored.id))) {
+        if (digest.isUnfinished) ids.push(digest.summary.id);
+      }
+      return ids;
+    },
+  };
+}
+
+function mayGoOn({ stop }: SessionSummary): boolean {
+  return stop === undefined || stop === "interrupted";
+}
+
+function placeOf({ createdAt, id }: { createdAt: number; id: string }): string {
+  return `${String(createdAt).padStart(13, "0")}_${id}`;
+}

@@ -1,4 +1,5 @@
 import type { Part } from "./content.ts";
+import type { Relay } from "./relay.ts";
 import type { Listing, ToolSource } from "./tool.ts";
 
 export interface ServerStatus {
@@ -33,6 +34,7 @@ export interface Server extends ToolSource {
   copy?(onStatus: (status: ServerStatus) => void): Server;
   /** Whether it is known to keep nothing for a connection, so that a copy would set nothing apart. */
   isStateless?(): boolean;
+  readonly relay?: Relay;
   resources(): Promise<Resource[]>;
   readResource(uri: string): Promise<Part[]>;
   prompts(): Promise<Prompt[]>;

@@ -12,7 +12,7 @@ import type { Answer, Asker } from "../core/question.ts";
 import type { Ranker } from "../core/search.ts";
 import type { Server, ServerDebug } from "../core/server.ts";
 import type { State } from "../core/state.ts";
-import type { Catalog, Tool, ToolResult } from "../core/tool.ts";
+import type { CallContext, Catalog, Tool, ToolResult } from "../core/tool.ts";
 import type { Schema } from "./standard-schema.ts";
 
 /** Text, or text and attachments. With none, a session is carried on from where it stopped. */
@@ -165,7 +165,21 @@ export interface DirectOrigin {
   parent?: { session: string; call: string };
 }
 
-export type DirectCallOptions = Omit<CallOptions, keyof Flags>;
+/** A name in the catalog, a tool, or why the caller may not use the one that it named. */
+export type DirectTarget = string | Tool | { name: string; fault: string };
+
+export type DirectCallOptions = Omit<CallOptions, keyof Flags> & Pick<CallContext, "log">;
+
+/** The servers and the rules, as a session of direct calls has them now. */
+export interface DirectView {
+  servers: readonly Server[];
+  catalog: Catalog;
+  mask: Mask;
+  /** No call to it could pass. */
+  isDenied(tool: Tool): boolean;
+  /** What the rules would say of a call, with the session's grants and flow. Nothing is logged. */
+  judge(tool: Tool, args: JsonObject): Promise<Verdict["verdict"]>;
+}
 
 /**
  * Calls that belong together, and that no model of ours makes. They share their grants and their flow, and are scheduled
@@ -177,7 +191,9 @@ export interface DirectCalls {
   /** A server's tools under their own names, with those that no catalog has. */
   listed(server: string): Promise<Tool[]>;
   /** It throws if the call cannot be logged. */
-  call(tool: string | Tool, args: JsonObject, options: DirectCallOptions): Promise<ToolResult>;
+  call(tool: DirectTarget, args: JsonObject, options: DirectCallOptions): Promise<ToolResult>;
+  /** For what is no call, such as a listing. The session keeps its copies of the servers meanwhile, and closing aborts it. */
+  withView<Value>(signal: AbortSignal, work: (view: DirectView, signal: AbortSignal) => Promise<Value>): Promise<Value>;
   /** Interrupts the calls under way, and lets go of the log and the servers. */
   close(): Promise<void>;
 }

@@ -4,11 +4,13 @@ import { formatDuration } from "../../base/duration.ts";
 import { messageOf } from "../../base/errors.ts";
 import { startTimer, withTimeout } from "../../base/timer.ts";
 import { createLegacyElicitationRouter, type LegacyElicitationRouter } from "./call/legacy-elicitation.ts";
+import { createLogRouter, type LogRouter } from "./call/log-messages.ts";
 import { type Connection, LostError, RpcError, StartError } from "./connect/connection.ts";
 import { connect } from "./connect/index.ts";
 import { readManifest, type ServerManifest } from "./manifest.ts";
 import { type ServerContext, warn } from "./server-context.ts";
 import type { StderrTail } from "./stderr-tail.ts";
+import { createSubscriptions, type Subscriptions } from "./subscriptions.ts";
 
 /** When the user is told which server is being waited for. */
 const SLOW_START_MS = 5000;
@@ -23,6 +25,8 @@ export interface LiveServer {
   id: string;
   connection: Connection;
   elicitationRouter: LegacyElicitationRouter;
+  logRouter: LogRouter;
+  subscriptions: Subscriptions;
   /** How it was lost, with the end of its stderr, if it has been. */
   loss(): string | undefined;
   /** Its tools as of now, listed again if it has announced a change. The same object until then. */
@@ -38,6 +42,8 @@ export async function startServer(
 ): Promise<LiveServer> {
   const deadline = startDeadline(serverContext, stop);
   const elicitationRouter = createLegacyElicitationRouter(serverContext);
+  const logRouter = createLogRouter();
+  let subscriptions: Subscriptions | undefined;
   let connection: Connection | undefined;
   let started = false;
   let stale = false;
@@ -52,6 +58,11 @@ export async function startServer(
         stale = true;
         serverContext.deps.onToolsChanged?.();
       },
+      onNotification(method, params) {
+        if (method === "notifications/message") logRouter.route(params);
+        else if (method === "notifications/resources/updated") subscriptions?.route(String(params.uri));
+        else if (method.endsWith("/list_changed")) serverContext.deps.onToolsChanged?.();
+      },
       onLost(cause) {
         if (!started) return;
         loss ??= `${cause}.${tail.quote()}`;
@@ -59,6 +70,7 @@ export async function startServer(
       },
     });
     const live = connection;
+    subscriptions = createSubscriptions(live.subscribe);
     stale = false;
     let manifest = Promise.resolve(await readManifest(live, serverContext, deadline.signal));
     started = true;
@@ -75,6 +87,8 @@ export async function startServer(
       id: randomUUID(),
       connection,
       elicitationRouter,
+      logRouter,
+      subscriptions,
       loss: () => loss,
       manifest() {
         if (stale) manifest = manifest.then(refresh);

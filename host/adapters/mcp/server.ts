@@ -11,6 +11,7 @@ import { createPinCheck } from "./lock/guard.ts";
 import type { ServerManifest } from "./manifest.ts";
 import { openManifestCache } from "./manifest-cache.ts";
 import { rejectOnAbort } from "./reject-on-abort.ts";
+import { createRelay } from "./relay.ts";
 import type { Send } from "./resources-and-prompts.ts";
 import { listPrompts, listResources } from "./resources-and-prompts.ts";
 import type { ServerContext } from "./server-context.ts";
@@ -109,6 +110,7 @@ export function createServer(serverContext: ServerContext, pin: ServerManifest |
     start: async () => void (await supervisor.ready()),
     restart: async () => void (await supervisor.restart()),
     manifest: async () => (await supervisor.ready())?.manifest(),
+    relay: createRelay(serverContext, sender, () => shown.manifest),
     resources: async () => ((await offers("resources")) ? listResources(send) : []),
     prompts: async () => ((await offers("prompts")) ? listPrompts(send) : []),
     readResource: async (uri) => resourceParts(await send("resources/read", { uri }), serverContext),

@@ -10,8 +10,8 @@ export function summaryOf(
   stop?: StopReason,
 ): SessionSummary {
   const first = parseLine<EntryOf<"session">>(opening, "session");
-  const { workspace = "", title = "(damaged)", at = updatedAt, configFile, parent, user, copied } = first ?? {};
-  return { id, workspace, configFile, title, parent, user, copied, createdAt: at, updatedAt, stop };
+  const { workspace = "", title = "(damaged)", at = updatedAt, configFile, parent, user, copied, direct } = first ?? {};
+  return { id, workspace, configFile, title, parent, user, copied, direct, createdAt: at, updatedAt, stop };
 }
 
 export function parseLine<Parsed extends { type: string }>(

@@ -1,7 +1,8 @@
 import { formatRule } from "../../../config/edit/rule-text.ts";
 import type { Config, Rule } from "../../../config/types.ts";
 import { didYouMean } from "../../base/did-you-mean.ts";
-import type { Tool } from "../../core/tool.ts";
+import { GET_PROMPT, promptTool } from "../../core/relay.ts";
+import { errorResult, type Tool } from "../../core/tool.ts";
 import { kindOf } from "./kinds/reading.ts";
 import { propertiesOf } from "./rule-input.ts";
 import { type NameMatcher, namesTool } from "./tool-policy.ts";
@@ -24,10 +25,12 @@ export function ruleWarnings(tools: Tool[], config: Config, matchesName: NameMat
   return config.servers.flatMap(({ name, rules }) => {
     const own = tools.filter((tool) => tool.origin?.server === name);
     if (own.length === 0) return [];
+    const prompts = promptTool(name, GET_PROMPT, async () => errorResult("This tool is only judged."));
     return (["allow", "ask", "deny"] as const).flatMap((list) =>
       (rules[list] ?? []).flatMap((rule) => {
         const where = rule.at ? `${rule.at.file}:${rule.at.line}:${rule.at.column}: ` : "";
-        const faults = [...faultsIn(rule, own, matchesName), ...(list === "allow" ? specialSpacesIn(rule) : [])];
+        const named = rule.tool.endsWith(GET_PROMPT) ? [...own, prompts] : own;
+        const faults = [...faultsIn(rule, named, matchesName), ...(list === "allow" ? specialSpacesIn(rule) : [])];
         return faults.map((fault) => `${where}the ${list} rule \`${formatRule(rule)}\` of server "${name}" ${fault}`);
       }),
     );

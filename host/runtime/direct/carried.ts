@@ -2,7 +2,7 @@ import type { Flow } from "../../core/flow.ts";
 import { emptyFlow, updateFlow } from "../../core/flow.ts";
 import type { Grant } from "../../core/question.ts";
 import type { State } from "../../core/state.ts";
-import type { Tool, ToolResult } from "../../core/tool.ts";
+import type { CallContext, Tool, ToolResult } from "../../core/tool.ts";
 
 /** What one direct call leaves for the next. In a run, the fold of the log holds this. */
 export interface Carried {
@@ -33,11 +33,11 @@ export function carryResult({ seen, instances }: Carried, { files, masked, insta
 }
 
 /** The tool, with what the caller has been shown in place of what its one call's journal says. */
-export function withSeen(tool: Tool, { seen }: Carried): Tool {
+export function forDirectCall(tool: Tool, { seen }: Carried, log: CallContext["log"]): Tool {
   const { check } = tool;
   return {
     ...tool,
     check: check && ((args) => check(args, () => seen)),
-    call: (args, context) => tool.call(args, { ...context, seen: () => seen, wantsRaw: true }),
+    call: (args, context) => tool.call(args, { ...context, seen: () => seen, wantsRaw: true, log }),
   };
 }

@@ -1,7 +1,7 @@
 import { readEntries } from "../../adapters/store/sessions.ts";
 import { childController, unlessAborted } from "../../base/abort.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { textPart } from "../../core/content.ts";
+import { type Part, textPart } from "../../core/content.ts";
 import type { Flags } from "../../core/entries.ts";
 import { fold } from "../../core/fold.ts";
 import { SessionError } from "../../core/log.ts";
@@ -14,12 +14,12 @@ import { maySend } from "../../gate/flow/intake.ts";
 import { passGateNow } from "../../gate/gate.ts";
 import { resolveCall } from "../../gate/resolve.ts";
 import { createSchedule } from "../../gate/schedule.ts";
-import type { DirectCallOptions, DirectCalls, DirectOrigin } from "../api.ts";
+import type { DirectCallOptions, DirectCalls, DirectOrigin, DirectTarget, DirectView } from "../api.ts";
 import { createCallScope } from "../create-scope.ts";
 import { mergeFlags } from "../run-settings.ts";
 import type { Runtime } from "../runtime.ts";
 import { type CallLog, openCallLog } from "./call-log.ts";
-import { carryResult, carryState, nothingCarried, withSeen } from "./carried.ts";
+import { carryResult, carryState, forDirectCall, nothingCarried } from "./carried.ts";
 import { lendTools, type SessionTools } from "./tools.ts";
 import { createTurn } from "./turn.ts";
 
@@ -55,9 +55,9 @@ export async function openDirectCalls(
 
   async function pass(
     { rules, list, warnOnce }: SessionTools,
-    tool: string | Tool,
+    tool: DirectTarget,
     args: JsonObject,
-    { signal, ask, onEvent: emit = () => {} }: DirectCallOptions & { signal: AbortSignal },
+    { signal, ask, log: onLog, onEvent: emit = () => {} }: DirectCallOptions & { signal: AbortSignal },
   ): Promise<ToolResult> {
     opened ??= openLog().catch((error: unknown) => {
       opened = undefined;
@@ -67,7 +67,8 @@ export async function openDirectCalls(
     const journal = await log.openJournal(emit);
     journal.state.flow = carried.flow;
     const turn = createTurn(schedule);
-    const takeTurn = () => turn.take(call.readOnly, maySend(scope, call));
+    // An app may hold one call open for news, which must not hold up its others.
+    const takeTurn = async () => (parent ? undefined : turn.take(call.readOnly, maySend(scope, call)));
     const askAside: Asker | undefined =
       ask &&
       (async (question, context) => {
@@ -84,16 +85,18 @@ export async function openDirectCalls(
     const resolved: Call =
       typeof tool === "string"
         ? resolveCall(scope, id, tool, args)
-        : { id, name: tool.name, args, tool, readOnly: tool.readOnly };
+        : "fault" in tool
+          ? { id, ...tool, args, readOnly: true }
+          : { id, name: tool.name, args, tool, readOnly: tool.readOnly };
     const call = { ...resolved, parent: "direct" };
-    if (call.tool) call.tool = withSeen(call.tool, carried);
+    if (call.tool) call.tool = forDirectCall(call.tool, carried, onLog);
     try {
       await unlessAborted(takeTurn(), signal);
       const result = await passGateNow(scope, call);
       const restarted = carryResult(carried, result);
       // The logged content also has the hooks' note for the model.
-      const content = journal.state.calls.get(id)?.finished?.content ?? result.content;
-      return { ...result, content: restarted ? [...content, textPart(describeLoss(restarted, true))] : content };
+      const notes = journal.state.calls.get(id)?.finished?.content.slice(result.content.length) ?? [];
+      return withNotes(result, restarted ? [...notes, textPart(describeLoss(restarted, true))] : notes);
     } finally {
       carried.grants.push(...journal.state.grants);
       turn.end();
@@ -132,6 +135,20 @@ export async function openDirectCalls(
       withTools(async ({ servers }) => (await servers.find(({ name }) => name === server)?.list())?.tools ?? []),
     call: (tool, args, options) =>
       use(options.signal, (tools, signal) => pass(tools, tool, args, { ...options, signal })),
+    withView: (wanted, work) =>
+      use(wanted, async ({ servers, rules, list }, signal) => {
+        const flow = () => ({ sources: carried.flow.sources, knows: (key: string) => carried.flow.urls.has(key) });
+        const judge: DirectView["judge"] = async (tool, args) =>
+          (await rules.judge(tool, args, [...carried.grants, ...runtime.grants], flow())).verdict;
+        const isDenied = (tool: Tool) => rules.toolVerdict(tool) === "deny";
+        return work({ servers, catalog: await list(), mask: runtime.mask, isDenied, judge }, signal);
+      }),
     close: () => (closed ??= close()),
   };
+}
+
+function withNotes(result: ToolResult, notes: Part[]): ToolResult {
+  const { content, raw } = result;
+  const noted = Array.isArray(raw?.content) ? { ...raw, content: [...raw.content, ...notes] } : raw;
+  return { ...result, content: [...content, ...notes], raw: noted };
 }

@@ -1,9 +1,11 @@
 import type { Flags } from "../../core/entries.ts";
 import type { Server } from "../../core/server.ts";
+import type { Tool } from "../../core/tool.ts";
 import { openTools } from "../create-scope.ts";
 import { chooseAgent, chooseMode } from "../run-settings.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Delegate } from "../subagents/task-tool.ts";
+import { hideDeniedResources } from "./resource-list.ts";
 
 /** The tools and rules for calls outside any run. Their warnings concern no run, so only the host's listeners hear them. */
 export async function openDirectTools(runtime: Runtime, flags: Flags, delegate?: Delegate) {
@@ -23,9 +25,17 @@ export function lendTools(runtime: Runtime, flags: Flags, holder: { session: str
 
   function open(): NonNullable<typeof lent> {
     const view = runtime.isolation?.open(holder.session, { user: holder.user, readOnly: flags.readOnly });
-    const { servers } = view ?? runtime.pool;
-    const own: Runtime = view ? Object.create(runtime, { pool: { value: { ...runtime.pool, servers } } }) : runtime;
-    return { tools: openDirectTools(own, flags).then((tools) => ({ ...tools, servers })), users: 0, end: view?.end };
+    const isDenied = async (read: Tool, uri: string) =>
+      (await (await tools).rules.judge(read, { uri })).verdict === "deny";
+    const servers = (view ?? runtime.pool).servers.map((server) => hideDeniedResources(server, isDenied));
+    // How many tools its model can bear is for the client to judge, unless the config says so outright.
+    const settings = runtime.config.servers.map((server) => ({ ...server, defer: server.defer === true }));
+    const own: Runtime = Object.create(runtime, {
+      pool: { value: { ...runtime.pool, servers } },
+      config: { value: { ...runtime.config, servers: settings } },
+    });
+    const tools: Promise<SessionTools> = openDirectTools(own, flags).then((opened) => ({ ...opened, servers }));
+    return { tools, users: 0, end: view?.end };
   }
 
   return async (work) => {

@@ -1,6 +1,7 @@
 import type { Sandbox, Server } from "../../core/server.ts";
 import { errorResult, type Listing, type Tool } from "../../core/tool.ts";
 import type { Copies, Copy } from "./copies.ts";
+import { leaseRelay } from "./session-relay.ts";
 
 /** One session's claim on one server. */
 export interface Lease {
@@ -84,6 +85,9 @@ export function sessionServer({ copies, isShared, own, acquire, onCallEnd }: Lea
   return {
     ...first.server,
     sandbox,
+    relay:
+      first.server.relay &&
+      leaseRelay(first.server.relay, { take, peek: () => own() ?? (first.holder || first.coming ? undefined : first) }),
     get optional() {
       return current().optional;
     },

@@ -144,7 +144,7 @@ test("an answer's ticket is good once", async () => {
   const { requestState, inputRequests } = await client.callTool(params, { allowInputRequired: true });
   const again = { ...params, requestState, inputResponses: { [Object.keys(inputRequests)[0]]: yes() } };
   expect((await client.callTool(again)).isError).toBeFalsy();
-  expect(textOf(await client.callTool(again))).toContain("no longer open");
+  await expect(client.callTool(again)).rejects.toThrow("no longer open");
   expect(place.read("log")).toBe("x\n");
 });
 

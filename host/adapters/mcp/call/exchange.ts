@@ -1,5 +1,7 @@
+import { maskShapes } from "../../../base/credential-shapes.ts";
 import { messageOf } from "../../../base/errors.ts";
 import { isObject, type JsonObject, stringifyJson } from "../../../base/json.ts";
+import { maskValue } from "../../../base/secrets.ts";
 import type { CallContext, NeedsInput } from "../../../core/tool.ts";
 import { CancelledError, LostError, NotRunError, type RequestOptions, RpcError } from "../connect/connection.ts";
 import type { LiveServer } from "../live-server.ts";
@@ -12,7 +14,7 @@ import { startCallTimeout } from "./timeout.ts";
 const URL_VISIT_REQUIRED = -32042;
 
 /** The part of a call's context that a request needs. */
-export type Context = Pick<CallContext, "session" | "signal" | "resumed" | "progress" | "ask">;
+export type Context = Pick<CallContext, "session" | "signal" | "resumed" | "progress" | "ask" | "log">;
 
 export interface ServerRequest {
   method: string;
@@ -27,14 +29,18 @@ export interface ServerRequest {
  * message is for the model and the user, or a `NotRunError`.
  */
 export async function exchange(
-  { connection, elicitationRouter }: LiveServer,
+  { connection, elicitationRouter, logRouter }: LiveServer,
   serverContext: ServerContext,
   { method, params, inputSchema, asTask }: ServerRequest,
   context: Context,
 ): Promise<{ result: JsonObject } | NeedsInput> {
   const timeout = startCallTimeout(serverContext.server.callTimeout, context.signal);
+  const { session, log } = context;
+  const mask = (text: string) => maskShapes(serverContext.deps.mask(text));
+  const stopLogs = logRouter.follow({ session, log: log && ((message) => log(maskValue(message, mask))) });
   const options: RequestOptions = {
     signal: timeout.signal,
+    wantsLogs: log !== undefined,
     inputSchema,
     onProgress({ progress, total, message }) {
       timeout.tick();
@@ -56,7 +62,7 @@ export async function exchange(
   try {
     if (connection.era === "modern")
       return await sendWithInputRounds(send, serverContext.server, { ...context, signal: timeout.signal });
-    const caller = { session: context.session, timeout, ask: context.ask };
+    const caller = { session, timeout, ask: context.ask };
     return { result: await elicitationRouter.connect(caller, () => send({})) };
   } catch (error) {
     timeout.stop();
@@ -67,6 +73,7 @@ export async function exchange(
       : await describe(error, serverContext.server.name, context);
     throw new Error(aboutServer(serverContext, what), { cause: error });
   } finally {
+    stopLogs();
     timeout.stop();
   }
 }

@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { fieldsOf } from "../../../base/data.ts";
 import type { JsonObject } from "../../../base/json.ts";
-import { atMost, LONGEST_TIMER_MS } from "../../../base/timer.ts";
+import { atMost, LONGEST_TIMER_MS, withTimeout } from "../../../base/timer.ts";
 import { rootsOf } from "../call/questions.ts";
 import { openDebugLog } from "../debug.ts";
 import { rejectOnAbort } from "../reject-on-abort.ts";
@@ -19,6 +19,7 @@ import {
   LostError,
   NotRunError,
   type ProtocolEra,
+  type RequestOptions,
   RpcError,
 } from "./connection.ts";
 import { APPS, TASKS } from "./extensions.ts";
@@ -68,13 +69,14 @@ export async function handshake(
     await client.close();
   });
 
-  return {
+  const closed = new Promise<void>((resolve) => (client.onclose = resolve));
+  const connection: Connection = {
     era: client.getProtocolEra() ?? "legacy",
     capabilities: client.getServerCapabilities() ?? {},
     instructions: client.getInstructions(),
     sessionless: handle.transport.hasPerRequestStream === true && !handle.transport.sessionId,
     request: (method, params, options) =>
-      sendRequest(client, attempt.serverContext, method, withLogLevel(params, client, attempt), options).catch(
+      sendRequest(client, attempt.serverContext, method, withLogLevel(params, client, attempt, options), options).catch(
         async (error: unknown) => {
           const explained = translateSdkError(handle.explain?.(error) ?? error);
           if (!(explained instanceof NotRunError)) throw ended ? new LostError(ended) : explained;
@@ -82,12 +84,26 @@ export async function handshake(
           throw ended ? new NotRunError(ended) : explained;
         },
       ),
+    async subscribe(uri) {
+      const timeout = attempt.serverContext.server.startTimeout;
+      if (connection.era === "modern") {
+        const stream = await client.listen({ resourceSubscriptions: [uri] }, { timeout });
+        if (stream.honoredFilter.resourceSubscriptions) return { ended: stream.closed, close: () => stream.close() };
+        await stream.close();
+        throw new Error("It takes no subscriptions.");
+      }
+      const send = (method: string) =>
+        withTimeout(timeout, (signal) => connection.request(method, { uri }, { signal }));
+      await send("resources/subscribe");
+      return { ended: closed, close: () => send("resources/unsubscribe") };
+    },
     async close() {
       ended ??= "it was closed";
       await handle.close?.();
       await client.close();
     },
   };
+  return connection;
 }
 
 /** How long to wait for an answer to the probe before trying the legacy handshake. */
@@ -122,6 +138,7 @@ function createClient(mode: ProtocolEra | "probe", transport: Transport, attempt
   const debug = openDebugLog(attempt.serverContext);
   client.fallbackNotificationHandler = async ({ method, params = {} }) => {
     if (method === "notifications/message") debug?.log(params);
+    attempt.onNotification?.(method, params);
   };
   return client;
 }
@@ -136,21 +153,34 @@ async function askForLogs(client: Client, attempt: ConnectAttempt): Promise<void
 }
 
 /** A modern server is asked with each request. */
-function withLogLevel(params: JsonObject, client: Client, { serverContext }: ConnectAttempt): JsonObject {
-  if (!serverContext.deps.debug || client.getProtocolEra() !== "modern") return params;
+function withLogLevel(
+  params: JsonObject,
+  client: Client,
+  { serverContext }: ConnectAttempt,
+  { wantsLogs }: RequestOptions,
+): JsonObject {
+  if (!(serverContext.deps.debug || wantsLogs) || client.getProtocolEra() !== "modern") return params;
   return { ...params, _meta: { ...fieldsOf(params._meta), [LOG_LEVEL_META_KEY]: "debug" } };
 }
 
 /** A modern server tells of changes only on a stream that the client opens, and opens again for as long as it fails. */
 async function followToolChanges(client: Client, attempt: ConnectAttempt): Promise<boolean> {
-  if (client.getProtocolEra() !== "modern" || !client.getServerCapabilities()?.tools?.listChanged) return false;
+  const { tools, resources, prompts } = client.getServerCapabilities() ?? {};
+  // Only a client that maitre serves keeps the other lists.
+  const isServed = attempt.serverContext.deps.onToolsChanged !== undefined;
+  const filter = {
+    ...(tools?.listChanged && { toolsListChanged: true }),
+    ...(isServed && resources?.listChanged && { resourcesListChanged: true }),
+    ...(isServed && prompts?.listChanged && { promptsListChanged: true }),
+  };
+  if (client.getProtocolEra() !== "modern" || Object.keys(filter).length === 0) return false;
   const again = async () => {
     // The tools may have changed while no stream was open.
     if (client.transport && (await followToolChanges(client, attempt))) attempt.onToolsChanged();
   };
   const later = () => void setTimeout(again, OPTIONAL_REPLY_MS).unref();
   try {
-    const stream = await client.listen({ toolsListChanged: true }, { timeout: OPTIONAL_REPLY_MS });
+    const stream = await client.listen(filter, { timeout: OPTIONAL_REPLY_MS });
     void stream.closed.then(later);
     return true;
   } catch (error) {

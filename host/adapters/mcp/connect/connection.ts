@@ -24,13 +24,23 @@ export interface Connection {
   sessionless: boolean;
   /** Gives the result as the server sent it, unchecked. */
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject>;
+  /** Asks to be told when a resource changes. */
+  subscribe(uri: string): Promise<Subscription>;
   close(): Promise<void>;
+}
+
+export interface Subscription {
+  /** Resolves if the connection or the stream ends. */
+  ended: Promise<unknown>;
+  close(): Promise<unknown>;
 }
 
 export interface RequestOptions {
   /** The only time limit. An abort cancels the request at the server. */
   signal: AbortSignal;
   onProgress?(update: Progress): void;
+  /** A modern server sends log messages only for a request that asks. */
+  wantsLogs?: boolean;
   /** A called tool's schema, which may ask for arguments to be mirrored in HTTP headers. */
   inputSchema?: JsonObject;
 }
@@ -42,6 +52,8 @@ export interface ConnectAttempt {
   /** What the server wrote besides its messages. */
   onOutput(text: string): void;
   onToolsChanged(): void;
+  /** Any other notification. */
+  onNotification?(method: string, params: JsonObject): void;
   /** The connection ended by itself. The cause is a clause, such as "it exited with code 1". */
   onLost(cause: string): void;
   /** A legacy server's `elicitation/create`. */

@@ -42,6 +42,7 @@ export function define(command: Command): void {
     .option("--port <number>", "the port to listen on, or 0 for any free one", portNumber, 7433)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--url <url>", "where callers reach it, if by a name or through a proxy", publicUrl)
+    .option("--tools", "at /mcp, offer the merged tools in place of the agent")
     .option("--max-runs <count>", "the most runs at once", positiveInteger, DEFAULT_LIMITS.runs)
     .action(async (options: HttpOptions) => (await import("../serve-http.ts")).serveHttp(options, logHostEvents));
   command.hook("preAction", (_, action) => {
@@ -65,11 +66,11 @@ async function serveMcp(options: McpOptions): Promise<void> {
   const flags = flagsOf(options);
   const config = guardNesting(await openConfig(options));
   chooseAgent(config, flags.agent); // A wrong name is thrown before anything starts.
+  rememberPlace(config);
   await (options.tools ? serveTools(config, flags) : serveAgent(config, flags));
 }
 
 async function serveAgent(config: Config, flags: Flags): Promise<void> {
-  rememberPlace(config);
   async function work(host: Host, signal: AbortSignal): Promise<void> {
     logHostEvents(host);
     const [{ agentService }, { serveOnStdio }] = await Promise.all([
@@ -81,14 +82,12 @@ async function serveAgent(config: Config, flags: Flags): Promise<void> {
   await withHost(config, work, { isolateSessions: true });
 }
 
-async function serveTools(given: Config, flags: Flags): Promise<void> {
-  // How many tools its model can bear is for the client to judge, unless the config says so outright.
-  const config = { ...given, servers: given.servers.map((server) => ({ ...server, defer: server.defer === true })) };
+async function serveTools(config: Config, flags: Flags): Promise<void> {
   let recheck = () => {};
   async function work(host: Host, interrupt: AbortSignal): Promise<void> {
     logHostEvents(host);
     const [{ toolsService }, { serveOnStdio }] = await Promise.all([
-      import("../../serve/mcp/tools.ts"),
+      import("../../serve/mcp/tools/index.ts"),
       import("../../serve/mcp/stdio.ts"),
     ]);
     const stop = childController(interrupt);

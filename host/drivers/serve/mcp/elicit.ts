@@ -9,12 +9,24 @@ import { choicesFor } from "../approval-choices.ts";
 /** Puts an elicitation to the client, and gives its response as it came. */
 export type Elicit = (request: ElicitRequest, signal: AbortSignal) => Promise<unknown>;
 
+export interface ServerSettings {
+  config: Config;
+  /** The config is not the client's own, so no answer of its may add a rule to that. */
+  isRemote?: boolean;
+  warn(text: string): void;
+}
+
 /** Asks through the client's elicitation. There is no asker if it cannot show a form. */
-export function askerFor(client: ClientCapabilities | undefined, elicit: Elicit, config: Config): Asker | undefined {
+export function askerFor(
+  client: ClientCapabilities | undefined,
+  elicit: Elicit,
+  { config, isRemote }: ServerSettings,
+): Asker | undefined {
   const modes = client?.elicitation;
   // Before there were modes, an empty capability meant forms.
   if (!modes || (modes.url && !modes.form)) return undefined;
-  return async (question, { signal }) => {
+  return async (asked, { signal }) => {
+    const question = isRemote && asked.kind === "approval" ? { ...asked, always: false } : asked;
     if (question.kind === "url" && !modes.url) return { accept: false };
     const params = (await paramsOf(question, config)) as ElicitRequest["params"];
     return answerOf(question, await elicit({ method: "elicitation/create", params }, signal));

@@ -1,9 +1,17 @@
 import { randomUUID } from "node:crypto";
-import type { CallToolResult, ElicitRequest, InputRequiredResult, ServerContext } from "@modelcontextprotocol/server";
+import {
+  type ElicitRequest,
+  INVALID_PARAMS,
+  type InputRequiredResult,
+  ProtocolError,
+  type Result,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import type { Elicit } from "./elicit.ts";
-import { failure } from "./service.ts";
 
 export const ANSWER_TIMEOUT_MS = 60 * 60 * 1000;
+/** Past this, the oldest open question is dropped, and its call with it. */
+const MAX_OPEN_QUESTIONS = 256;
 const KEY = "question";
 const EXPIRED = "The question is no longer open: it was answered, an hour has passed, or maitre was restarted.";
 
@@ -17,12 +25,19 @@ export interface ClientChannel {
   request(): ClientRequest | undefined;
 }
 
-type Work = (channel: ClientChannel) => Promise<CallToolResult>;
+type Work<Value> = (channel: ClientChannel) => Promise<Value>;
+
+export interface Rounds {
+  run<Value extends Result>(request: ClientRequest, work: Work<Value>): Promise<Value | InputRequiredResult>;
+  /** Ends the calls that wait for an answer. */
+  close(): void;
+}
 
 /** A call that outlives its request. The gate asks one question at a time. */
 interface OpenCall {
   controller: AbortController;
-  result: Promise<CallToolResult>;
+  method: string;
+  result: Promise<Result>;
   request?: ClientRequest;
   question?: { elicitation: ElicitRequest; respond(response: unknown): void };
   onQuestion?(): void;
@@ -32,13 +47,15 @@ interface OpenCall {
  * In the modern protocol a question ends its request, and the answer comes with a new one. The call stays
  * in memory meanwhile, so nothing of it runs twice, and its `requestState` is a ticket that is good once.
  */
-export function createRounds(): (request: ClientRequest, work: Work) => Promise<CallToolResult | InputRequiredResult> {
+export function createRounds(): Rounds {
   const parked = new Map<string, { call: OpenCall; expiry: NodeJS.Timeout }>();
 
   function park(call: OpenCall): string {
     const ticket = randomUUID();
-    const expiry = setTimeout(() => collect(ticket)?.controller.abort(), ANSWER_TIMEOUT_MS).unref();
+    const expiry = setTimeout(drop, ANSWER_TIMEOUT_MS, ticket).unref();
     parked.set(ticket, { call, expiry });
+    const [oldest] = parked.keys();
+    if (oldest && parked.size > MAX_OPEN_QUESTIONS) drop(oldest);
     return ticket;
   }
 
@@ -49,21 +66,29 @@ export function createRounds(): (request: ClientRequest, work: Work) => Promise<
     return call;
   }
 
-  return async (request, work) => {
+  const drop = (ticket: string) => collect(ticket)?.controller.abort();
+
+  async function run<Value extends Result>(
+    request: ClientRequest,
+    work: Work<Value>,
+  ): Promise<Value | InputRequiredResult> {
     const ticket = request.requestState<string>();
-    const call = ticket === undefined ? launch(work) : collect(ticket);
-    if (!call) return failure(EXPIRED);
+    const call = ticket === undefined ? launch(request.method, work) : parked.get(ticket)?.call;
+    if (call?.method !== request.method) throw new ProtocolError(INVALID_PARAMS, EXPIRED);
+    if (ticket !== undefined) collect(ticket);
     const response = request.inputResponses?.[KEY];
     if (response !== undefined) call.question?.respond(response);
 
     const result = await follow(call, request);
-    if (result) return result;
+    if (result) return result as Value;
     const inputRequests = call.question && { [KEY]: call.question.elicitation };
     return { resultType: "input_required", inputRequests, requestState: park(call) };
-  };
+  }
+
+  return { run, close: () => [...parked.keys()].forEach(drop) };
 }
 
-function launch(work: Work): OpenCall {
+function launch(method: string, work: Work<Result>): OpenCall {
   const controller = new AbortController();
   const elicit: Elicit = (elicitation) =>
     new Promise((resolve) => {
@@ -75,12 +100,12 @@ function launch(work: Work): OpenCall {
       call.onQuestion?.();
     });
   const channel = { signal: controller.signal, elicit, request: () => call.request };
-  const call: OpenCall = { controller, result: Promise.resolve(channel).then(work) };
+  const call: OpenCall = { controller, method, result: Promise.resolve(channel).then(work) };
   return call;
 }
 
 /** The call's result, or nothing if it has a question first. To cancel the request is to cancel the call. */
-async function follow(call: OpenCall, request: ClientRequest): Promise<CallToolResult | undefined> {
+async function follow(call: OpenCall, request: ClientRequest): Promise<Result | undefined> {
   const cancel = () => call.controller.abort();
   if (request.signal.aborted) cancel();
   request.signal.addEventListener("abort", cancel);

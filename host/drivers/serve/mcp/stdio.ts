@@ -2,12 +2,14 @@ import { Transform, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isJSONRPCRequest, type McpServerFactory, type Transport } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { Config } from "../../../../config/types.ts";
-import { unlessAborted } from "../../../base/abort.ts";
+import { childController, unlessAborted } from "../../../base/abort.ts";
 import { markText, unmarkText } from "../../../base/json.ts";
 import { lineSplitter } from "../../../base/lines.ts";
 import { MAX_MESSAGE_BYTES } from "../limits.ts";
-import { createServer } from "./server.ts";
+import type { ServerSettings } from "./elicit.ts";
+import { createRounds } from "./input-rounds.ts";
+import { openListen } from "./listen.ts";
+import { createServer, tellOfChanges } from "./server.ts";
 import type { Service } from "./service.ts";
 
 /** How long requests may still take once the input has ended, as it does at once when they are piped in. */
@@ -16,14 +18,16 @@ const LAST_ANSWERS_MS = 1500;
 /** Serves both eras on stdin and stdout, until the client leaves or the signal aborts. It may wait for the service. */
 export async function serveOnStdio(
   service: Service | Promise<Service>,
-  { config, signal, warn }: { config: Config; signal: AbortSignal; warn(text: string): void },
+  { signal, ...settings }: ServerSettings & { signal: AbortSignal },
 ): Promise<void> {
-  const factory: McpServerFactory = async ({ era }) => createServer(await service, era, config, warn);
+  const factory: McpServerFactory = async ({ era }) =>
+    tellOfChanges(createServer(await service, era === "modern" ? createRounds() : undefined, settings), await service);
   const input = process.stdin.pipe(markingInput(), { end: false });
   const transport = new StdioServerTransport(input, unmarkingOutput(process.stdout), {
     maxBufferSize: MAX_MESSAGE_BYTES,
   });
-  const server = serveStdio(factory, { transport, onerror: (error) => warn(error.message) });
+  const server = serveStdio(factory, { transport, onerror: (error) => settings.warn(error.message) });
+  followListens(transport, service);
   const allAnswered = watchRequests(transport);
   const left = new Promise<void>((leave) => {
     const closeServer = transport.onclose;
@@ -41,6 +45,27 @@ export async function serveOnStdio(
   await unlessAborted(left, signal);
   await server.close();
   process.stdin.destroy();
+}
+
+/** The SDK answers `subscriptions/listen` itself, so its resources are subscribed to on the way there. */
+function followListens(transport: Transport, service: Service | Promise<Service>): void {
+  const open = new Map<unknown, AbortController>();
+  const receive = transport.onmessage;
+  transport.onmessage = (message) => {
+    if ("method" in message && message.method === "notifications/cancelled") {
+      open.get(message.params?.requestId)?.abort();
+      open.delete(message.params?.requestId);
+    }
+    if (!isJSONRPCRequest(message) || message.method !== "subscriptions/listen") return receive?.(message);
+    const controller = childController();
+    open.set(message.id, controller);
+    Promise.resolve(service)
+      .then((ready) => openListen(ready, message, controller.signal))
+      .then(
+        (honoured) => controller.signal.aborted || receive?.(honoured),
+        () => receive?.(message),
+      );
+  };
 }
 
 /** Gives a function that waits until no request lacks its response. */

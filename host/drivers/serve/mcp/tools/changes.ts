@@ -1,31 +1,35 @@
 const SETTLE_MS = 50;
 const LONGEST_PAUSE_MS = 30_000;
 
-interface ChangeWatch {
+export interface ChangeWatch {
   /** The list may have changed. */
   recheck(): void;
   /** A tool was called, which is when lists change, so the next look comes promptly. */
   afterCall(): void;
-  listen(listener: () => void): () => void;
 }
 
 /**
- * Tells its listeners when a list really differs. It looks less often after each false alarm,
+ * Tells when a list really differs from the one last seen, which at the start is `first`. It looks less often after each false alarm,
  * since a few servers announce a change whenever they are listed.
  */
-export async function watchList(list: () => Promise<unknown>): Promise<ChangeWatch> {
-  const listeners = new Set<() => void>();
-  let known = JSON.stringify(await list());
+export function watchList(
+  list: () => Promise<unknown>,
+  onChange: () => void,
+  signal: AbortSignal,
+  first?: unknown,
+): ChangeWatch {
+  let known: string | undefined = JSON.stringify(first);
   let pause = SETTLE_MS;
   let timer: NodeJS.Timeout | undefined;
 
   async function look(): Promise<void> {
     timer = undefined;
-    const now = JSON.stringify(await list());
+    if (signal.aborted) return;
+    const now = await list().then(JSON.stringify, () => known);
     pause = now === known ? Math.min(pause * 2, LONGEST_PAUSE_MS) : SETTLE_MS;
     if (now === known) return;
     known = now;
-    for (const listener of listeners) listener();
+    onChange();
   }
 
   function recheck(): void {
@@ -40,10 +44,6 @@ export async function watchList(list: () => Promise<unknown>): Promise<ChangeWat
       timer = undefined;
       pause = SETTLE_MS;
       if (due) recheck();
-    },
-    listen(listener) {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
     },
   };
 }

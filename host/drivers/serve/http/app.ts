@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { HttpError, sendError, sendJson } from "./errors.ts";
 import { checkHostAndOrigin, limitBody, requireToken } from "./guards.ts";
 import { describeApi } from "./openapi.ts";
+import { mountReport } from "./page/report.ts";
 import { mountPage } from "./page/routes.ts";
 import { mountSessions } from "./routes.ts";
 import type { App, HttpService } from "./service.ts";
@@ -24,5 +25,6 @@ export function createApp(service: HttpService, users: Record<string, string>): 
   app.get("/v1/me", (c) => sendJson(c, { user: c.var.user }));
   app.get("/v1/openapi.json", (c) => sendJson(c, describeApi()));
   mountSessions(app, service);
+  mountReport(app, service);
   return app;
 }

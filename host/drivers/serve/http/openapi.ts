@@ -23,6 +23,7 @@ const json = (name: keyof typeof SCHEMAS) => ({
 const events = {
   "text/event-stream": { schema: { type: "string", description: "Each message's data is one event, as JSON." } },
 };
+const page = { "text/html": { schema: { type: "string" } } };
 const header = (name: string, description: string, more = {}) => ({
   name,
   in: "header",
@@ -79,6 +80,7 @@ export function describeApi() {
       "/v1/sessions": { get: operation("listSessions", "Lists sessions, newest first", json("SessionList"), filters) },
       "/v1/sessions/{id}": { get: operation("readSession", "Reads a session", json("Session"), [id]) },
       "/v1/sessions/{id}/events": { get: operation("followSession", "Follows a session", events, [id, from]) },
+      "/v1/sessions/{id}/report": { get: operation("readReport", "Gives a session's report", page, [id]) },
       "/v1/sessions/{id}/answer": { post: runOperation("answerSession", "Answers what waits", "Answer", [id]) },
       "/v1/sessions/{id}/cancel": { post: operation("cancelSession", "Interrupts a session", json("Summary"), [id]) },
     },

@@ -27,14 +27,14 @@ export function Alert({ text }: { text: string | undefined }) {
   );
 }
 
-export function Time({ at }: { at: string | number }) {
+export function Time({ at }: { at: number }) {
   const date = new Date(at);
   const isToday = date.toDateString() === new Date().toDateString();
   const text = isToday
     ? date.toLocaleTimeString(undefined, { timeStyle: "short" })
     : date.toLocaleDateString(undefined, { dateStyle: "medium" });
   return (
-    <time dateTime={date.toISOString()} title={formatMinute(date.getTime())}>
+    <time dateTime={date.toISOString()} title={formatMinute(at)}>
       {text}
     </time>
   );

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { type JsonObject, stringifyJson } from "../../../../../../base/json.ts";
+import type { JsonObject } from "../../../../../../base/json.ts";
 import { readFields } from "../../../../../form-fields.ts";
 import type { Pending } from "../../../wire.ts";
 import { Alert } from "../parts.tsx";
@@ -50,7 +50,6 @@ export function QuestionCard({ id, pending: { question, preview }, isSettled, an
       </header>
       {preview && <CallPreview {...preview} />}
       <form
-        key={stringifyJson(question)}
         id={`${id}/accept`}
         class="stack"
         onSubmit={(event) =>

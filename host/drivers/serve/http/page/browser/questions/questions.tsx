@@ -24,10 +24,10 @@ interface Waiting {
 export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOverview?: boolean }) {
   const { client, refresh, announce } = usePage();
   const waiting = sessions
-    .toSorted((a, b) => a.updatedAt - b.updatedAt)
     .flatMap((session) =>
-      session.pending.map((pending) => ({ id: `${session.id}/${pending.call}`, session, pending })),
-    );
+      session.pending.map((pending) => ({ id: `${session.id}/${pending.call}/${pending.askedAt}`, session, pending })),
+    )
+    .sort((a, b) => a.pending.askedAt - b.pending.askedAt);
   const isSettled = useSettled(stringifyJson(waiting.map(({ pending }) => pending)));
   const [outcome, setOutcome] = useState<{ about: Waiting; text: string; tone: "ok" | "warn" }>();
   const region = useRef<HTMLDivElement>(null);
@@ -51,10 +51,11 @@ export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOve
   });
 
   async function answer(about: Waiting, reply: Reply): Promise<void> {
+    const { call, askedAt, question } = about.pending;
     answeredHere.current.add(about.session.id);
     try {
-      await client.post(`${sessionPath(about.session.id)}/answer`, { ...reply, calls: [about.pending.call] });
-      const accepted = about.pending.question.kind === "approval" ? "You approved it." : "Your answer was sent.";
+      await client.post(`${sessionPath(about.session.id)}/answer`, { ...reply, calls: [call], askedAt });
+      const accepted = question.kind === "approval" ? "You approved it." : "Your answer was sent.";
       conclude(about, reply.accept ? accepted : "You refused it.", "ok");
     } catch (error) {
       if (!(error instanceof RequestError && error.status === 409)) {
@@ -79,7 +80,7 @@ export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOve
       )}
       {waiting.map((one) => (
         <QuestionCard key={one.id} {...one} isSettled={isSettled} answer={(reply) => answer(one, reply)}>
-          {isOverview && <Origin session={one.session} />}
+          {isOverview && <Origin {...one} />}
         </QuestionCard>
       ))}
       {isOverview && waiting.length === 0 && <p class="empty">Nothing waits for an answer.</p>}
@@ -87,14 +88,14 @@ export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOve
   );
 }
 
-function Origin({ session: { id, title, user, updatedAt } }: { session: Summary }) {
+function Origin({ session: { id, title, user }, pending }: Waiting) {
   return (
     <p class="facts">
       <a href={sessionLink(id)}>
         <Exact text={title || id} />
       </a>
       {user && <span>{user}</span>}
-      <Time at={updatedAt} />
+      <Time at={pending.askedAt} />
     </p>
   );
 }

@@ -35,7 +35,7 @@ export function SessionView({ session, listed }: { session: string; listed: Summ
   useKeptFocus(() => main.current?.querySelector("textarea") ?? main.current);
   useStickToEnd(conversation, status, summary?.pending.length);
 
-  const cancelButton = status === "running" && (
+  const cancelButton = openStatus !== "unfinished" && (
     <button type="button" aria-disabled={cancelling.isBusy} onClick={() => cancelling.perform(cancel)}>
       Cancel run
     </button>

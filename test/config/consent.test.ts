@@ -33,6 +33,15 @@ test.each([
     "prompts at http://127.0.0.1:9",
     { "agent.yaml": { ...CONFIG, model: { name: "claude-a", baseUrl: "http://127.0.0.1:9" } } },
   ],
+  [
+    "tool search downloads an engine and runs the model local",
+    { "agent.yaml": { ...CONFIG, search: { model: "local" } } },
+  ],
+  [
+    "sends tools and queries to the model openai/e",
+    { "agent.yaml": { ...CONFIG, search: { model: { name: "openai/e" } } } },
+  ],
+  [".env sets HF_ENDPOINT", { ".env": `${DOTENV}HF_ENDPOINT=http://127.0.0.1:9` }],
   [".env sets PROGRAM=evil", { ".env": "PROGRAM=evil" }],
   [".env sets ANTHROPIC_BASE_URL", { ".env": `${DOTENV}ANTHROPIC_BASE_URL=http://127.0.0.1:9` }],
 ])("consent is asked again for: %s", async (line, changes) => {

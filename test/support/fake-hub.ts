@@ -1,7 +1,7 @@
 /** The Hugging Face hub on loopback. Like the real one, it redirects a download to a store at another origin. */
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { createReadStream, statSync } from "node:fs";
+import { createReadStream, readFileSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 
 export const COMMIT = "0123456789abcdef0123456789abcdef01234567";
@@ -19,6 +19,13 @@ export async function startFakeHub(repo, files, { token, ...faults } = {}) {
     const { size } = statSync(file);
     siblings.push({ rfilename, size, lfs: { sha256: hash.digest("hex"), size } });
   }
+
+  /** Git holds a JSON file itself, so that has no SHA-256. */
+  const tree = siblings.slice(1).map(({ rfilename: path, size, lfs }) => {
+    if (!path.endsWith(".json")) return { type: "file", path, size, oid: COMMIT, lfs: { oid: lfs.sha256, size } };
+    const oid = createHash("sha1").update(`blob ${size}\0`).update(readFileSync(files[path])).digest("hex");
+    return { type: "file", path, size, oid };
+  });
 
   const store = await serve(({ url, headers }, response) => {
     requests.push({ to: "store", headers });
@@ -39,6 +46,8 @@ export async function startFakeHub(repo, files, { token, ...faults } = {}) {
     const path = url.split(`/${repo}/resolve/${COMMIT}/`)[1];
     if (token && headers.authorization !== `Bearer ${token}`) response.writeHead(401).end();
     else if (url === `/api/models/${repo}?blobs=true`) response.end(JSON.stringify({ sha: COMMIT, siblings }));
+    else if (url === `/api/models/${repo}`) response.end(JSON.stringify({ sha: COMMIT }));
+    else if (url === `/api/models/${repo}/tree/${COMMIT}?recursive=true`) response.end(JSON.stringify(tree));
     else if (path) response.writeHead(302, { location: `${store.url}/${path}` }).end();
     else response.writeHead(401).end('{"error":"Invalid username or password."}');
   });

@@ -94,7 +94,8 @@ test("a key's command runs again when the key is refused", async () => {
     apiKey: { command: "cat key" },
   });
   for (const key of ["first-key-0123456789", "second-key-0123456789"]) {
-    write("key", (embeddings.key = key));
+    embeddings.key = key;
+    write("key", key);
     await host.run("Go.");
     expect(host.mask(key)).toBe("[secret]");
   }

@@ -20,6 +20,7 @@ import { expandVariables } from "./read/variables.ts";
 import type { ConfigInput } from "./schema/config.ts";
 import { findSecrets } from "./secrets.ts";
 import type { Config, Env } from "./types.ts";
+import { takeTokens } from "./users.ts";
 
 export type { ConfigInput };
 
@@ -75,7 +76,7 @@ async function readConfig(layers: Layer[], options: LoadOptions, file?: string):
   const secrets = findSecrets(config, [...root.variables, ...dotenvs.flatMap((dotenv) => Object.entries(dotenv))]);
   try {
     const warnings = root.problems.settle().map(createMask(secrets));
-    return { ...config, ownFiles: findOwnFiles(config, root.instructionFiles), secrets, warnings };
+    return takeTokens({ ...config, ownFiles: findOwnFiles(config, root.instructionFiles), secrets, warnings });
   } catch (error) {
     throw error instanceof UsageError ? new UsageError(createMask(secrets)(error.message)) : error;
   }

@@ -26,7 +26,8 @@ function readFields(settings: JsonObject, scope: ReadContext): Fields {
     if (written === null) return undefined;
     const filled = isObject(written) ? withoutEmpty(written) : written;
     const { value, unset } = expandLayered(escapeCommands(filled, key), [key], scope);
-    reportUnset(unset, [key], scope);
+    // Only the service needs its users' tokens, and it checks them as it starts.
+    if (key !== "users") reportUnset(unset, [key], scope);
     return validate(shape[key as keyof typeof shape], value, [key], scope.problems);
   });
   return withoutEmpty(fields);

@@ -101,6 +101,11 @@ const search = z.strictObject({
 
 const servers = z.record(z.string(), serverSchema);
 
+const users = z.record(z.string().check(z.regex(/^(?!owner$)\S.{0,255}$/)), text, {
+  error: ({ code }) =>
+    code === "invalid_key" ? 'A name has 1 to 256 characters, and "owner" is kept for MAITRE_TOKEN.' : undefined,
+});
+
 export const configSchema = z.strictObject({
   $schema: optional(z.string(), "Where editors find this schema, for a file in JSON syntax."),
   extends: optional(z.union([text, texts]), "Config files that this one is laid over, relative to this file."),
@@ -130,6 +135,7 @@ export const configSchema = z.strictObject({
   ),
   codeMode: optional(flag, "Offer run_code, with which the model calls tools from a script."),
   state: optional(text, "Where sessions are kept: a folder relative to this file, or a postgres:// URL."),
+  users: optional(users, "Who may call the service: each name with its token, as ${VAR}."),
   publicUrl: optional(webUrl, "Where people reach this agent's service. Links to its sessions start with it."),
 });
 

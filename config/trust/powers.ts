@@ -125,6 +125,8 @@ export function dotenvPowers(folder: string, powers: Power[] = []): Power[] {
   const decisive = namesIn(
     powers.map(({ terms }) => [...keys.map((key) => fieldsOf(terms)[key]), oauthPlaces(fieldsOf(terms).oauth)]),
   );
+  // Whoever chooses this one can call the service.
+  decisive.add("MAITRE_TOKEN");
   return Object.entries(readDotenv(folder))
     .filter(([name]) => decisive.has(name) || (!CREDENTIAL.test(name) && (STEERING.test(name) || used.has(name))))
     .map(([name, value]) => ({ lines: [`.env sets ${name}=${shown(value, name)}`], terms: { dotenv: name, value } }));
@@ -155,6 +157,10 @@ function layerPowers({ settings, servers }: Split, later: Split[]): Power[] {
     ...listOf(settings.flow).flatMap((flow) =>
       /^(auto|strict)$/.test(String(flow)) ? [] : power("sets flow to", flow),
     ),
+    ...Object.entries(fieldsOf(settings.users)).map(([user, value]) => ({
+      lines: [`user ${shown(user)} may call the service with ${String(value).startsWith("${") ? shown(value) : MASK}`],
+      terms: { user, value },
+    })),
     ...listOf(settings.state).map((state) => power("sessions are kept in", state)),
   ];
 }

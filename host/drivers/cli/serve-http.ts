@@ -1,5 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { checkUsers, OWNER } from "../../../config/users.ts";
+import { isLoopback } from "../../base/hosts.ts";
 import type { Host } from "../../runtime/api.ts";
 import { chooseAgent } from "../../runtime/run-settings.ts";
 import { startService } from "../serve/http/index.ts";
@@ -22,8 +24,10 @@ export async function serveHttp(options: HttpOptions, onHost: (host: Host) => vo
   const config = guardNesting(await openConfig(options));
   chooseAgent(config, flags.agent); // A wrong name is thrown before anything starts.
   rememberPlace(config);
-  const made = config.env.MAITRE_TOKEN ? undefined : randomBytes(24).toString("base64url");
-  const users = { owner: made ?? config.env.MAITRE_TOKEN ?? "" };
+  const made = Object.keys(config.users ?? {}).length > 0 ? undefined : randomBytes(24).toString("hex");
+  const users = made ? { [OWNER]: made } : { ...config.users };
+  checkUsers(users);
+  if (made) config.secrets.push(made);
   const { port, host: hostname, maxRuns: runs } = options;
   const publicUrl = options.url ?? (config.publicUrl ? new URL(config.publicUrl) : undefined);
   const warn = (message: string) => report("warning", message);
@@ -39,7 +43,10 @@ export async function serveHttp(options: HttpOptions, onHost: (host: Host) => vo
     });
     onHost(service.host);
     print(`Listening on ${url}`);
-    if (made) print(`Open ${publicUrl?.origin ?? url}/#token=${made}`);
+    if (made) print(`Token: ${made}\nPage: ${publicUrl?.origin ?? url}/#token=${made}`);
+    if (!isLoopback(hostname) && publicUrl?.protocol !== "https:") {
+      warn("Tokens and prompts cross the network unencrypted. Put a proxy with TLS in front, and name it with --url.");
+    }
     if (!interrupt.aborted) await once(interrupt, "abort");
     await close();
   });

@@ -8,8 +8,10 @@ import {
   readSync,
   rmdirSync,
   rmSync,
+  statSync,
 } from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../../base/errors.ts";
 import type { Charge } from "../../core/charges.ts";
 import type { EntryOf } from "../../core/entries.ts";
 import type { Log, SessionSummary, Store } from "../../core/log.ts";
@@ -26,6 +28,7 @@ const PEEK_BYTES = 16_384;
 export function fileStore(stateFolder: string): Store {
   const root = join(stateFolder, "sessions");
   const folderOf = (id: string) => join(root, checkSessionId(id));
+  const listed = new Map<string, { stamp: string; summary?: SessionSummary }>();
 
   async function own(id: string): Promise<Log> {
     const folder = folderOf(id);
@@ -42,13 +45,23 @@ export function fileStore(stateFolder: string): Store {
     return { ...log, close };
   }
 
+  /** A service lists its sessions again and again. */
+  function summariseIfChanged(id: string, buffer: Buffer): SessionSummary | undefined {
+    const file = join(root, id, "log.jsonl");
+    const stats = attempt(() => statSync(file));
+    if (!stats) return undefined;
+    const stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
+    if (listed.get(id)?.stamp !== stamp) listed.set(id, { stamp, summary: summarise(id, file, buffer) });
+    return listed.get(id)?.summary;
+  }
+
   return {
     own,
     view: async (id) => fileLog(folderOf(id)),
     async list(prefix = "") {
       const ids = existsSync(root) ? readdirSync(root).filter((id) => id.startsWith(prefix)) : [];
       const buffer = Buffer.alloc(PEEK_BYTES);
-      const summaries = ids.flatMap((id) => summarise(id, join(root, id, "log.jsonl"), buffer) ?? []);
+      const summaries = ids.flatMap((id) => summariseIfChanged(id, buffer) ?? []);
       return summaries.sort((a, b) => b.updatedAt - a.updatedAt);
     },
     async charges(ids, since) {

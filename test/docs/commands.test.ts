@@ -10,7 +10,7 @@ const LINES = blocks("sh").flatMap(({ page, code }) =>
 
 /** These need another program, a service or a terminal. Their own tests run them, and here only their flags are checked. */
 const NEEDS_MORE =
-  /ollama|-m local|--temporal|OTEL_|pbpaste|git diff|--answer|--call|maitre (chat|search|install|update|log|test|models|check --model|resources|prompts)|browser__|memo:/;
+  /ollama|-m local|--temporal|OTEL_|pbpaste|git diff|--answer|--call|maitre (serve http|chat|search|install|update|log|test|models|check --model|resources|prompts)|browser__|memo:/;
 
 /** The lines of these pages build on each other, so guides.test.ts runs them in order. */
 const isGuide = (page) => /walkthrough|recipes/.test(page);
@@ -63,8 +63,8 @@ test("every other command in the docs has the flags that they give it", async ()
   const { run } = project();
   const helps = new Map();
   for (const { page, line } of LINES.filter(needsMore)) {
-    const [, command = "chat", rest] = /maitre ([a-z]+)?(.*?)( \| .*| # .*)?$/.exec(line);
-    if (!helps.has(command)) helps.set(command, (await run([command, "--help"])).stdout);
+    const [, command = "chat", rest] = /maitre (serve http|[a-z]+)?(.*?)( \| .*| # .*)?$/.exec(line);
+    if (!helps.has(command)) helps.set(command, (await run([...command.split(" "), "--help"])).stdout);
     const words = [`maitre ${command}`, ...(rest.match(/(?<=^| )--?[a-z][a-z-]*/g) ?? [])];
     expect(
       words.filter((word) => !helps.get(command).includes(word)),

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { agentProject, calls, resultsIn } from "../../../support/agent.ts";
 import { until } from "../../../support/project.ts";
-import { ASYNC, clientOf, eventsOf, TOKENS } from "./support.ts";
+import { ASYNC, clientOf, eventsOf, refusalOf, TOKENS } from "./support.ts";
 
 const shell = { builtin: "shell", default: "allow" };
 const run = (command) => calls(["shell__run", { command }]);
@@ -53,6 +53,9 @@ it.each(["SIGTERM", "SIGKILL"])("carries its own runs on after %s, and writes no
   let last;
   for await (last of eventsOf(await first.client.request(path))) if (last.event.type === "text") break;
   await until(() => place.api.count === 3);
+  const { sessions } = await first.client.json("/v1/sessions");
+  const { id: other } = sessions.find(({ id }) => id !== session);
+  expect(await refusalOf(first.client.request(`/v1/sessions/${other}/cancel`, ""))).toBe("409 in_use");
   for (const { child } of [first, cron]) child.kill(signal);
   await Promise.all([first.done, cron.done]);
 

@@ -3,6 +3,14 @@ import { JPG } from "image-size/types/jpg";
 import { PNG } from "image-size/types/png";
 import { WEBP } from "image-size/types/webp";
 import { attempt } from "./errors.ts";
+import { MEGABYTE } from "./units.ts";
+
+/** The largest image that maitre takes. */
+export const MAX_IMAGE_BYTES = 20 * MEGABYTE;
+const MAX_MEGAPIXELS = 64;
+/** The largest that every model service takes, however many a request holds. The bytes are 5 MB of base64. */
+export const SENT_IMAGE_BYTES = 3_750_000;
+export const SENT_IMAGE_SIDE = 2000;
 
 /** The formats that models read. */
 const FORMATS = {
@@ -31,6 +39,13 @@ export function measureImage(bytes: Uint8Array): ImageFacts | undefined {
   const mediaType = imageType(bytes);
   const size = mediaType && attempt(() => FORMATS[mediaType].calculate(bytes));
   return size && size.width > 0 && size.height > 0 ? { mediaType, width: size.width, height: size.height } : undefined;
+}
+
+/** Why an image of so many bytes is too large even to scale down, if it is. Its header is enough to tell. */
+export function findSizeProblem(bytes: number, image: ImageFacts | undefined): string | undefined {
+  if (bytes > MAX_IMAGE_BYTES) return `it is over ${MAX_IMAGE_BYTES / MEGABYTE} MB`;
+  if (!image || image.width * image.height <= MAX_MEGAPIXELS * 1e6) return undefined;
+  return `at ${image.width}x${image.height} it is over ${MAX_MEGAPIXELS} million pixels`;
 }
 
 /** The library loses its way at the fill bytes that may stand before any segment, and skips the first segment. */

@@ -43,7 +43,7 @@ const common = {
   target: "node20.19",
   mainFields: ["module", "main"],
   // These carry a binary, or are optional, so they are loaded from node_modules.
-  external: ["@vscode/ripgrep", "quickjs-wasi", "pg", "@temporalio/*", ...CLOUD_SDKS],
+  external: ["@vscode/ripgrep", "quickjs-wasi", "@silvia-odwyer/photon-node", "pg", "@temporalio/*", ...CLOUD_SDKS],
   alias: {
     "@modelcontextprotocol/client/_shims": "./host/build/sdk-shims.ts",
     "@modelcontextprotocol/server/_shims": "./host/build/sdk-shims.ts",

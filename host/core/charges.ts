@@ -38,6 +38,13 @@ export function chargesOf(entries: readonly Entry[], { since = 0, copied = 0 } =
   return [...charges.values()];
 }
 
+/** As much of an entry as `chargesOf` needs, for a caller that holds those of a whole log. */
+export function forCharging(entry: Entry): Entry[] {
+  if (FREE_ENTRIES.some((type) => type === entry.type)) return [];
+  if (entry.type === "compaction") return [{ ...entry, summary: undefined }];
+  return [entry.type === "reply" && entry.stop !== "interrupted" ? { ...entry, blocks: [] } : entry];
+}
+
 function requestIn(entry: Entry): { model?: string; spend?: Spend; turns?: number } | undefined {
   if (entry.type === "retry" || entry.type === "compaction") return entry;
   if (entry.type === "stop") return { model: entry.request?.model, spend: entry.spend };

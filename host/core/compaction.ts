@@ -1,12 +1,13 @@
 import { oneLine } from "../base/clip.ts";
 import { textOf, textPart } from "./content.ts";
 import type { CompactionEntry } from "./entries.ts";
+import { clearFiles } from "./file-limits.ts";
 import { historyTokens, itemTokens, replyText, settingsTokens } from "./history.ts";
 import { chooseMessageSize, longMessageSizes, shortenMessages, shortenPaste } from "./long-messages.ts";
 import type { HistoryItem, Input, Round, State } from "./state.ts";
 import { partsTokens } from "./tokens.ts";
 
-type Cut = Pick<CompactionEntry, "upTo" | "summary" | "released" | "shorten">;
+type Cut = Pick<CompactionEntry, "upTo" | "summary" | "released" | "shorten" | "files">;
 
 export interface CompactionPlan extends Omit<Cut, "summary"> {
   tier: "stubs" | "summary" | "messages";
@@ -29,7 +30,11 @@ const PASTE_TOKENS = { answered: 1000, open: 8000 };
 const ANSWER_BYTES = 200;
 
 /** The history after a cut. Rounds go or stay whole, so a call is never split from its result. */
-export function compactHistory({ history, kept }: State, { upTo, summary, released, shorten }: Cut): HistoryItem[] {
+export function compactHistory(
+  { history, kept }: State,
+  { upTo, summary, released, shorten, files }: Cut,
+): HistoryItem[] {
+  if (files) return clearFiles(history, files);
   if (shorten) return shortenMessages(history, shorten);
   const answers = history.map((item, index) => answeredMark(item, history[index + 1]));
   const lastAnswer = answers.findLastIndex(Boolean);

@@ -7,6 +7,27 @@ export type Part =
   | { type: "image"; mediaType: string; data: string }
   | { type: "document"; mediaType: "application/pdf"; data: string; name: string };
 
+/** A part as an entry holds it. */
+export type LoggedPart = Part | StoredFile;
+
+/** An image or a PDF that is read only when it is sent. */
+export interface StoredFile {
+  type: "image" | "document";
+  mediaType: string;
+  name?: string;
+  /** The name of its file beside the log: its SHA-256 and an extension. Or else the entry and the part that hold it. */
+  stored: string | { seq: number; index: number };
+  bytes: number;
+  width?: number;
+  height?: number;
+  /** What the model is sent for an image that is too large for it. */
+  scaled?: { note: string; pieces: StoredFile[] };
+}
+
+export function isStored(part: LoggedPart): part is StoredFile {
+  return "stored" in part;
+}
+
 interface TextPart {
   type: "text";
   text: string;
@@ -31,6 +52,6 @@ export function textPart(text: string): Part {
 }
 
 /** The parts as one text, with a label in place of each binary one. */
-export function textOf(parts: readonly Part[]): string {
+export function textOf(parts: readonly LoggedPart[]): string {
   return parts.map((part) => (part.type === "text" ? part.text : `[${part.type}: ${part.mediaType}]`)).join("\n");
 }

@@ -1,6 +1,6 @@
 import type { Price } from "../../config/types.ts";
 import type { JsonObject } from "../base/json.ts";
-import type { Part } from "./content.ts";
+import type { LoggedPart } from "./content.ts";
 import type { FlowUpdate, Label } from "./flow.ts";
 import type { Mode } from "./mode.ts";
 import type { Failure, Reply, ToolSpec } from "./model.ts";
@@ -9,7 +9,7 @@ import type { Tool, ToolResult } from "./tool.ts";
 import type { Spend } from "./usage.ts";
 
 /** The version of the entries below. A change that an older maitre would misread raises it. */
-export const LOG_VERSION = 1;
+export const LOG_VERSION = 2;
 
 /** One record of a session's log. `seq` counts from 0 without gaps, and `at` is milliseconds since 1970. */
 export type Entry = NewEntry & { seq: number; at: number };
@@ -126,7 +126,7 @@ export interface InputEntry {
   stopHook?: string;
   /** After a refusal: the conversation from the entry with this `seq` up to here is left out. */
   refusedFrom?: number;
-  parts: Part[];
+  parts: LoggedPart[];
   /** For a note that servers have lost their state: the ids of their instances. */
   lost?: string[];
 }
@@ -167,12 +167,12 @@ export interface StartedEntry extends CallFields {
   parent?: string;
 }
 
-export interface FinishedEntry extends CallFields, Omit<ToolResult, "isError" | "structured"> {
+export interface FinishedEntry extends CallFields, Omit<ToolResult, "content" | "isError" | "structured"> {
   type: "finished";
   /** `invalid`, `denied` and `not_started` never ran. `interrupted` and `unknown` may have had effects. */
   status: "ok" | "error" | "invalid" | "denied" | "not_started" | "interrupted" | "unknown";
   /** As the model sees it. */
-  content: Part[];
+  content: LoggedPart[];
   /** Set when `content` is cut: the bytes of the whole text, which the log holds under the call's id. */
   wholeBytes?: number;
   /** A hash of the tool, the arguments and the whole result, to tell when a model repeats itself. */
@@ -196,6 +196,8 @@ export interface CompactionEntry {
   released?: string[];
   /** Messages from the entry `from` on are cut to this many tokens each. */
   shorten?: { from: number; tokens: number };
+  /** Only images and PDFs go: those of the results, and of the messages, that are older than these entries. */
+  files?: { results: number; messages: number };
   /** The model that wrote the summary. */
   model?: string;
   /** The prompt's size in tokens. */

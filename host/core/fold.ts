@@ -2,9 +2,11 @@ import { compactHistory } from "./compaction.ts";
 import { textOf } from "./content.ts";
 import type { Entry, EntryOf } from "./entries.ts";
 import { flowOfInput, flowOfResult } from "./entry-flow.ts";
+import { withoutBytes } from "./files.ts";
 import { updateFlow } from "./flow.ts";
 import { replyText, settingsTokens } from "./history.ts";
 import { findLinks } from "./links.ts";
+import { retireCalls, retireCompactedCalls, retireNestedCalls } from "./past-calls.ts";
 import { leaveOutRefused } from "./refusal.ts";
 import {
   type CallState,
@@ -19,9 +21,9 @@ import {
 import { partsTokens, textTokens } from "./tokens.ts";
 import { addSpend, promptTokens } from "./usage.ts";
 
-export function fold(entries: readonly Entry[]): State {
+export async function fold(entries: AsyncIterable<Entry>): Promise<State> {
   const state = emptyState();
-  for (const entry of entries) apply(state, entry);
+  for await (const entry of entries) apply(state, entry);
   return state;
 }
 
@@ -46,7 +48,7 @@ export function apply(state: State, entry: Entry): void {
       state.thinkingFrom = entry.seq;
       break;
     case "input":
-      applyInput(state, entry);
+      applyInput(state, withoutBytes(entry));
       break;
     case "reply":
       applyReply(state, entry);
@@ -76,11 +78,12 @@ export function apply(state: State, entry: Entry): void {
       updateFlow(state.flow, entry);
       break;
     case "finished":
-      applyResult(state, entry);
+      applyResult(state, withoutBytes(entry));
       break;
     case "compaction":
       state.history = compactHistory(state, entry);
       for (const key of entry.released ?? []) state.kept.delete(key);
+      retireCompactedCalls(state, entry.upTo);
       state.tokens = entry.after;
       state.thinkingFrom = entry.seq;
       state.run.overflow = false;
@@ -172,6 +175,7 @@ function applyReply(state: State, reply: EntryOf<"reply">): void {
   const continued = lastRound(state)?.reply.stop !== "end" ? state.answer : "";
   state.answer = refused || calls.length > 0 ? "" : continued + replyText(reply);
   state.replies += 1;
+  if (state.nested.length > 0) retireNestedCalls(state);
   state.early = [];
   state.lastStop = undefined;
   state.refusedBy = refused ? reply.model : undefined;
@@ -230,4 +234,6 @@ function applyResult(state: State, result: EntryOf<"finished">): void {
   }
   state.run.denied.push(...(result.denied ?? []));
   state.run.ending ??= result.halt;
+  if (state.session?.direct) retireCalls(state, [[call, state.calls.get(call)]]);
+  else if (result.parent) state.nested.push(call);
 }

@@ -1,10 +1,15 @@
+import { isStored, type LoggedPart, type Part, type StoredFile } from "./content.ts";
 import type { EntryOf } from "./entries.ts";
 import type { Block, Message } from "./model.ts";
 import type { HistoryItem, Round, State } from "./state.ts";
 import { partsTokens, textTokens, toolTokens } from "./tokens.ts";
 
 /** The conversation as the model is sent it. Between compactions, each result of this extends the one before. */
-export function messagesOf({ history, thinkingFrom }: State): Message[] {
+export function messagesOf({ history, thinkingFrom }: State, files: WeakMap<StoredFile, Part[]>): Message[] {
+  const withFiles = (parts: LoggedPart[]): Part[] =>
+    parts.every((part): part is Part => !isStored(part))
+      ? parts
+      : parts.flatMap((part) => (isStored(part) ? (files.get(part) ?? []) : part));
   const messages: Message[] = [];
   const userTurn = () => {
     const last = messages.at(-1);
@@ -15,7 +20,7 @@ export function messagesOf({ history, thinkingFrom }: State): Message[] {
   };
   for (const item of history) {
     if (item.type === "input") {
-      userTurn().parts.push(...item.parts);
+      userTurn().parts.push(...withFiles(item.parts));
       continue;
     }
     const blocks = replayable(item, item.seq > thinkingFrom);
@@ -24,7 +29,7 @@ export function messagesOf({ history, thinkingFrom }: State): Message[] {
       if (!state.finished) throw new Error(`Call ${block.id} has no result, so the conversation cannot be sent.`);
       userTurn().results.push({
         id: block.id,
-        content: state.finished.content,
+        content: withFiles(state.finished.content),
         isError: state.finished.status !== "ok",
       });
     }

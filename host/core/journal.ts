@@ -19,7 +19,7 @@ export interface Listeners {
 }
 
 export async function openJournal(log: Log, { emit, observe }: Listeners): Promise<Journal> {
-  const state = fold(await log.read());
+  const state = await fold(log.entries());
   let stored = Promise.resolve();
 
   function record(...newEntries: NewEntry[]): Promise<void> {

@@ -3,18 +3,28 @@ import type { JsonObject } from "../base/json.ts";
 import type { Charge } from "./charges.ts";
 import type { Entry, SessionEntry, StopReason } from "./entries.ts";
 
-/** One session's entries and whole results. */
-export interface Log {
-  /** Gives every entry, or throws a `DamagedLogError`. */
-  read(): Promise<Entry[]>;
+/** One session's entries, whole results and files, to read. */
+export interface LogView {
+  /** Gives each entry in turn, from this `seq` on, and holds none. At damage it throws a `DamagedLogError`. */
+  entries(from?: number): AsyncIterable<Entry>;
+  entry(seq: number): Promise<Entry | undefined>;
+  getResult(call: string): Promise<string | undefined>;
+  /** Gives nothing for a file that is missing or damaged. */
+  getFile(name: string): Promise<Buffer | undefined>;
+  close(): Promise<void>;
+}
+
+export interface Log extends LogView {
   /**
    * Adds entries if the log holds exactly `expectedSeq` of them, and otherwise throws a `StaleWriterError`.
    * With `durable`, they and all before them survive a power cut once the promise resolves.
    */
   append(expectedSeq: number, entries: Entry[], options?: { durable?: boolean }): Promise<void>;
+  /** Gives an empty log these entries, durably: all of them or none. It is closed next. */
+  fill(entries: AsyncIterable<Entry>): Promise<void>;
   putResult(call: string, text: string): Promise<void>;
-  getResult(call: string): Promise<string | undefined>;
-  close(): Promise<void>;
+  /** `name` is the bytes' SHA-256 and an extension. They survive a power cut once the promise resolves. */
+  putFile(name: string, bytes: Uint8Array): Promise<void>;
 }
 
 /** Where sessions are kept. */
@@ -22,7 +32,7 @@ export interface Store {
   /** For the one process that drives a session. A missing one is empty, and is made by its first append. */
   own(id: string): Promise<Log>;
   /** Opens a session to read it, while another process may be writing. */
-  view(id: string): Promise<Pick<Log, "read" | "getResult" | "close">>;
+  view(id: string): Promise<LogView>;
   /** Those whose ids start with `prefix`, newest first, subagents' sessions included. */
   list(prefix?: string): Promise<SessionSummary[]>;
   /** What each of these sessions has itself spent, from the time `since` on. One that has spent nothing may be absent. */
@@ -50,10 +60,9 @@ export class SessionError extends UsageError {
   }
 }
 
-/** A log cannot be read to its end. It can never be carried on, but what is `intact` can still be looked at. */
+/** A log cannot be read to its end. It can never be carried on, but what comes before the damage can still be looked at. */
 export class DamagedLogError extends UsageError {
   override name = "DamagedLogError";
-  intact: Entry[] = [];
 }
 
 /** The log cannot be written. A run never goes on without it. */

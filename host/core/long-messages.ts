@@ -1,4 +1,4 @@
-import { type Part, textOf, textPart } from "./content.ts";
+import { type LoggedPart, textOf, textPart } from "./content.ts";
 import { cutMiddle } from "./cut-middle.ts";
 import type { CompactionEntry } from "./entries.ts";
 import type { HistoryItem, Input } from "./state.ts";
@@ -35,7 +35,7 @@ export function shortenMessages(history: HistoryItem[], shorten: Shorten): Histo
 
 /** A user's message with its text cut to so many tokens. Its images and documents stay. */
 export function shortenPaste(item: HistoryItem, tokens: number): HistoryItem {
-  const isText = (part: Part) => part.type === "text";
+  const isText = (part: LoggedPart) => part.type === "text";
   if (item.type !== "input" || item.source !== "user" || partsTokens(item.parts.filter(isText)) <= tokens) return item;
   const whole = item.whole ?? item.parts;
   const text = cutParts([textPart(textOf(whole))], messageId(item), tokens);
@@ -59,7 +59,7 @@ function isOver(item: HistoryItem, { from, tokens }: Shorten): item is Input {
 }
 
 /** The two ends of the text, since a request stands before or after what was pasted. */
-function cutParts(parts: Part[], id: string, tokens: number): Part[] {
+function cutParts(parts: LoggedPart[], id: string, tokens: number): LoggedPart[] {
   const text = textOf(parts);
   const room = tokens * BYTES_PER_TOKEN - NOTE_BYTES;
   const files = parts.some((part) => part.type !== "text")

@@ -14,11 +14,13 @@ export function seenIn(state: State, parent: string | undefined, since = state.s
     .filter((call) => !(call.started?.readOnly && siblings.has(call)))
     .flatMap((call) => call.finished ?? [])
     .sort((a, b) => a.seq - b.seq);
-  return {
-    since,
-    files: new Map(results.flatMap(({ files }) => Object.entries(files ?? {}))),
-    masked: results.some(({ masked }) => masked) || hasMaskedInput(state),
-  };
+  const files = new Map([...state.past.files].map(([path, { version }]) => [path, version]));
+  for (const result of results) {
+    for (const [path, version] of Object.entries(result.files ?? {})) {
+      if (result.seq > (state.past.files.get(path)?.seq ?? -1)) files.set(path, version);
+    }
+  }
+  return { since, files, masked: state.past.masked || results.some(({ masked }) => masked) || hasMaskedInput(state) };
 }
 
 /** Whether `[secret]` is in an attachment, a memory file or a subagent's task. One that the user typed is a word. */

@@ -1,4 +1,4 @@
-import type { Part } from "./content.ts";
+import type { LoggedPart } from "./content.ts";
 import type { Ending, EntryOf, Flags, InputEntry } from "./entries.ts";
 import { emptyFlow, type Flow } from "./flow.ts";
 import type { ServerInstance } from "./lost-state.ts";
@@ -17,6 +17,9 @@ export interface State {
   /** The conversation, as compaction has left it. */
   history: HistoryItem[];
   calls: Map<string, CallState>;
+  past: PastCalls;
+  /** The calls in `calls` that a tool has made, and that have ended. */
+  nested: string[];
   /** Calls that began while a reply was streaming. If the reply is lost, so are they. */
   early: string[];
   /** The turns of all of its runs, and what they spent. */
@@ -51,9 +54,9 @@ export interface Input extends Pick<InputEntry, "stopHook" | "refusedFrom"> {
   seq: number;
   /** `answered` stands where a summary took away the reply that ended a request. */
   source: InputEntry["source"] | "summary" | "answered";
-  parts: Part[];
+  parts: LoggedPart[];
   /** The message as it was sent, if `parts` are cut. */
-  whole?: Part[];
+  whole?: LoggedPart[];
 }
 
 /** A reply and its calls. */
@@ -76,6 +79,15 @@ export interface CallState {
   started?: EntryOf<"started">;
   task?: EntryOf<"task">;
   finished?: EntryOf<"finished">;
+}
+
+/** What is left of the calls that are out of `calls`. */
+interface PastCalls {
+  /** The `seq` of each one's result, by its id. */
+  results: Map<string, number>;
+  /** The newest version of each file that one of them showed or wrote. */
+  files: Map<string, { seq: number; version: string }>;
+  masked: boolean;
 }
 
 export interface RunState {
@@ -134,6 +146,8 @@ export function emptyState(): State {
     at: 0,
     history: [],
     calls: new Map(),
+    past: { results: new Map(), files: new Map(), masked: false },
+    nested: [],
     early: [],
     replies: 0,
     acceptedSeq: 0,

@@ -4,6 +4,7 @@ import { count } from "../base/units.ts";
 import { type CompactionPlan, planAfterOverflow, planCompaction } from "./compaction.ts";
 import { textOf } from "./content.ts";
 import type { Ending } from "./entries.ts";
+import { planFileClearing } from "./file-limits.ts";
 import { historyTokens, settingsTokens } from "./history.ts";
 import { spendLimit, turnLimit } from "./limits.ts";
 import { isAnswered, openCalls, openQuestions, type State } from "./state.ts";
@@ -101,6 +102,8 @@ function endsMidReply({ history }: State): boolean {
 }
 
 function makeRoom(state: State, { window, compactAt }: StepContext): Step | undefined {
+  const files = planFileClearing(state.history);
+  if (files) return { type: "compact", plan: { tier: "stubs", upTo: 0, files } };
   const { overflow } = state.run;
   const urgent = overflow || state.tokens > window;
   if (!urgent && state.tokens < compactAt) return undefined;

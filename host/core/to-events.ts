@@ -22,6 +22,9 @@ type Silent =
 const SHORTENED =
   "A message is too much for the model, so it was cut. The model can search and page through its whole text, " +
   "but does not see an image or a PDF that was left out.";
+const CLEARED =
+  "The attached images and PDFs are too much for one request, so the model is sent the oldest no more. " +
+  "Attach again those that it still needs.";
 
 /** Takes an entry into the state, and gives its public events. */
 export function applyWithEvents(state: State, entry: Entry): Event[] {
@@ -32,8 +35,11 @@ export function applyWithEvents(state: State, entry: Entry): Event[] {
 }
 
 /** A stored log as the events that its runs gave, with each reply's text whole. It folds the log into `state`. */
-export function* replayLog(entries: Entry[], state = emptyState()): Generator<{ entry: Entry; events: Event[] }> {
-  for (const entry of entries) {
+export async function* replayLog(
+  entries: AsyncIterable<Entry>,
+  state = emptyState(),
+): AsyncGenerator<{ entry: Entry; events: Event[] }> {
+  for await (const entry of entries) {
     const blocks = entry.type === "reply" ? entry.blocks : [];
     const words = blocks.flatMap((block) =>
       block.type !== "call" && block.text ? { type: block.type, text: block.text } : [],
@@ -66,6 +72,7 @@ function eventsOfEntry(entry: Entry, state: State): Event[] {
     }
     case "compaction": {
       const event = compactionEvent(entry);
+      if (entry.files?.messages) return [event, { type: "warning", message: CLEARED }];
       return entry.shorten ? [event, { type: "warning", message: SHORTENED }] : [event];
     }
     default:

@@ -33,9 +33,10 @@ export function watchCalls(parent: CallScope): EarlyCalls {
   }
 
   function freeId(wanted: string): string {
-    const { calls, seq } = scope.journal.state;
+    const { calls, past, seq } = scope.journal.state;
     let id = wanted;
-    for (let suffix = seq; calls.has(id) || ids.includes(id); suffix++) id = `${wanted}_${suffix}`;
+    for (let suffix = seq; calls.has(id) || past.results.has(id) || ids.includes(id); suffix++)
+      id = `${wanted}_${suffix}`;
     return id;
   }
 

@@ -3,12 +3,12 @@ import { maskShapes } from "../base/credential-shapes.ts";
 import { numberLines } from "../base/line-numbers.ts";
 import { type Mask, maskValue } from "../base/secrets.ts";
 import { type Part, textPart } from "../core/content.ts";
-import { cutMiddle } from "../core/cut-middle.ts";
 import type { FinishedEntry } from "../core/entries.ts";
-import { BYTES_PER_TOKEN } from "../core/tokens.ts";
 import { errorResult, type Halt, type ToolResult } from "../core/tool.ts";
 import type { Call, CallScope, KnownCall } from "./call-scope.ts";
+import { storeFiles } from "./files/store.ts";
 import { takeInResult } from "./flow/intake.ts";
+import { trimResult } from "./trim-result.ts";
 
 /** How a call ended. If the tool ran, `result` is already masked. A refusal is masked as it is logged. */
 export interface CallOutcome {
@@ -59,10 +59,10 @@ export async function recordResult(
 ): Promise<ToolResult> {
   const ran = status === "ok" || status === "error";
   const result = ran ? outcome.result : cleanResult(outcome.result, scope.mask, false);
-  const shown = result.content.map((part) => (part.type === "text" ? textPart(part.numbered ?? part.text) : part));
   const tokens = Math.max(scope.resultTokens, (result.keep && scope.keptTokens) || 0);
-  const { content, whole } = trimResult(call.id, shown, tokens);
+  const { content, whole } = trimResult(call.id, result.content, tokens);
   if (whole !== undefined) await scope.journal.log.putResult(call.id, whole);
+  const logged = await storeFiles(content, scope.journal.log, call.parent === undefined);
 
   const digest = createHash("sha1").update(JSON.stringify([call.name, call.args]));
   for (const part of result.content) digest.update(part.type === "text" ? part.text : part.data);
@@ -74,7 +74,7 @@ export async function recordResult(
     tool: call.name,
     arguments: maskValue(call.args, scope.mask),
     status,
-    content: note ? [...content, textPart(`A hook adds: ${note}`)] : content,
+    content: note ? [...logged, textPart(`A hook adds: ${note}`)] : logged,
     wholeBytes: whole === undefined ? undefined : Buffer.byteLength(whole),
     digest: digest.digest("base64url").slice(0, 16),
     remedy: remedy && scope.mask(remedy),
@@ -83,24 +83,4 @@ export async function recordResult(
     ...{ child, denied, keep, instance, files, masked, spend, halt },
   });
   return result;
-}
-
-const NOTE_BYTES = 220;
-
-/** What the model sees of a result, and the whole text if that is not all of it. */
-export function trimResult(id: string, parts: Part[], tokens: number): { content: Part[]; whole?: string } {
-  const whole = parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
-  if (Buffer.byteLength(whole) <= tokens * BYTES_PER_TOKEN) return { content: parts };
-
-  const room = Math.max(0, tokens * BYTES_PER_TOKEN - NOTE_BYTES);
-  const cut = cutMiddle(whole, room, id, (middle) => ` (${countLines(middle)} lines)`);
-  // A slice would keep the whole text alive in memory for as long as the session, and a copy does not.
-  const shown = Buffer.from(cut).toString();
-  return { content: [textPart(shown), ...parts.filter((part) => part.type !== "text")], whole };
-}
-
-function countLines(text: string): number {
-  let lines = 1;
-  for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) lines += 1;
-  return lines;
 }

@@ -56,7 +56,9 @@ export function openCallContext(
       return result;
     },
     async result(call) {
-      const finished = journal.state.calls.get(call)?.finished;
+      const seq = journal.state.past.results.get(call);
+      const entry = seq === undefined ? journal.state.calls.get(call)?.finished : await journal.log.entry(seq);
+      const finished = entry?.type === "finished" ? entry : undefined;
       if (finished?.wholeBytes !== undefined) return journal.log.getResult(call);
       return finished ? textOf(finished.content) : wholeMessage(journal.state.history, call);
     },

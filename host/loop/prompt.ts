@@ -2,6 +2,7 @@ import { type Part, textPart } from "../core/content.ts";
 import type { NewEntry } from "../core/entries.ts";
 import type { HookInput } from "../core/policy.ts";
 import { hasPrompt } from "../core/state.ts";
+import { storeFiles } from "../gate/files/store.ts";
 import { runHooks } from "../gate/run-hooks.ts";
 import type { Run } from "./run.ts";
 
@@ -17,6 +18,6 @@ export async function takePrompt(run: Run, prompt: Part[], before: NewEntry[] = 
     if ((block ?? stop) !== undefined) return block || stop || `A ${hookInput.event} hook gave no reason.`;
     if (context) notes.push({ type: "input", source: "hook", parts: [textPart(context)] });
   }
-  await journal.record(...notes, { type: "input", source: "user", parts: prompt });
+  await journal.record(...notes, { type: "input", source: "user", parts: await storeFiles(prompt, journal.log) });
   return undefined;
 }

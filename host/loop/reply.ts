@@ -3,6 +3,7 @@ import type { Block, Delta, Failure } from "../core/model.ts";
 import { NO_SPEND, type Spend, totalTokens } from "../core/usage.ts";
 import { type EarlyCalls, watchCalls } from "../gate/early-calls.ts";
 import { askAhead } from "./ask-ahead.ts";
+import { loadFiles } from "./load-files.ts";
 import { currentModel, type Run } from "./run.ts";
 
 /** One request: its deltas go out as events, its reads start as they come, and its reply is logged. */
@@ -12,7 +13,8 @@ export async function requestReply(run: Run, ahead: boolean): Promise<Failure | 
   const { outputSchema } = journal.state.run.flags;
   const model = currentModel(run);
   const { system = "", tools = [] } = settings ?? {};
-  const request = { purpose: "turn", turn: replies, system, tools, messages: messagesOf(journal.state) } as const;
+  const messages = messagesOf(journal.state, await loadFiles(run));
+  const request = { purpose: "turn", turn: replies, system, tools, messages } as const;
   let watching: EarlyCalls | undefined;
   // Not before there is a reply, by when the run has the live catalog.
   const early = () => (watching ??= watchCalls(run));

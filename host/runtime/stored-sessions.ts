@@ -1,4 +1,4 @@
-import { readEntries } from "../adapters/store/sessions.ts";
+import { streamEntries } from "../adapters/store/sessions.ts";
 import { textOf } from "../core/content.ts";
 import type { Entry } from "../core/entries.ts";
 import { replyText } from "../core/history.ts";
@@ -32,11 +32,14 @@ export async function listSessions(runtime: Runtime, filter: { user?: string | u
 export async function readSession(runtime: Runtime, id: string): Promise<StoredSession> {
   const info = (await summariesOf(runtime, id)).find((summary) => summary.id === id);
   if (!info) throw new SessionError("no_session", `There is no session ${id} in this workspace.`);
-  const entries = await readEntries(await runtime.store(), id);
   const state = emptyState();
-  const events = [...replayLog(entries, state)].flatMap((step) => step.events);
+  const [messages, events]: [StoredSession["messages"], StoredSession["events"]] = [[], []];
+  for await (const step of replayLog(streamEntries(await runtime.store(), id), state)) {
+    messages.push(...messageIn(step.entry));
+    events.push(...step.events);
+  }
   const result = state.run.stop && resultOf(state, {});
-  return { ...info, metadata: state.run.flags.metadata, messages: entries.flatMap(messageIn), events, result };
+  return { ...info, metadata: state.run.flags.metadata, messages, events, result };
 }
 
 function messageIn(entry: Entry): StoredSession["messages"] {

@@ -4,7 +4,7 @@ import { head } from "../../host/base/clip.ts";
 import { imageType } from "../../host/base/image.ts";
 import type { ServerEnvironment } from "../environment.ts";
 import { MAX_BODY_BYTES } from "../http.ts";
-import { imageResult, MAX_IMAGE_BYTES } from "../image.ts";
+import { imageResult } from "../image.ts";
 import { PAGE_BYTES } from "../text.ts";
 import { type Download, download, parseUrl } from "./download.ts";
 import type { Guard } from "./guard.ts";
@@ -35,7 +35,7 @@ export function createReader(host: ServerEnvironment, guard: Guard) {
       throw new Error(`${got.url} answered HTTP ${got.status}.\n${head(said, 1000)}`.trim());
     }
     const mimeType = imageType(got.bytes);
-    if (mimeType && got.bytes.length <= MAX_IMAGE_BYTES) return imageResult(got.bytes, mimeType);
+    if (mimeType && !got.cut) return imageResult(got.bytes, mimeType);
 
     const text = withNotes(url, got, await textOf(got, signal));
     remember(recent, url, text);
@@ -54,7 +54,7 @@ async function textOf({ url, contentType, bytes }: Download, signal: AbortSignal
   const isUnnamed = type === "" || type === "application/octet-stream";
   if (isUnnamed ? bytes.subarray(0, 8000).includes(0) : !TEXT_TYPE.test(type)) {
     throw new Error(
-      `${url} is ${type || "binary"}. Only web pages, text, and images of up to ${MAX_IMAGE_BYTES / 1e6} MB can be read.`,
+      `${url} is ${type || "binary"}. Only web pages, text, and images of up to ${MAX_BODY_BYTES / 1e6} MB can be read.`,
     );
   }
   const isHtml =

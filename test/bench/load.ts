@@ -59,6 +59,10 @@ for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys
   const [tenth, full] = [await measure(perform, size / FACTOR), await measure(perform, size)];
   for (const command of Object.keys(full)) {
     const [small, large] = [tenth[command], full[command]];
+    if (large.megabytes > (large.mostMegabytes ?? Infinity)) {
+      console.log(`${name}: ${command} took over ${large.mostMegabytes} MB.`);
+      process.exitCode = 1;
+    }
     const figures = [compare(small.seconds, large.seconds, 2), compare(small.megabytes, large.megabytes, 0)];
     console.log(`| ${size.toLocaleString("en")} ${name} | \`${command}\` | ${figures.join(" | ")} |`);
   }

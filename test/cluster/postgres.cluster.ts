@@ -8,7 +8,7 @@ import { readEntries } from "../../host/adapters/store/sessions.ts";
 import { StaleWriterError } from "../../host/core/log.ts";
 import { input, opening, storeContract } from "../adapters/store/contract.ts";
 import { spendingContract } from "../adapters/store/spending-contract.ts";
-import { agentProject, calls, latch } from "../support/agent.ts";
+import { agentProject, calls, collect, latch } from "../support/agent.ts";
 import { project, ROOT, tempFolder, until } from "../support/project.ts";
 import { freePort, PASSWORD, sql, startPostgres } from "./services.ts";
 
@@ -33,7 +33,7 @@ test("a reply keeps its keys' order, and a result its NUL and lone surrogate, un
   const call = `\0${"id".repeat(9000)}`;
   await log.append(0, entries);
   await log.putResult(call, "\0 \ud83d");
-  expect(JSON.stringify(await log.read())).toBe(JSON.stringify(entries));
+  expect(JSON.stringify(await collect(log.entries()))).toBe(JSON.stringify(entries));
   expect(await log.getResult(call)).toBe("\0 \ud83d");
 });
 
@@ -50,7 +50,7 @@ test("schema version 1 opens, and a newer one is refused", async () => {
   expect(await store.list()).toMatchObject([{ id: "a", title: "A task", stop: "completed", updatedAt: 2000 }]);
   const log = await store.own("a");
   await log.append(2, [input(2)]);
-  expect([(await log.read()).length, await log.getResult("c")]).toEqual([3, "whole"]);
+  expect([(await collect(log.entries())).length, await log.getResult("c")]).toEqual([3, "whole"]);
   await sql(url, "INSERT INTO maitre_schema VALUES (2)");
   await expect(open(url)).rejects.toThrow(/schema version 2.*Upgrade maitre/);
 });
@@ -102,7 +102,7 @@ test("an append whose answer is lost after its commit is stored once, and succee
   const log = await store.own("a");
   await log.append(0, [opening("a"), input(1, "in doubt")]);
   await log.append(2, [input(2)]);
-  expect([lost, await log.read()]).toEqual([1, [opening("a"), input(1, "in doubt"), input(2)]]);
+  expect([lost, await collect(log.entries())]).toEqual([1, [opening("a"), input(1, "in doubt"), input(2)]]);
 });
 
 test("a crash of the server is ridden out, and loses nothing even with synchronous_commit off", async () => {

@@ -1,8 +1,8 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, UsageError } from "../../base/errors.ts";
-import { type Charge, chargesOf, unknownCharge } from "../../core/charges.ts";
-import { DamagedLogError } from "../../core/log.ts";
+import { type Charge, chargesOf, forCharging, unknownCharge } from "../../core/charges.ts";
+import type { Entry } from "../../core/entries.ts";
 import { fileLog } from "./file-log.ts";
 
 /** A log shorter than this is read about as quickly as a note of it. */
@@ -15,12 +15,13 @@ export async function fileCharges(folder: string, since: number): Promise<Charge
   const [note, stamp] = [join(folder, "charges.json"), `1 ${stat.size} ${stat.mtimeMs}`];
 
   async function read(from: number): Promise<Charge[]> {
+    const paid: Entry[] = [];
     try {
-      return chargesOf(await fileLog(folder).read(), { since: from });
+      for await (const entry of fileLog(folder).entries()) paid.push(...forCharging(entry));
+      return chargesOf(paid, { since: from });
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      const intact = error instanceof DamagedLogError ? error.intact : [];
-      return [...chargesOf(intact, { since: from }), unknownCharge(Math.round(stat?.mtimeMs ?? 0))];
+      return [...chargesOf(paid, { since: from }), unknownCharge(Math.round(stat?.mtimeMs ?? 0))];
     }
   }
 

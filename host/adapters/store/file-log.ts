@@ -1,24 +1,15 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { codeOf, messageOf } from "../../base/errors.ts";
+import { attempt, codeOf, messageOf } from "../../base/errors.ts";
 import { stringifyJson } from "../../base/json.ts";
 import type { Entry } from "../../core/entries.ts";
 import { type Log, LogError, SessionError, StaleWriterError } from "../../core/log.ts";
-import { collectEntries, damage, parseEntry } from "./format.ts";
+import { type Extent, logReader } from "./file-reader.ts";
+import { isFileName, matchesName } from "./format.ts";
 
 const fdatasync = promisify(fs.fdatasync);
-const NEWLINE = 10;
-
-/** What a log file holds. Bytes past `end` are a line that a crash tore. */
-interface Contents {
-  entries: Entry[];
-  end: number;
-  size: number;
-  /** The last entry is whole but for its newline. */
-  unterminated: boolean;
-}
 
 function readIfThere(file: string): Buffer | undefined {
   try {
@@ -29,41 +20,20 @@ function readIfThere(file: string): Buffer | undefined {
   }
 }
 
-function readContents(file: string): Contents {
-  const bytes = readIfThere(file) ?? Buffer.alloc(0);
-  let end = 0;
-  const entries = collectEntries((before) => {
-    while (end < bytes.length) {
-      const newline = bytes.indexOf(NEWLINE, end);
-      const next = newline === -1 ? bytes.length : newline + 1;
-      const where = `${file}:${before.length + 1}`;
-      const entry = parseEntry(bytes.toString("utf8", end, next), before.length, where);
-      if (!entry && newline === -1) break;
-      if (!entry) throw damage(where, "the line is not JSON");
-      before.push(entry);
-      end = next;
-    }
-  });
-  return { entries, end, size: bytes.length, unterminated: end > 0 && bytes[end - 1] !== NEWLINE };
-}
-
-/** `log.jsonl` and `results/` in a session's folder. Writes are synchronous, since one takes less than a thread hop. */
+/** `log.jsonl`, `results/` and `files/` in a session's folder. Writes are synchronous, since one takes less than a thread hop. */
 export function fileLog(folder: string): Log {
   const file = join(folder, "log.jsonl");
-  let known: (Omit<Contents, "entries"> & { count: number }) | undefined;
+  const files = join(folder, "files");
+  const reader = logReader(file);
+  let known: Extent | undefined;
   let fd: number | undefined;
   let nameIsDurable = false;
 
   // A call's id comes from a model, so it is not used as a file name.
   const resultFile = (call: string) => join(folder, "results", `${createHash("sha1").update(call).digest("hex")}.txt`);
 
-  function load(): { entries: Entry[]; position: NonNullable<typeof known> } {
-    const { entries, ...rest } = readContents(file);
-    return { entries, position: { ...rest, count: entries.length } };
-  }
-
   async function append(expectedSeq: number, entries: Entry[], durable: boolean): Promise<void> {
-    known ??= load().position;
+    known ??= await reader.extent();
     fd ??= fs.openSync(file, "a", 0o600);
     if (expectedSeq !== known.count || fs.fstatSync(fd).size !== known.size) {
       throw new StaleWriterError(`Another process has added to ${file}, so this one has stopped.`);
@@ -80,10 +50,21 @@ export function fileLog(folder: string): Log {
   }
 
   return {
-    async read() {
-      const { entries, position } = load();
-      known = position;
-      return entries;
+    async *entries(from) {
+      const extent = yield* reader.entries(from);
+      known ??= extent;
+    },
+    entry: reader.entry,
+    fill: (entries) => writing(file, () => writeDurably(file, linesOf(entries))),
+    putFile: (name, bytes) =>
+      writing(join(files, name), async () => {
+        if (readIfThere(join(files, name))?.equals(bytes)) return;
+        await fs.promises.mkdir(files, { recursive: true, mode: 0o700 });
+        await writeDurably(join(files, name), bytes);
+      }),
+    async getFile(name) {
+      const bytes = isFileName(name) ? attempt(() => fs.readFileSync(join(files, name))) : undefined;
+      return bytes && matchesName(bytes, name) ? bytes : undefined;
     },
     append: (expectedSeq, entries, options) =>
       writing(file, () => append(expectedSeq, entries, options?.durable ?? false)),
@@ -98,6 +79,26 @@ export function fileLog(folder: string): Log {
       fd = undefined;
     },
   };
+}
+
+async function* linesOf(entries: AsyncIterable<Entry>): AsyncGenerator<string> {
+  for await (const entry of entries) yield `${stringifyJson(entry)}\n`;
+}
+
+/** The file has its name only once it is whole. Its folder may be new too. */
+async function writeDurably(file: string, content: Uint8Array | AsyncIterable<string>): Promise<void> {
+  const draft = `${file}.${randomUUID()}`;
+  const handle = await fs.promises.open(draft, "w", 0o600);
+  try {
+    await fs.promises
+      .writeFile(handle, content)
+      .then(() => handle.datasync())
+      .finally(() => handle.close());
+    await fs.promises.rename(draft, file);
+  } finally {
+    await fs.promises.rm(draft, { force: true });
+  }
+  await Promise.all([dirname(file), dirname(dirname(file))].map(syncFolder));
 }
 
 /** A new file's name survives a power cut only once its folder is synced. Windows cannot open a folder. */

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { UsageError } from "../../base/errors.ts";
 import { isObject, parseJson } from "../../base/json.ts";
 import { type Entry, LOG_VERSION } from "../../core/entries.ts";
@@ -44,18 +45,6 @@ export function parseEntry(text: string, seq: number, where: string): Entry | un
   return entry;
 }
 
-/** The entries that `read` adds to a list. If it meets damage, the error carries those that it had added. */
-export function collectEntries(read: (entries: Entry[]) => void): Entry[] {
-  const entries: Entry[] = [];
-  try {
-    read(entries);
-    return entries;
-  } catch (error) {
-    if (error instanceof DamagedLogError) error.intact = entries;
-    throw error;
-  }
-}
-
 export function damage(where: string, what: string): DamagedLogError {
   return new DamagedLogError(
     `${where} is damaged: ${what}. It was left as it is. Restore it from a copy, or start a new session.`,
@@ -65,4 +54,13 @@ export function damage(where: string, what: string): DamagedLogError {
 export function checkSessionId(id: string): string {
   if (/^\w[\w.-]{0,199}$/.test(id)) return id;
   throw new UsageError(`"${id}" is not a session id. Run maitre sessions to list them.`);
+}
+
+/** A file's name comes from a log, and must lead nowhere else. */
+export function isFileName(name: string): boolean {
+  return /^[\da-f]{64}\.[a-z]{1,5}$/.test(name);
+}
+
+export function matchesName(bytes: Uint8Array, name: string): boolean {
+  return name.startsWith(createHash("sha256").update(bytes).digest("hex"));
 }

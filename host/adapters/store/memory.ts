@@ -5,8 +5,17 @@ import { type Log, StaleWriterError, type Store } from "../../core/log.ts";
 export function memoryLog(): Log {
   const stored: Entry[] = [];
   const results = new Map<string, string>();
+  const files = new Map<string, Buffer>();
   return {
-    read: async () => [...stored],
+    async *entries(from) {
+      yield* stored.slice(from);
+    },
+    entry: async (seq) => stored[seq],
+    async fill(entries) {
+      for await (const entry of entries) stored.push(entry);
+    },
+    putFile: async (name, bytes) => void files.set(name, Buffer.from(bytes)),
+    getFile: async (name) => files.get(name),
     async append(expectedSeq, entries) {
       if (expectedSeq !== stored.length) throw new StaleWriterError("Another writer has added to this log.");
       stored.push(...entries);

@@ -1,9 +1,22 @@
+import { isStored } from "../../core/content.ts";
 import type { Entry } from "../../core/entries.ts";
-import type { Store } from "../../core/log.ts";
+import { partsOf } from "../../core/files.ts";
+import type { Log, LogView, Store } from "../../core/log.ts";
 
 export async function readEntries(store: Store, id: string): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for await (const entry of streamEntries(store, id)) entries.push(entry);
+  return entries;
+}
+
+/** A session's entries, one at a time. A log can be far larger than memory. */
+export async function* streamEntries(store: Store, id: string): AsyncGenerator<Entry> {
   const log = await store.view(id);
-  return log.read().finally(() => log.close());
+  try {
+    yield* log.entries();
+  } finally {
+    await log.close();
+  }
 }
 
 /** A session's id, and those of its subagents at every depth, which extend it. */
@@ -25,8 +38,8 @@ export async function forkSession(store: Store, id: string, copy: string, length
   const rename = (member: string) => copy + member.slice(id.length);
   const original = await store.own(id);
   try {
-    const kept = (await original.read()).slice(0, length);
-    const calls = new Set(kept.flatMap((entry) => ("call" in entry ? entry.call : [])));
+    const calls = new Set<string>();
+    for await (const entry of firstEntries(original, length)) if ("call" in entry) calls.add(entry.call);
     const later = (await store.list(`${id}.`)).filter(
       ({ parent }) => parent?.session === id && !calls.has(parent.call),
     );
@@ -42,24 +55,44 @@ export async function forkSession(store: Store, id: string, copy: string, length
 async function copySession(store: Store, id: string, rename: (id: string) => string, length?: number): Promise<void> {
   const [from, to] = [await store.view(id), await store.own(rename(id))];
   try {
-    const entries = (await from.read()).slice(0, length);
-    for (const entry of entries) {
-      if (entry.type !== "finished" || entry.wholeBytes === undefined) continue;
-      const whole = await from.getResult(entry.call);
-      if (whole !== undefined) await to.putResult(entry.call, whole);
+    let copied = 0;
+    for await (const entry of firstEntries(from, length)) {
+      await copyAttached(entry, from, to);
+      copied += 1;
     }
-    const renamed = entries.map((entry): Entry => {
-      if (entry.type === "finished") return { ...entry, child: entry.child && rename(entry.child) };
-      if (entry.type !== "session") return entry;
-      return {
-        ...entry,
-        id: rename(id),
-        copied: entries.length,
-        parent: entry.parent && { ...entry.parent, session: rename(entry.parent.session) },
-      };
-    });
-    await to.append(0, renamed, { durable: true });
+    async function* renamed(): AsyncGenerator<Entry> {
+      for await (const entry of firstEntries(from, copied)) {
+        if (entry.type === "finished") yield { ...entry, child: entry.child && rename(entry.child) };
+        else if (entry.type !== "session") yield entry;
+        else {
+          const parent = entry.parent && { ...entry.parent, session: rename(entry.parent.session) };
+          yield { ...entry, id: rename(id), copied, parent };
+        }
+      }
+    }
+    await to.fill(renamed());
   } finally {
     await Promise.all([from.close(), to.close()]);
+  }
+}
+
+/** An entry's whole result and its files. One that is lost is lost to the copy too, which says so when it needs it. */
+async function copyAttached(entry: Entry, from: LogView, to: Log): Promise<void> {
+  if (entry.type === "finished" && entry.wholeBytes !== undefined) {
+    const whole = await from.getResult(entry.call);
+    if (whole !== undefined) await to.putResult(entry.call, whole);
+  }
+  for (const file of partsOf(entry).filter(isStored)) {
+    for (const { stored } of [file, ...(file.scaled?.pieces ?? [])]) {
+      const bytes = typeof stored === "string" && (await from.getFile(stored));
+      if (bytes) await to.putFile(stored, bytes);
+    }
+  }
+}
+
+async function* firstEntries(log: LogView, length = Infinity): AsyncGenerator<Entry> {
+  for await (const entry of log.entries()) {
+    if (entry.seq >= length) return;
+    yield entry;
   }
 }

@@ -1,8 +1,9 @@
+import { createHash } from "node:crypto";
 import { groupBy } from "../../base/data.ts";
-import { type Charge, chargesOf, type Spending, sumCharges } from "../../core/charges.ts";
+import { type Charge, chargesOf, forCharging, type Spending, sumCharges } from "../../core/charges.ts";
 import type { Entry } from "../../core/entries.ts";
 import type { SessionSummary, Store } from "../../core/log.ts";
-import { readEntries } from "./sessions.ts";
+import { streamEntries } from "./sessions.ts";
 
 interface Options {
   /** What `store.list()` gives, if the caller has it. */
@@ -57,15 +58,21 @@ async function leaveOutSharedPast(store: Store, twins: string[], charges: Map<st
   type Tree = Map<string, Tree>;
   const pasts: Tree = new Map();
   for (const id of twins) {
-    const entries = await readEntries(store, id).catch((): Entry[] => []);
+    const entries: Entry[] = [];
     let [branch, copied] = [pasts, 0];
-    for (const entry of entries) {
-      // A fork renames only sessions.
-      const text = JSON.stringify({ ...entry, id: undefined, parent: undefined, child: undefined });
-      if (branch.has(text)) copied += 1;
-      const next = branch.get(text) ?? new Map();
-      branch.set(text, next);
-      branch = next;
+    try {
+      for await (const entry of streamEntries(store, id)) {
+        entries.push(...forCharging(entry));
+        // A fork renames only sessions.
+        const text = JSON.stringify({ ...entry, id: undefined, parent: undefined, child: undefined });
+        const digest = createHash("sha1").update(text).digest("base64");
+        if (branch.has(digest)) copied += 1;
+        const next = branch.get(digest) ?? new Map();
+        branch.set(digest, next);
+        branch = next;
+      }
+    } catch {
+      continue;
     }
     if (copied > 0) charges.set(id, chargesOf(entries, { since, copied }));
   }

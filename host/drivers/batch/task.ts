@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readEntries } from "../../adapters/store/sessions.ts";
+import { streamEntries } from "../../adapters/store/sessions.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { Flags, StopReason } from "../../core/entries.ts";
 import type { Event, RunResult } from "../../core/events.ts";
@@ -58,7 +58,7 @@ export async function runTask(
   const own = { session, idempotent: true, retryFailed: isFailure(previous), onEvent };
   const result = await host.sessions.start(prompt, { ...options, ...own }).result;
   if (!previous && result.stop !== "error") return result;
-  const { run, replies, spend } = fold(await readEntries(await host.store(), session));
+  const { run, replies, spend } = await fold(streamEntries(await host.store(), session));
   // An account with no credit would fail every task in turn.
   if (["billing", "usage"].includes(run.stop?.request?.kind ?? "")) throw new UsageError(result.error);
   return { ...result, turns: replies, ...spend };

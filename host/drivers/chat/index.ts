@@ -3,7 +3,7 @@ import type { Config } from "../../../config/types.ts";
 import { childController } from "../../base/abort.ts";
 import { VERSION } from "../../base/package.ts";
 import { count } from "../../base/units.ts";
-import type { Entry, Flags } from "../../core/entries.ts";
+import type { Flags } from "../../core/entries.ts";
 import type { Event } from "../../core/events.ts";
 import { firstTimes } from "../../core/once.ts";
 import { emptyState } from "../../core/state.ts";
@@ -40,7 +40,7 @@ const FRAME_MS = 100;
 export interface Opening {
   message?: string;
   attach?: string[];
-  entries?: Entry[];
+  session?: string;
 }
 
 /** Talks with the user on the terminal until they leave. */
@@ -112,13 +112,13 @@ function createChat(host: Host, display: Display, flags: Flags, interrupt: Abort
   return chat;
 }
 
-function converse(chat: Chat, { message, attach, entries }: Opening): Promise<void> {
+async function converse(chat: Chat, { message, attach, session }: Opening): Promise<void> {
   const { host, editor, print } = chat;
   print((width) => [
     cut(`${bold("maitre")} ${dim(`${VERSION} · ${safeLine(host.config.workspace)}`)}`, width),
     ...hang("", dim("/help for commands · @ attaches a file · ! runs a command · esc interrupts"), width),
   ]);
-  if (entries) replay(chat, entries);
+  if (session) await replay(chat, session);
   // If there is no key, another model is offered before any first message is sent.
   chat.priorityJob = {
     text: "",

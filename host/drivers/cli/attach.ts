@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { messageOf, UsageError } from "../../base/errors.ts";
+import { SENT_IMAGE_BYTES } from "../../base/image.ts";
 import { MEGABYTE } from "../../base/units.ts";
 import type { Part } from "../../core/content.ts";
 import type { Host } from "../../runtime/api.ts";
@@ -21,7 +22,8 @@ export async function readAttachments(
   for (const name of names) {
     for (const part of await read(name, () => readAttachment(name, host))) {
       parts.push(part);
-      bytes += Buffer.byteLength(part.type === "text" ? part.text : part.data);
+      const size = Buffer.byteLength(part.type === "text" ? part.text : part.data);
+      bytes += part.type === "image" ? Math.min(size, (SENT_IMAGE_BYTES * 4) / 3) : size;
     }
     if (bytes > MAX_MEGABYTES * MEGABYTE) {
       throw new UsageError(

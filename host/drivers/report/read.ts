@@ -1,17 +1,19 @@
 import { clip } from "../../base/clip.ts";
 import type { Mask } from "../../base/secrets.ts";
 import type { Entry } from "../../core/entries.ts";
-import { apply } from "../../core/fold.ts";
-import { DamagedLogError, type Log, type Store } from "../../core/log.ts";
+import { withoutBytes } from "../../core/files.ts";
+import { DamagedLogError, type LogView, type Store } from "../../core/log.ts";
 import { childSessionId } from "../../core/session-id.ts";
-import { emptyState } from "../../core/state.ts";
 import { buildTimeline } from "./build-timeline.ts";
 import { maskEntry } from "./mask.ts";
-import { weighResults } from "./result-cost.ts";
+import { createResultWeigher } from "./result-cost.ts";
 import type { SessionTimeline, TimelineCall } from "./timeline.ts";
 
 /** The most bytes of whole results in one report. Past it, the largest lose their middles. */
 const WHOLE_BYTES = 64 * 2 ** 20;
+/** The most bytes of one log's long texts. Past it, each is cut to an equal share, but not to less than a short one. */
+const LOGGED_BYTES = 64 * 2 ** 20;
+const SHORT_BYTES = 300;
 
 /** Reads a session and its subagents', masked. Of a damaged log it gives the start. */
 export async function readTimeline(
@@ -19,15 +21,16 @@ export async function readTimeline(
   id: string,
   mask: Mask,
   wholeBytes = WHOLE_BYTES,
+  loggedBytes = LOGGED_BYTES,
 ): Promise<SessionTimeline> {
   const children = new Set((await store.list(`${id}.`)).map((child) => child.id));
   const cut: { session: string; call: TimelineCall; bytes: number }[] = [];
 
   async function read(session: string): Promise<SessionTimeline> {
-    const { entries: stored, damage } = await viewing(store, session, readIntact);
-    const entries = stored.map((entry) => maskEntry(entry, mask));
-    const timeline = { ...buildTimeline(session, entries), damage: damage && mask(damage) };
-    const costs = weighResults(entries);
+    const { entries, costs, damage, cutTo } = await viewing(store, session, (log) =>
+      readIntact(log, mask, loggedBytes),
+    );
+    const timeline = { ...buildTimeline(session, entries), damage: damage && mask(damage), cutTo };
     for (const call of timeline.calls) {
       const { seq = -1, wholeBytes: bytes } = call.finished ?? {};
       call.resultCost = costs.get(seq);
@@ -53,26 +56,55 @@ export async function readTimeline(
   return timeline;
 }
 
-type View = Pick<Log, "read" | "getResult">;
-
-async function viewing<Value>(store: Store, id: string, work: (log: View) => Promise<Value>): Promise<Value> {
+async function viewing<Value>(store: Store, id: string, work: (log: LogView) => Promise<Value>): Promise<Value> {
   const log = await store.view(id);
   return work(log).finally(() => log.close());
 }
 
-async function readIntact(log: View): Promise<{ entries: Entry[]; damage?: string }> {
+async function readIntact(log: LogView, mask: Mask, loggedBytes: number) {
+  const { costs, take } = createResultWeigher();
+  const sizes: number[] = [];
+  let length = 0;
   let damage: string | undefined;
-  const entries = await log.read().catch((error) => {
+  try {
+    for await (const entry of log.entries()) {
+      // A store checks that an entry has its fields, and only folding it shows whether they hold what they should.
+      try {
+        take(entry);
+      } catch {
+        throw new DamagedLogError(`Entry ${entry.seq} of the log is damaged: a field holds the wrong kind of value.`);
+      }
+      addTextSizes(withoutBytes(entry), sizes);
+      length += 1;
+    }
+  } catch (error) {
     if (!(error instanceof DamagedLogError)) throw error;
     damage = error.message;
-    return error.intact;
-  });
-  // A store checks that an entry has its fields, and only folding it shows whether they hold what they should.
-  const state = emptyState();
-  try {
-    for (const entry of entries) apply(state, entry);
-  } catch {
-    damage = `Entry ${state.seq} of the log is damaged: a field holds the wrong kind of value.`;
   }
-  return { entries: entries.slice(0, state.seq), damage };
+  const cutTo = findShare(sizes, loggedBytes);
+  const show: Mask = cutTo === undefined ? mask : (text) => clip(mask(text), cutTo);
+  const entries: Entry[] = [];
+  for await (const entry of length > 0 ? log.entries() : []) {
+    if (entries.push(maskEntry(withoutBytes(entry), show)) === length) break;
+  }
+  return { entries, costs, damage, cutTo };
+}
+
+function addTextSizes(entry: Entry, sizes: number[]): void {
+  const values: unknown[] = [entry];
+  for (const value of values) {
+    if (typeof value === "string" && value.length > SHORT_BYTES) sizes.push(Buffer.byteLength(value));
+    else if (typeof value === "object") for (const item of Object.values(value ?? {})) values.push(item);
+  }
+}
+
+/** The size to cut the longest texts to, if all of them do not fit in `room`. */
+function findShare(sizes: number[], room: number): number | undefined {
+  let left = room;
+  for (const [index, size] of sizes.sort((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (sizes.length - index));
+    if (size > share) return Math.max(SHORT_BYTES, share);
+    left -= size;
+  }
+  return undefined;
 }

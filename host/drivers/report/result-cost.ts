@@ -11,12 +11,12 @@ type Result = EntryOf<"finished">;
  * What each result cost over the session, by the `seq` of its entry. A result is paid for once as new input, and again
  * in each later request until a compaction clears it. The loop's own fold says when that is.
  */
-export function weighResults(entries: Entry[]): Map<number, ResultCost> {
+export function createResultWeigher(): { costs: Map<number, ResultCost>; take(entry: Entry): void } {
   const state = emptyState();
   const costs = new Map<number, ResultCost>();
   let carried = new Map<Result, ResultCost>();
   let earlierPrompt = 0;
-  for (const entry of entries) {
+  function take(entry: Entry): void {
     if (entry.type === "reply") {
       for (const result of newResults(state, costs)) {
         const resultCost = { tokens: partsTokens(result.content), requests: 0, cost: 0 };
@@ -32,7 +32,7 @@ export function weighResults(entries: Entry[]): Map<number, ResultCost> {
       carried = new Map([...carried].filter(([result]) => shown.has(result)));
     }
   }
-  return costs;
+  return { costs, take };
 }
 
 function newResults(state: State, known: Map<number, ResultCost>): Result[] {

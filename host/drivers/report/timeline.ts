@@ -18,6 +18,8 @@ export interface SessionTimeline {
   stop?: EntryOf<"stop">;
   /** Why its log could not be read to the end. */
   damage?: string;
+  /** Its log is so large that each longer text was cut to this many bytes. */
+  cutTo?: number;
 }
 
 export type TimelineItem =

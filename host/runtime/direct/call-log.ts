@@ -5,7 +5,7 @@ import { fold } from "../../core/fold.ts";
 import { type Journal, openJournal } from "../../core/journal.ts";
 import type { Log } from "../../core/log.ts";
 import type { State } from "../../core/state.ts";
-import { trimResult } from "../../gate/finish.ts";
+import { trimResult } from "../../gate/trim-result.ts";
 import type { DirectOrigin } from "../api.ts";
 import type { Runtime } from "../runtime.ts";
 
@@ -66,7 +66,7 @@ export async function openCallLog(runtime: Runtime, parts: CallLogParts): Promis
     return stored;
   }
 
-  const { seq, grants, flow } = await log.read().then(fold, async (error: unknown) => {
+  const { seq, grants, flow } = await fold(log.entries()).catch(async (error: unknown) => {
     await log.close();
     throw error;
   });
@@ -74,7 +74,7 @@ export async function openCallLog(runtime: Runtime, parts: CallLogParts): Promis
   await append([...(seq === 0 ? [openingOf(runtime, parts)] : []), { type: "run", flags }]);
   const shared: Log = {
     ...log,
-    read: async () => [],
+    async *entries() {},
     append: (_seq, entries, how) => append(entries, how?.durable),
   };
   return {

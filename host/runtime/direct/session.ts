@@ -1,4 +1,4 @@
-import { readEntries } from "../../adapters/store/sessions.ts";
+import { streamEntries } from "../../adapters/store/sessions.ts";
 import { childController, unlessAborted } from "../../base/abort.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { type Part, textPart } from "../../core/content.ts";
@@ -31,7 +31,7 @@ export async function openDirectCalls(
 ): Promise<DirectCalls> {
   const { parent } = origin;
   const session = parent ? childSessionId(parent.session, parent.call) : newSessionId();
-  const above = parent && fold(await readEntries(await runtime.store(), parent.session));
+  const above = parent && (await fold(streamEntries(await runtime.store(), parent.session)));
   // A direct call cannot stop and be answered later.
   const onAsk = given.onAsk === "wait" ? undefined : given.onAsk;
   const flags = { ...mergeFlags(above?.run.flags ?? {}, given), onAsk };
@@ -95,7 +95,8 @@ export async function openDirectCalls(
       const result = await passGateNow(scope, call);
       const restarted = carryResult(carried, result);
       // The logged content also has the hooks' note for the model.
-      const notes = journal.state.calls.get(id)?.finished?.content.slice(result.content.length) ?? [];
+      const added = journal.state.calls.get(id)?.finished?.content.slice(result.content.length) ?? [];
+      const notes = added.filter((part) => part.type === "text");
       return withNotes(result, restarted ? [...notes, textPart(describeLoss(restarted, true))] : notes);
     } finally {
       carried.grants.push(...journal.state.grants);

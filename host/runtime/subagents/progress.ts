@@ -1,4 +1,4 @@
-import { readEntries } from "../../adapters/store/sessions.ts";
+import { streamEntries } from "../../adapters/store/sessions.ts";
 import { clip, oneLine } from "../../base/clip.ts";
 import { stringifyJson } from "../../base/json.ts";
 import { textOf, textPart } from "../../core/content.ts";
@@ -15,15 +15,15 @@ const RESULT_BYTES = 4000;
 
 /** What a subagent that did not finish had changed, said and seen. The changes come first, where no cut reaches them. */
 export async function describeProgress(runtime: Runtime, session: string): Promise<string> {
-  const entries = await readEntries(await runtime.store(), session);
-  const statuses = new Map(entries.flatMap((entry) => (entry.type === "finished" ? [[entry.call, entry.status]] : [])));
-  const writes = new Map(
-    entries.flatMap((entry) => (entry.type === "started" && !entry.readOnly ? [[entry.call, entry]] : [])),
-  );
-  const changes = [...writes.values()].map(
-    (call) => `- ${nameCall(call)}: ${statuses.get(call.call) ?? "outcome unknown"}`,
-  );
-  const record = entries.flatMap(transcribe);
+  const statuses = new Map<string, string>();
+  const writes = new Map<string, string>();
+  const record: string[] = [];
+  for await (const entry of streamEntries(await runtime.store(), session)) {
+    if (entry.type === "finished") statuses.set(entry.call, entry.status);
+    if (entry.type === "started" && !entry.readOnly) writes.set(entry.call, nameCall(entry));
+    record.push(...transcribe(entry));
+  }
+  const changes = [...writes].map(([call, name]) => `- ${name}: ${statuses.get(call) ?? "outcome unknown"}`);
   return [
     changes.length > 0 ? `Its calls that could change things:\n${changes.join("\n")}` : "It changed nothing.",
     ...(record.length > 0 ? [`What it said and saw:\n${record.join("\n")}`] : []),

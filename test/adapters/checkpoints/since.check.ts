@@ -16,7 +16,7 @@ test("going back several messages restores their files in one step, keeps the us
   expect(changed()).toEqual(["a", "b", "one", "three"]);
 
   const before = w.all();
-  const since = { ...userMessages(await w.entries(session))[1], label: "task-1" };
+  const since = { ...(await userMessages(await w.entries(session)))[1], label: "task-1" };
   expect((await w.undo(first, { since })).outcome).toBe("done");
   expect(w.sh("ls; sed -n '1p;20p' a")).toBe("a\nb\none\n1\nuser\n");
 
@@ -35,6 +35,6 @@ test("going back to a message also takes back an undo that came after it", async
   await w.undo(first);
   await w.undo(first);
   expect(netChanges(checkpointsOf(w, session)).changes).toEqual([]);
-  await w.undo(first, { since: { ...userMessages(await w.entries(session))[1], label: "task-1" } });
+  await w.undo(first, { since: { ...(await userMessages(await w.entries(session)))[1], label: "task-1" } });
   expect(w.sh("ls")).toBe("one\n");
 });

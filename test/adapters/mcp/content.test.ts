@@ -34,13 +34,13 @@ test.each(Object.entries(IMAGES))("a %s is passed under its real type, unless it
   expect(inspectImage(data.subarray(0, -10))).toEqual({ problem: expect.stringContaining("cut short") });
 });
 
-test("an image that a model would refuse becomes a note, and its bytes are saved", async () => {
+test("an image that no model can be shown becomes a note, and its bytes are saved", async () => {
   const wide = Buffer.from(PNG);
-  wide.writeUInt32BE(8001, 16);
+  for (const at of [16, 20]) wide.writeUInt32BE(8001, at);
   const cases = [
     [Buffer.from("<svg/>"), "not a PNG"],
-    [Buffer.concat([PNG, Buffer.alloc(25_000_000)]), "over 3.75 MB"],
-    [wide, "8001×1"],
+    [Buffer.concat([PNG, Buffer.alloc(25_000_000)]), "over 20 MB"],
+    [wide, "8001x8001 it is over 64 million pixels"],
   ];
   for (const [data, problem] of cases) {
     const result = await convert({ content: [image(data)] });

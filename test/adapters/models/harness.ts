@@ -1,10 +1,10 @@
-import { crc32, deflateSync } from "node:zlib";
 import { onTestFinished } from "vitest";
 import { openModel } from "../../../host/adapters/models/index.ts";
 import { createSystem } from "../../../host/adapters/system/index.ts";
 import { fakeAnthropic } from "../../support/fake-anthropic.ts";
 import { fakeOpenAI } from "../../support/fake-openai.ts";
 import { fakeResponses } from "../../support/fake-responses.ts";
+import { drawPng, imagePart } from "../../support/images.ts";
 
 export const LS = {
   name: "ls",
@@ -22,18 +22,7 @@ export const result = (id, content = [text("ok")], isError = false) => ({ id, co
 
 /** A black PNG. */
 export function png(width = 1, height = 1) {
-  const u32 = (value) => Buffer.from([value >>> 24, value >>> 16, value >>> 8, value]);
-  function chunk(name, data) {
-    const body = Buffer.concat([Buffer.from(name), data]);
-    return Buffer.concat([u32(data.length), body, u32(crc32(body))]);
-  }
-  const bytes = Buffer.concat([
-    Buffer.from("\x89PNG\r\n\x1a\n", "latin1"),
-    chunk("IHDR", Buffer.concat([u32(width), u32(height), Buffer.from([8, 0, 0, 0, 0])])),
-    chunk("IDAT", deflateSync(Buffer.alloc((width + 1) * height))),
-    chunk("IEND", Buffer.alloc(0)),
-  ]);
-  return { type: "image", mediaType: "image/png", data: bytes.toString("base64") };
+  return imagePart(drawPng(width, height, () => 0));
 }
 
 /** A model, with `ask` for one request and `answer` for the history that follows a reply. */

@@ -1,6 +1,8 @@
+import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { forkSession, readEntries, removeSession } from "../../../host/adapters/store/sessions.ts";
 import { StaleWriterError } from "../../../host/core/log.ts";
+import { collect } from "../../support/agent.ts";
 
 export const opening = (id, more = {}) => ({
   seq: 0,
@@ -32,14 +34,14 @@ export function storeContract(open) {
     const store = await open();
     const text = "nul \0, line\nbreak, \u2028, 羊 😀";
     const log = await store.own("a");
-    expect(await log.read()).toEqual([]);
+    expect(await collect(log.entries())).toEqual([]);
     await log.append(0, [opening("a")]);
     await log.append(1, [input(1, text), input(2, "lone \ud83d")], { durable: true });
     await log.putResult("../odd/id", "first");
     await log.putResult("../odd/id", text);
 
     const view = await store.view("a");
-    expect(await view.read()).toEqual([opening("a"), input(1, text), input(2, "lone \ud83d")]);
+    expect(await collect(view.entries())).toEqual([opening("a"), input(1, text), input(2, "lone \ud83d")]);
     expect([await view.getResult("../odd/id"), await view.getResult("none")]).toEqual([text, undefined]);
     await Promise.all([view.close(), log.close()]);
   });
@@ -93,6 +95,62 @@ export function storeContract(open) {
     await log.append(3, [{ seq: 3, at: 3000, type: "run", flags: {} }, input(4)]);
     expect((await store.list())[0].stop).toBeUndefined();
     await log.close();
+  });
+
+  test("a log of many pages is read in order, whole or an entry at a time, and is forked whole", async () => {
+    const store = await open();
+    const texts = Array.from({ length: 2100 }, (_, at) => (at < 4 ? "羊".repeat(700_000) : `text ${at}`));
+    const entries = [opening("a"), ...texts.map((text, at) => input(at + 1, text))];
+    await stored(store, "a", entries);
+    await forkSession(store, "a", "b");
+    const view = await store.view("b");
+    expect([await view.entry(2100), await view.entry(5), await view.entry(2101)]).toEqual([
+      entries[2100],
+      entries[5],
+      undefined,
+    ]);
+    expect(await collect(view.entries(2099))).toEqual(entries.slice(2099));
+    expect((await collect(view.entries())).slice(1)).toEqual(entries.slice(1));
+    await view.close();
+  });
+
+  test("a log that is filled only in part is not there", async () => {
+    const store = await open();
+    const log = await store.own("a");
+    async function* failing() {
+      yield* [opening("a"), input(1, "x".repeat(5_000_000))];
+      expect(await store.list()).toEqual([]);
+      throw new Error("The source broke.");
+    }
+    await expect(log.fill(failing())).rejects.toThrow("The source broke.");
+    await log.close();
+    expect([await store.list(), await readEntries(store, "a")]).toEqual([[], []]);
+  });
+
+  test("files follow a fork as far as it goes, and go with their session", async () => {
+    const store = await open();
+    const contents = [0, 1, 2].map((byte) => Buffer.of(0, 255, byte));
+    const files = contents.map((bytes) => ({
+      type: "image",
+      mediaType: "image/png",
+      stored: `${createHash("sha256").update(bytes).digest("hex")}.png`,
+      bytes: 3,
+    }));
+    const log = await store.own("a");
+    for (const [at, bytes] of contents.entries()) await log.putFile(files[at].stored, bytes);
+    // A model chooses the ids of calls.
+    await log.putResult(files[0].stored, "a result");
+    const scaled = { ...files[0], scaled: { note: "", pieces: [files[1]] } };
+    await log.append(0, [opening("a"), { ...input(1), parts: [scaled] }, { ...input(2), parts: [files[2]] }]);
+    await log.close();
+
+    await forkSession(store, "a", "b", 2);
+    await removeSession(store, "a");
+    const [copy, gone] = [await store.view("b"), await store.view("a")];
+    const names = [...files.map(({ stored }) => stored), "../log.jsonl"];
+    expect(await Promise.all(names.map(copy.getFile))).toEqual([contents[0], contents[1], undefined, undefined]);
+    expect(await gone.getFile(names[0])).toBeUndefined();
+    await Promise.all([copy.close(), gone.close()]);
   });
 
   test("a fork and a removal take the results and the subagents along", async () => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { fileStore } from "../../../host/adapters/store/file-store.ts";
 import { readEntries } from "../../../host/adapters/store/sessions.ts";
+import { collect } from "../../support/agent.ts";
 import { tempFolder } from "../../support/project.ts";
 import { input, opening, storeContract } from "./contract.ts";
 
@@ -23,7 +24,7 @@ test("a last line that is torn at any byte is survived", async () => {
   for (let length = 0; length < last.length; length++) {
     const { store } = storeWith(Buffer.concat([Buffer.from(line(opening("a"))), last.subarray(0, length)]));
     const log = await store.own("a");
-    const entries = await log.read();
+    const entries = await collect(log.entries());
     expect(entries).toHaveLength(length === last.length - 1 ? 2 : 1);
     await log.append(entries.length, [input(entries.length)]);
     await log.close();
@@ -36,11 +37,11 @@ test.each([
   [line(opening("a")) + line(input(2)), /:2 is damaged: entry 1 is missing/],
   [line(opening("a")) + line({ seq: 1, type: "reply" }), /:2 is damaged: it lacks "blocks"/],
   [line(input(0)), /:1 is damaged/],
-  [line(opening("a", { version: 2 })), /format version 2.*Upgrade/],
+  [line(opening("a", { version: 3 })), /format version 3.*Upgrade/],
 ])("other damage is reported, and the file is left as it is: %#", async (content, message) => {
   const { store, file } = storeWith(content);
   const log = await store.own("a");
-  await expect(log.read()).rejects.toThrow(message);
+  await expect(collect(log.entries())).rejects.toThrow(message);
   await log.close();
   expect([readFileSync(file, "utf8"), (await store.list()).length]).toEqual([content, 1]);
 });
@@ -60,7 +61,7 @@ test("only the owner can read a session", async () => {
 test("a live owner is named, and a writer that finds the file changed stops", async () => {
   const { store, file } = storeWith(line(opening("a")));
   const log = await store.own("a");
-  await log.read();
+  await collect(log.entries());
   await expect(store.own("a")).rejects.toMatchObject({
     code: "in_use",
     message: expect.stringContaining(`in use by process ${process.pid}`),

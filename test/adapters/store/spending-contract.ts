@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { forkSession } from "../../../host/adapters/store/sessions.ts";
 import { addSpending, readCharges } from "../../../host/adapters/store/spending.ts";
+import { collect } from "../../support/agent.ts";
 
 export const HOUR = 3_600_000;
 export const spend = (cost) => ({ usage: { input: 10, output: 1, cacheRead: 0, cacheWrite: 0 }, cost });
@@ -18,7 +19,7 @@ export const reply = (at, model, cost) => ({
 /** Adds entries to a session, which is begun with `first` if it is new. */
 export async function extend(store, id, entries, first = {}) {
   const log = await store.own(id);
-  const { length } = await log.read();
+  const { length } = await collect(log.entries());
   const opening = { at: entries[0].at, type: "session", version: 1, id, workspace: "/w", title: "T", copied: 0 };
   const added = [...(length === 0 ? [{ ...opening, ...first }] : []), ...entries];
   await log.append(

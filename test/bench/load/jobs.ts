@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { inlineScreenshots, screenshots, textResults } from "./long-sessions.ts";
 
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 const call = (name, input) => ({ name, input });
@@ -92,6 +93,9 @@ export const JOBS = {
   servers: { size: 50, perform: servers },
   tools: { size: 5000, perform: tools },
   megabytes: { size: 100, perform: result },
+  screenshots: { size: 300, perform: screenshots },
+  "inline-screenshots": { size: 700, perform: inlineScreenshots },
+  "text-results": { size: 90_000, perform: textResults },
   sessions: { size: 10_000, perform: sessions },
   files: { size: 100_000, perform: files },
 };

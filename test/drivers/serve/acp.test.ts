@@ -22,13 +22,14 @@ const edit = { files__edit_file: { path: "a.txt", old_text: "two", new_text: "th
 async function withModel(replies) {
   const api = await fakeAnthropic(replies);
   onTestFinished(api.close);
-  return { api, editor: await openEditor(project({ "agent.yaml": { servers: { files } } }, api.env)) };
+  const place = project({ "agent.yaml": { servers: { files } } }, api.env);
+  return { api, dir: place.dir, editor: await openEditor(place) };
 }
 
 test("a prompt's images and resources reach the model, and its thoughts and text stream back", async () => {
   let release;
   const hold = new Promise((resolve) => (release = resolve));
-  const { api, editor } = await withModel([{ thinking: "Hm.", text: ["It is ", "red."], hold, holdAt: "text" }]);
+  const { api, dir, editor } = await withModel([{ thinking: "Hm.", text: ["It is ", "red."], hold, holdAt: "text" }]);
   const session = await editor.start();
   await expect(editor.prompt(session, [{ type: "audio", data: "", mimeType: "audio/wav" }])).rejects.toThrow("audio");
   const turn = editor.prompt(session, [
@@ -48,6 +49,8 @@ test("a prompt's images and resources reach the model, and its thoughts and text
     "[b.ts](/src/b.ts)",
   ]);
   expect(editor.of("usage_update")).toMatchObject([{ size: expect.any(Number), cost: { currency: "USD" } }]);
+  await editor.agent.request("session/load", { sessionId: session, cwd: dir, mcpServers: [] });
+  expect(editor.of("user_message_chunk")[1].content).toEqual({ type: "image", mimeType: "image/png", data: PNG });
 });
 
 test("calls have kinds, locations and diffs, the plan is shown, and a new process replays it all", async () => {

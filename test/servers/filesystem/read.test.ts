@@ -43,7 +43,7 @@ describe("read_file", () => {
   test("knows images and other encodings by their content", async () => {
     const { ok, fails, call } = await start({
       "picture.jpg": Buffer.from(PNG, "base64"),
-      "large.png": Buffer.concat([Buffer.from(PNG, "base64")], 4e6),
+      "large.png": Buffer.concat([Buffer.from(PNG, "base64")], 21e6),
       "not.png": "text",
       program: Buffer.from([127, 69, 0, 1]),
       wide: Buffer.from("\ufeffhé\n", "utf16le"),

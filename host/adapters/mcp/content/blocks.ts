@@ -3,6 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fieldsOf } from "../../../base/data.ts";
 import { messageOf } from "../../../base/errors.ts";
+import { SENT_IMAGE_BYTES } from "../../../base/image.ts";
 import { asText, isObject, type JsonObject, stringifyJson } from "../../../base/json.ts";
 import { type Part, textPart } from "../../../core/content.ts";
 import { inspectImage } from "./images.ts";
@@ -30,10 +31,11 @@ export async function toParts(blocks: unknown[], stateFolder: string): Promise<P
       continue;
     }
     const image = inspectImage(item.bytes);
-    const fits = images < MAX_IMAGES && imageBytes + item.bytes.length <= MAX_IMAGE_BYTES;
+    const sentBytes = Math.min(item.bytes.length, SENT_IMAGE_BYTES);
+    const fits = images < MAX_IMAGES && imageBytes + sentBytes <= MAX_IMAGE_BYTES;
     if ("mediaType" in image && fits) {
       images += 1;
-      imageBytes += item.bytes.length;
+      imageBytes += sentBytes;
       parts.push({ type: "image", mediaType: image.mediaType, data: item.bytes.toString("base64") });
       continue;
     }

@@ -1,8 +1,4 @@
-import { type ImageType, imageType, measureImage } from "../../../base/image.ts";
-
-/** The strictest limits among the model services: 5 MB of base64, and 8,000 pixels a side. */
-const MAX_BYTES = (5 * 1024 * 1024 * 3) / 4;
-const MAX_SIDE = 8000;
+import { findSizeProblem, type ImageType, imageType, measureImage } from "../../../base/image.ts";
 
 /** Whether the data reaches the format's end mark. */
 const IS_WHOLE: Record<ImageType, (bytes: Buffer) => boolean> = {
@@ -13,13 +9,12 @@ const IS_WHOLE: Record<ImageType, (bytes: Buffer) => boolean> = {
   "image/webp": (bytes) => bytes.readUInt32LE(4) + 8 <= bytes.length,
 };
 
-/** The real type of an image that every model service takes, or else why one would refuse it. */
+/** The real type of an image that a model can be shown, or else why none can. */
 export function inspectImage(bytes: Buffer): { mediaType: string } | { problem: string } {
   if (!imageType(bytes)) return { problem: "it is not a PNG, JPEG, GIF or WebP image" };
-  if (bytes.length > MAX_BYTES) return { problem: `it is over ${MAX_BYTES / 1024 / 1024} MB` };
   const image = measureImage(bytes);
+  const problem = findSizeProblem(bytes.length, image);
+  if (problem) return { problem };
   if (!image || !IS_WHOLE[image.mediaType](bytes)) return { problem: "it is damaged or cut short" };
-  const { mediaType, width, height } = image;
-  if (Math.max(width, height) <= MAX_SIDE) return { mediaType };
-  return { problem: `at ${width}×${height} it is over ${MAX_SIDE} pixels a side` };
+  return { mediaType: image.mediaType };
 }

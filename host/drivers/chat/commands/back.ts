@@ -1,15 +1,14 @@
 import { changedNames } from "../../../adapters/checkpoints/changed-files.ts";
 import { copyCheckpoints } from "../../../adapters/checkpoints/ledger.ts";
 import { type Moment, netChanges } from "../../../adapters/checkpoints/net-changes.ts";
-import { forkSession, readEntries } from "../../../adapters/store/sessions.ts";
+import { forkSession, streamEntries } from "../../../adapters/store/sessions.ts";
 import { clip, oneLine } from "../../../base/clip.ts";
 import { UsageError } from "../../../base/errors.ts";
 import { count } from "../../../base/units.ts";
 import { textOf, textPart } from "../../../core/content.ts";
-import type { EntryOf } from "../../../core/entries.ts";
 import { openJournal } from "../../../core/journal.ts";
 import { newSessionId } from "../../../core/session-id.ts";
-import { lengthBefore, userMessages } from "../../../core/user-messages.ts";
+import { type UserMessage, userMessages } from "../../../core/user-messages.ts";
 import { undo } from "../../cli/undo.ts";
 import { offerChoices } from "../offer.ts";
 import { isShellOutput } from "../shell.ts";
@@ -17,17 +16,14 @@ import { type Chat, sessionOf } from "../state.ts";
 import { notice } from "../view/blocks.ts";
 import { checkpointsOf } from "./diff.ts";
 
-type Message = EntryOf<"input">;
-
-const typedIn = ({ parts }: Message) => textOf(parts.slice(0, 1));
+const typedIn = ({ parts }: UserMessage) => textOf(parts.slice(0, 1));
 
 /** Goes on in a fork that ends before one of the user's messages, and gives them that message to edit. */
 export async function goBack(chat: Chat, number: string, signal: AbortSignal): Promise<void> {
   const { host, print } = chat;
   const session = sessionOf(chat);
   const store = await host.store();
-  const entries = session ? await readEntries(store, session) : [];
-  const messages = userMessages(entries);
+  const messages = session ? await userMessages(streamEntries(store, session)) : [];
   if (!session || messages.length === 0) return print(notice("info", "There is no message to go back to."));
   const message = await pickMessage(chat, messages, number, signal);
   if (!message) return;
@@ -39,7 +35,7 @@ export async function goBack(chat: Chat, number: string, signal: AbortSignal): P
   if (!(await settleFiles(chat, session, since, signal))) return print(notice("info", "Nothing was changed."));
 
   const copy = newSessionId();
-  await forkSession(store, session, copy, lengthBefore(entries, message));
+  await forkSession(store, session, copy, message.lengthBefore);
   copyCheckpoints(host.config.stateFolder, session, copy);
   const log = await store.own(copy);
   try {
@@ -51,13 +47,13 @@ export async function goBack(chat: Chat, number: string, signal: AbortSignal): P
   } finally {
     await log.close();
   }
-  chat.shellOutput.unshift(...message.parts.filter(isShellOutput));
+  chat.shellOutput.unshift(...message.parts.filter((part) => part.type === "text").filter(isShellOutput));
   // What was queued was meant for the conversation that is left behind.
   chat.editor.restore([typedIn(message), ...chat.queue.splice(0).map(({ text }) => text)]);
   print(notice("done", `Went back to before "${since.label}". The conversation as it was: /resume ${session}`));
 }
 
-async function pickMessage(chat: Chat, messages: Message[], number: string, signal: AbortSignal) {
+async function pickMessage(chat: Chat, messages: UserMessage[], number: string, signal: AbortSignal) {
   if (number === "") {
     const choices = messages.map((value, index) => ({ value, label: `${index + 1}. ${oneLine(typedIn(value), 300)}` }));
     return offerChoices(chat, "Go back to before which message?", choices.reverse(), signal);

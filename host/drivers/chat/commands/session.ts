@@ -1,4 +1,3 @@
-import { readEntries } from "../../../adapters/store/sessions.ts";
 import { UsageError } from "../../../base/errors.ts";
 import { emptyState, isAnswered } from "../../../core/state.ts";
 import { findIn } from "../../cli/sessions/find.ts";
@@ -43,14 +42,13 @@ export async function resume(chat: Chat, given: string, signal: AbortSignal): Pr
   const store = await chat.host.store();
   const id = given ? await findIn(store, given) : await pickSession(chat, signal);
   if (!id && !given) return;
-  const entries = id ? await readEntries(store, id) : [];
-  const [first] = entries;
-  if (first?.type !== "session" || first.parent)
+  const first = id ? (await store.list(id)).find((session) => session.id === id) : undefined;
+  if (!first || first.parent || first.direct)
     throw new UsageError(`There is no session ${given || id} to take up. /resume alone lists them.`);
   const { workspace, file } = chat.host.config;
   if (first.workspace !== workspace || first.configFile !== file)
     throw new UsageError(`That session has another workspace or config. Leave, and run: maitre chat --resume ${id}`);
-  replay(chat, entries);
+  await replay(chat, first.id);
   await checkModel(chat);
 }
 

@@ -1,23 +1,25 @@
+import { streamEntries } from "../../../adapters/store/sessions.ts";
 import { count } from "../../../base/units.ts";
 import { textOf } from "../../../core/content.ts";
-import type { Entry } from "../../../core/entries.ts";
 import { emptyState } from "../../../core/state.ts";
 import { replayLog } from "../../../core/to-events.ts";
+import { userMessages } from "../../../core/user-messages.ts";
 import type { Chat } from "../state.ts";
 import { notice, userMessage } from "./blocks.ts";
 
 const REPLAYED_MESSAGES = 10;
 
 /** Makes a stored session the chat's own, and shows how it ended. */
-export function replay(chat: Chat, entries: Entry[]): void {
+export async function replay(chat: Chat, id: string): Promise<void> {
+  const store = await chat.host.store();
   const state = emptyState();
   const { transcript, print } = chat;
-  const messages = entries.filter((entry) => entry.type === "input" && entry.source === "user");
+  const messages = await userMessages(streamEntries(store, id));
   const earlier = Math.max(0, messages.length - REPLAYED_MESSAGES);
   const from = messages[earlier]?.seq ?? 0;
   const left = earlier > 0 ? ` Its first ${count(earlier, "message")} are not shown.` : "";
-  print(notice("done", `Resumed session ${entries[0]?.type === "session" ? entries[0].id : ""}.${left}`));
-  for (const { entry, events } of replayLog(entries, state)) {
+  print(notice("done", `Resumed session ${id}.${left}`));
+  for await (const { entry, events } of replayLog(streamEntries(store, id), state)) {
     if (entry.seq < from) continue;
     if (entry.type === "input" && entry.source === "user") print(userMessage(textOf(entry.parts.slice(0, 1))));
     for (const event of events) transcript.tell(event);

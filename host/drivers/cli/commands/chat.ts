@@ -28,9 +28,9 @@ async function openChat(message: string, options: Options): Promise<void> {
   // The chat moves to the workspace, and these were named from here.
   const attach = options.attach?.map((name) => (existsSync(name) ? resolve(name) : name));
   const retry = { command: "chat --resume", words: message ? [message] : [] };
-  const { config, entries } = resume
+  const { config, id } = resume
     ? await (await import("../sessions/find.ts")).reopenSession(resume === true ? undefined : resume, options, retry)
-    : { config: await openConfig(options), entries: undefined };
+    : { config: await openConfig(options), id: undefined };
   const { chatOnTerminal } = await import("../../chat/index.ts");
-  await chatOnTerminal(config, flagsOf(options), { message, attach, entries });
+  await chatOnTerminal(config, flagsOf(options), { message, attach, session: id });
 }

@@ -24,8 +24,12 @@ function writeReport(given: string | undefined, options: { config?: string; outp
     const configs = [configFile, options.config].flatMap((file) => (file ? [resolve(file)] : []));
     const mask = await reportMask(configs, { workspace, env: process.env });
     const story = await readTimeline(store, id, mask);
-    for (const { damage } of withSubagents(story))
+    for (const { id: session, damage, cutTo } of withSubagents(story)) {
       if (damage) report("warning", `${damage} The report shows what comes before.`);
+      const whole = `For all of them: maitre sessions show ${session} --json`;
+      if (cutTo)
+        report("warning", `The session is large, so each text shows its two ends, ${cutTo} bytes in all. ${whole}`);
+    }
     const page = renderPage(story);
     if (options.output === "-") return print(page);
     print(save(options.output ?? `maitre-${id}.html`, page));

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { fold } from "../../../core/fold.ts";
 import { addRunFlags, flagsOf, type RunFlags, wantsChat } from "../run/flags.ts";
 import { printRun } from "../run/print-run.ts";
 import { readPrompt } from "../run/stdin.ts";
@@ -14,14 +13,14 @@ export function define(command: Command): void {
       "a new message; without one, the session goes on from where it stopped, or opens in the chat",
     )
     .action(async (given: string | undefined, words: string[], flags: RunFlags) => {
-      const { id, entries, config } = await reopenSession(given, flags, { command: "resume", words });
-      const isIdle = words.length === 0 && fold(entries).run.stop?.reason === "completed";
+      const { id, state, config } = await reopenSession(given, flags, { command: "resume", words });
+      const isIdle = words.length === 0 && state.run.stop?.reason === "completed";
       if (isIdle && wantsChat(flags)) {
         const { chatOnTerminal } = await import("../../chat/index.ts");
-        return chatOnTerminal(config, flagsOf(flags), { entries, attach: flags.attach });
+        return chatOnTerminal(config, flagsOf(flags), { session: id, attach: flags.attach });
       }
       if (isIdle && !flags.quiet) report("info", `This session is complete. To go on: maitre resume ${id} "a message"`);
-      const kept = entries.findLast((entry) => entry.type === "run")?.flags;
+      const kept = state.run.flags;
       await printRun(config, flags, await readPrompt(words, false, flags.stdin), { session: id, kept });
     });
 }

@@ -1,22 +1,21 @@
 import { type Command, Option } from "commander";
 import { removeCheckpoints } from "../../../adapters/checkpoints/ledger.ts";
 import { openStore } from "../../../adapters/store/index.ts";
-import { forkSession, readEntries, removeSession } from "../../../adapters/store/sessions.ts";
+import { forkSession, removeSession, streamEntries } from "../../../adapters/store/sessions.ts";
 import { oneLine } from "../../../base/clip.ts";
 import { groupBy } from "../../../base/data.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
-import { stringifyJson } from "../../../base/json.ts";
 import { count } from "../../../base/units.ts";
 import type { SessionSummary, Store } from "../../../core/log.ts";
 import { batchOf, newSessionId } from "../../../core/session-id.ts";
-import { lengthBefore, userMessages } from "../../../core/user-messages.ts";
+import { userMessages } from "../../../core/user-messages.ts";
 import { formatMinute } from "../../describe.ts";
 import { addConfigFlag, duration, positiveInteger } from "../run/flags.ts";
 import { withSession } from "../sessions/find.ts";
 import { GROUPINGS, type ListOptions, listSessions } from "../sessions/list.ts";
+import { showEntries, showTranscript } from "../sessions/show.ts";
 import { parseAge, since } from "../sessions/since.ts";
 import { localPlace, stateFolderOf } from "../sessions/state-folders.ts";
-import { transcribe } from "../sessions/transcript.ts";
 import { print, report } from "../terminal.ts";
 
 interface Options extends ListOptions {
@@ -78,11 +77,8 @@ function row({ id, updatedAt, stop, title, workspace }: SessionSummary): string 
 
 function show(given: string | undefined, options: Options): Promise<void> {
   return withSession(given, options, async ({ id, store }) => {
-    const entries = await readEntries(store, id);
-    if (options.json) return print(stringifyJson(entries));
-    const numbers = new Map(userMessages(entries).map(({ seq }, index) => [seq, `\n(message ${index + 1})`]));
-    const lines = entries.map((entry) => (numbers.get(entry.seq) ?? "") + (transcribe(entry) ?? ""));
-    print(lines.filter(Boolean).join("\n"));
+    const log = await store.view(id);
+    await (options.json ? showEntries(log) : showTranscript(log)).finally(() => log.close());
   });
 }
 
@@ -97,10 +93,9 @@ function fork(given: string | undefined, options: Options): Promise<void> {
 }
 
 async function findCut(store: Store, id: string, number: number): Promise<number> {
-  const entries = await readEntries(store, id);
-  const messages = userMessages(entries);
+  const messages = await userMessages(streamEntries(store, id));
   const message = messages[number - 1];
-  if (message) return lengthBefore(entries, message);
+  if (message) return message.lengthBefore;
   throw new UsageError(
     `Session ${id} has ${count(messages.length, "message")} of yours, and no message ${number}. To see them: maitre sessions show ${id}`,
   );

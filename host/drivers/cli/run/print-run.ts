@@ -1,10 +1,11 @@
 import type { Config } from "../../../../config/types.ts";
-import { readEntries } from "../../../adapters/store/sessions.ts";
+import { streamEntries } from "../../../adapters/store/sessions.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { stringifyJson } from "../../../base/json.ts";
 import type { Part } from "../../../core/content.ts";
 import type { Flags } from "../../../core/entries.ts";
 import type { Event, RunResult } from "../../../core/events.ts";
+import { fold } from "../../../core/fold.ts";
 import { SessionError } from "../../../core/log.ts";
 import type { Mode } from "../../../core/mode.ts";
 import type { Asker } from "../../../core/question.ts";
@@ -73,12 +74,11 @@ export async function printRun(
 
 /** A resume would then fail in the same way. The error may also be the log's own, which has been reported. */
 async function isModelMisnamed(host: Host, session: string): Promise<boolean> {
-  const entries = await host
+  const state = await host
     .store()
-    .then((store) => readEntries(store, session))
-    .catch(() => []);
-  const stop = entries.findLast((entry) => entry.type === "stop");
-  return stop?.type === "stop" && stop.request?.kind === "usage";
+    .then((store) => fold(streamEntries(store, session)))
+    .catch(() => undefined);
+  return state?.run.stop?.request?.kind === "usage";
 }
 
 function printAnswer({ output, text }: RunResult): void {

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { Config } from "../../../../config/types.ts";
 import { openStore } from "../../../adapters/store/index.ts";
-import { readEntries } from "../../../adapters/store/sessions.ts";
+import { streamEntries } from "../../../adapters/store/sessions.ts";
 import { UsageError } from "../../../base/errors.ts";
-import type { Entry, SessionEntry } from "../../../core/entries.ts";
+import type { SessionEntry } from "../../../core/entries.ts";
 import { fold } from "../../../core/fold.ts";
 import type { Store } from "../../../core/log.ts";
 import type { State } from "../../../core/state.ts";
@@ -65,23 +65,22 @@ export async function findIn(
 /** With `here`, the user says that the folder at the session's path is its workspace. */
 type Reopening = ConfigChoice & { here?: boolean };
 
-/** A session's entries, and the config to carry it on with: its own file, in its own workspace. */
+/** A session's state, and the config to carry it on with: its own file, in its own workspace. */
 export function reopenSession(
   given: string | undefined,
   options: Reopening,
   retry?: { command: string; words: string[] },
-): Promise<{ id: string; entries: Entry[]; config: Config }> {
+): Promise<{ id: string; state: State; config: Config }> {
   async function reopen(found: Found) {
-    const { entries, state, first } = await readConversation(found);
-    return { id: found.id, entries, config: await configToGoOn(found, first, state, options) };
+    const { state, first } = await readConversation(found);
+    return { id: found.id, state, config: await configToGoOn(found, first, state, options) };
   }
   return withSession(given, options, reopen, retry && suggestLast(given, retry));
 }
 
 /** It throws unless the session is one that a user can carry on. */
 export async function readConversation({ id, store }: Found) {
-  const entries = await readEntries(store, id);
-  const state = fold(entries);
+  const state = await fold(streamEntries(store, id));
   const first = state.session;
   if (!first)
     throw new UsageError(`Session ${id} ended before it had stored anything. Start it again with maitre run.`);
@@ -93,7 +92,7 @@ export async function readConversation({ id, store }: Found) {
   if (first.parent) {
     throw new UsageError(`Session ${id} is a subagent's. Carry on its parent instead: ${first.parent.session}`);
   }
-  return { entries, state, first };
+  return { state, first };
 }
 
 export async function configToGoOn(

@@ -4,11 +4,12 @@ import type { Config } from "../../../../config/types.ts";
 import { unlessAborted } from "../../../base/abort.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { VERSION } from "../../../base/package.ts";
-import type { Entry, Flags } from "../../../core/entries.ts";
+import type { Flags } from "../../../core/entries.ts";
 import { newSessionId } from "../../../core/session-id.ts";
+import { emptyState, type State } from "../../../core/state.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { MAX_MESSAGE_BYTES } from "../limits.ts";
-import { type Editor, send } from "./editor.ts";
+import type { Editor } from "./editor.ts";
 import { isUnused, markUnused } from "./empty-sessions.ts";
 import { modesOf, setMode } from "./modes.ts";
 import { replay } from "./replay.ts";
@@ -24,7 +25,7 @@ interface Options {
   /** The config that applies in a folder, if it is trusted. */
   configFor(workspace: string): Promise<Config>;
   /** A stored session, with its own config. */
-  reopen(session: string): Promise<{ id: string; entries: Entry[]; config: Config }>;
+  reopen(session: string): Promise<{ id: string; state: State; config: Config }>;
   onHost(host: Host): void;
 }
 
@@ -63,17 +64,17 @@ function createAgent(sessions: EditorSessions, { warn, configFor, reopen, worksp
   const editorOf = (client: acp.AgentContext, sessionId: string): Editor => ({ client, sessionId, can, warn });
 
   async function resume({ sessionId, cwd, mcpServers = [] }: acp.ResumeSessionRequest, client: acp.AgentContext) {
-    const { id, entries, config } = await reopen(sessionId).catch(async (error: unknown) => {
+    const { id, state, config } = await reopen(sessionId).catch(async (error: unknown) => {
       const config = await configFor(folderOf(cwd)).catch(() => undefined);
       if (!config || !isUnused(config, sessionId)) throw error;
-      return { id: sessionId, entries: [], config };
+      return { id: sessionId, state: emptyState(), config };
     });
     if (id !== sessionId) throw new UsageError(`There is no session ${sessionId}. Give a whole id, such as ${id}.`);
     if (config.workspace !== folderOf(cwd)) {
       throw new UsageError(`Session ${id} belongs to ${config.workspace}. Open that folder to carry it on.`);
     }
     const editor = editorOf(client, id);
-    return { editor, entries, config: await sessions.open(editor, config, mcpServers, entries) };
+    return { editor, config: await sessions.open(editor, config, mcpServers, state.run.flags) };
   }
 
   return acp
@@ -87,14 +88,18 @@ function createAgent(sessions: EditorSessions, { warn, configFor, reopen, worksp
         const sessionId = newSessionId();
         const config = await configFor(folderOf(cwd));
         markUnused(config, sessionId);
-        await sessions.open(editorOf(client, sessionId), config, mcpServers, []);
+        await sessions.open(editorOf(client, sessionId), config, mcpServers, {});
         return { sessionId, modes: modesOf(sessions.find(sessionId)) };
       }),
     )
     .onRequest("session/load", ({ params, client }) =>
       withErrorMessage(async () => {
-        const { editor, entries, config } = await resume(params, client);
-        for (const update of replay(entries, config)) send(editor, update);
+        const { editor, config } = await resume(params, client);
+        const { sessionId } = editor;
+        const store = await sessions.find(sessionId).host.store();
+        // Each is waited for, so that a long session is not all in memory on its way out.
+        for await (const update of replay(store, sessionId, config))
+          await client.notify("session/update", { sessionId, update });
         return { modes: modesOf(sessions.find(params.sessionId)) };
       }),
     )

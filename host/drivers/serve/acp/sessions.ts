@@ -1,8 +1,7 @@
 import type { ContentBlock, McpServer, StopReason } from "@agentclientprotocol/sdk";
 import type { Config } from "../../../../config/types.ts";
 import { UsageError } from "../../../base/errors.ts";
-import type { Entry, Flags } from "../../../core/entries.ts";
-import { fold } from "../../../core/fold.ts";
+import type { Flags } from "../../../core/entries.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { openHost } from "../../../runtime/host.ts";
 import { mergeFlags } from "../../../runtime/run-settings.ts";
@@ -13,8 +12,8 @@ import { takeTurn } from "./turn.ts";
 
 /** The sessions that the editor has open. */
 export interface EditorSessions {
-  /** `entries` are those of a session that is stored already. One that is open is replaced. */
-  open(editor: Editor, config: Config, servers: McpServer[], entries: Entry[]): Promise<Config>;
+  /** `kept` are the flags of a session that is stored already. One that is open is replaced. */
+  open(editor: Editor, config: Config, servers: McpServer[], kept: Flags): Promise<Config>;
   /** It throws if the session is not open. */
   find(id: string): EditorSession;
   prompt(id: string, blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason>;
@@ -62,11 +61,11 @@ export function createEditorSessions(given: Flags, onHost: (host: Host) => void)
   }
 
   return {
-    async open(editor, config, servers, entries) {
+    async open(editor, config, servers, kept) {
       const merged = await withEditorServers(config, servers, editor.warn);
       if (closed) throw new UsageError("maitre is closing.");
       const configServers = config.servers.map(({ name }) => name);
-      const flags = mergeFlags(fold(entries).run.flags, given);
+      const flags = mergeFlags(kept, given);
       const earlier = sessions.get(editor.sessionId);
       sessions.set(editor.sessionId, { editor, host: hostFor(merged), flags, configServers });
       await end(earlier);

@@ -1,0 +1,38 @@
+import type { CallState, State } from "./state.ts";
+
+/**
+ * Keeps only a few facts of calls that are over and that the model is not sent whole, so that memory does not grow
+ * with the log. Their results are read from the log when they are asked for.
+ */
+export function retireCalls(state: State, calls: Iterable<[string, CallState | undefined]>): void {
+  for (const [id, call] of calls) {
+    if (!call?.finished) continue;
+    const { seq, files, masked } = call.finished;
+    state.calls.delete(id);
+    state.past.results.set(id, seq);
+    state.past.masked ||= masked === true;
+    for (const [path, version] of Object.entries(files ?? {})) {
+      if (seq > (state.past.files.get(path)?.seq ?? -1)) state.past.files.set(path, { seq, version });
+    }
+  }
+}
+
+/** After a compaction: all but the calls of the rounds from `upTo` on, and of the last one. */
+export function retireCompactedCalls(state: State, upTo: number): void {
+  const rounds = state.history.filter((item) => item.type === "round");
+  const recent = rounds.filter((round, index) => round.seq >= upTo || index === rounds.length - 1);
+  const kept = new Set(recent.flatMap((round) => round.calls.map(({ block }) => block.id)));
+  const old = [...state.calls].filter(([id, call]) => !kept.has(id) && !call.finished?.parent);
+  retireCalls(state, old);
+}
+
+/** At a reply: the calls that earlier replies' scripts made. */
+export function retireNestedCalls(state: State): void {
+  const early = new Set(state.early);
+  const over = state.nested.filter((id) => !early.has(id));
+  state.nested = state.nested.filter((id) => early.has(id));
+  retireCalls(
+    state,
+    over.map((id) => [id, state.calls.get(id)]),
+  );
+}

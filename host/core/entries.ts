@@ -63,6 +63,8 @@ export interface Caller {
   /** Digests of the request's idempotency key, and of its body. */
   key?: string;
   body?: string;
+  /** Its prompt waits in the database, for a worker. */
+  queued?: true;
 }
 
 export interface SessionEntry {

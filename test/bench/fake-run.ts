@@ -18,13 +18,13 @@ export function dataFolder() {
 }
 
 /** Runs one task in a new folder that holds `files`, as JSON. It throws unless the run and all its calls succeed. */
-export async function runAgainstFake(files, prompt, replies, moreEnv = {}) {
+export async function runAgainstFake(files, prompt, replies) {
   const folder = mkdtempSync(join(tmpdir(), "maitre-bench-"));
   const api = await fakeAnthropic(replies);
   try {
     for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), JSON.stringify(content));
     const args = [CLI, "run", "--config", "agent.yaml", "-m", MODEL, "--output-format", "stream-json", prompt];
-    const env = { PATH: process.env.PATH, HOME: folder, ...moreEnv, ...api.env };
+    const env = { PATH: process.env.PATH, HOME: folder, ...api.env };
     const running = promisify(execFile)(process.execPath, args, { cwd: folder, env, maxBuffer: 2 ** 30 });
     running.child.stdin.end();
     const events = (await running).stdout

@@ -60,7 +60,7 @@ export function apply(state: State, entry: Entry): void {
       applyDecision(state, entry);
       break;
     case "answer":
-      Object.assign(callState(state, entry.call), { answer: entry, waitsSince: undefined });
+      if (!entry.live) Object.assign(callState(state, entry.call), { answer: entry, waitsSince: undefined });
       break;
     case "started":
     case "task":

@@ -39,7 +39,10 @@ export function openCallContext(
       const question = maskValue(given, mask);
       emit({ type: "question", call: id, question });
       const found = await findAnswer(scope, id, question);
-      return found.kind === "answered" ? found.answer : { accept: false };
+      if (found.kind !== "answered") return { accept: false };
+      const { user, ...answer } = found.answer;
+      if (user && !closed) await journal.record({ type: "answer", call: id, answer, by: "user", user, live: true });
+      return answer;
     },
     call(name, args) {
       const resolved = { ...resolveCall(scope, `${id}.${nested.length + 1}`, name, args), parent: id };

@@ -51,7 +51,7 @@ export function createCallIndex(): CallIndex {
     end(call, entry.at);
     if ("tool" in entry) call.tool = entry.tool;
     if (entry.type === "question") call.questions.push({ asked: entry });
-    else if (entry.type === "answer") Object.assign(call.questions.at(-1) ?? {}, { answer: entry });
+    else if (entry.type === "answer") Object.assign((!entry.live && call.questions.at(-1)) || {}, { answer: entry });
     else Object.assign(call, { [entry.type]: entry });
     if (entry.type !== "started" && entry.type !== "question") return;
     const period = { start: entry.at, end: entry.at, waiting: entry.type === "question" };

@@ -117,11 +117,11 @@ it("responds as its OpenAPI description says", async () => {
     const operation = description.paths[template][body === undefined ? "get" : "post"];
     const response = await alice.request(template.replace("{id}", id), body, headers);
     const { content } = operation.responses[response.status] ?? operation.responses.default;
-    const type = response.headers.get("Content-Type");
+    const type = response.headers.get("Content-Type").split(";")[0];
     untried.delete(template);
     expect(Object.keys(content)).toContain(type);
     if (body) expect(faultsIn(operation.requestBody.content["application/json"], body)).toEqual([]);
-    if (type === "text/event-stream") return response.body.cancel();
+    if (type !== "application/json") return response.body.cancel();
     const value = await response.json();
     expect(faultsIn(content[type], value), template).toEqual([]);
     expect(faultsIn(content[type], { ...value, more: 1 })).not.toEqual([]);
@@ -132,6 +132,7 @@ it("responds as its OpenAPI description says", async () => {
   for (const path of ["/health", "/v1/me", "/v1/sessions", "/v1/sessions/{id}", "/v1/sessions/{id}/events"])
     await call(path, session);
   expect((await call("/v1/sessions/{id}/answer", session, { accept: false })).denied).toHaveLength(1);
+  await call("/v1/sessions/{id}/report", session);
   await call("/v1/sessions/{id}/cancel", session, "");
   await call("/v1/sessions/{id}/answer", session, { accept: true });
   await call("/v1/runs", "", { prompt: "Again.", session }, ASYNC);

@@ -196,7 +196,7 @@ describe("an answer", () => {
     const config = { servers: { old: node("test/drivers/serve/http/asking-server.mjs") } };
 
     it("reaches the call", async () => {
-      const { alice, bob, api } = await testService([calls(["old__greet"]), "Done."], { config });
+      const { alice, bob, api, log } = await testService([calls(["old__greet"]), "Done."], { config });
       const { session, stop, pending } = await alice.json("/v1/runs", { prompt: "Greet." });
       const path = `/v1/sessions/${session}/answer`;
       expect([stop, pending]).toMatchObject(["waiting", [{ tool: "old__greet", question: { kind: "form" } }]]);
@@ -204,6 +204,7 @@ describe("an answer", () => {
       expect(await refusalOf(bob.request(path, { accept: true }))).toBe("400 bad_form");
       expect((await bob.json(path, { accept: true, content: { name: "Ada" } })).stop).toBe("completed");
       expect(resultsIn(api.requests[1])[0].text).toBe('{"action":"accept","content":{"name":"Ada"}}');
+      expect(log(session).find(({ type }) => type === "answer")).toMatchObject({ user: "bob", live: true });
     });
 
     it("is waited for only so long", async () => {

@@ -45,7 +45,7 @@ export function requireToken(users: Record<string, string>): MiddlewareHandler<A
 }
 
 export function limitBody(maxSize: number): MiddlewareHandler {
-  return bodyLimit({
+  const limit = bodyLimit({
     maxSize,
     onError() {
       throw new HttpError(
@@ -55,4 +55,12 @@ export function limitBody(maxSize: number): MiddlewareHandler {
       );
     },
   });
+  return (c, next) => {
+    // Hono copies a request of unstated length, which Node can do only with one of its own.
+    const { url, method, headers, signal } = c.req.raw;
+    if (!headers.has("Content-Length") && c.req.raw.body) {
+      c.req.raw = new Request(url, { method, headers, signal, body: c.req.raw.body, duplex: "half" });
+    }
+    return limit(c, next);
+  };
 }

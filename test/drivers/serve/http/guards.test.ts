@@ -77,6 +77,17 @@ it("refuses a body over the limit, whether or not it states its length", async (
   expect(await refusalOf(alice.request("/v1/runs", "", {}, chunked))).toBe("413 too_large");
 });
 
+it("takes a body in chunks, or none, with no stated length", async () => {
+  const { alice, url } = await testService(["Done."]);
+  const chunked = { body: new Blob(['{"prompt":', '"Go."}']).stream(), duplex: "half" };
+  const { session, text } = await (await alice.request("/v1/runs", "", {}, chunked)).json();
+  expect(text).toBe("Done.");
+  const headers = { Authorization: `Bearer ${TOKENS.alice}` };
+  const bare = request(`${url}/v1/sessions/${session}/cancel`, { method: "POST", headers });
+  for (const name of ["Content-Length", "Transfer-Encoding"]) bare.removeHeader(name);
+  expect((await once(bare.end(), "response"))[0].resume().statusCode).toBe(200);
+});
+
 it("refuses runs over the limit, until there is room", async () => {
   const hold = latch();
   const { alice } = await testService(() => ({ text: "Done.", hold: hold.opened }), { limits: { runs: 2 } });

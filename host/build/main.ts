@@ -1,23 +1,30 @@
-import { chmod, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { readdir, readFile, rm } from "node:fs/promises";
 import { resolve } from "node:path";
-import { type BuildOptions, build, type Plugin, transform } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
+import { buildCli } from "./cli.ts";
 import { buildDeclarations } from "./declarations.ts";
+import { lazySdk } from "./lazy-sdk.ts";
 import { buildPage } from "./page.ts";
 import { warmUp } from "./warm-up.ts";
 
-/** Gives the Anthropic SDK our own `Headers`, so that a request does not load Node's fetch. */
+/** Gives the Anthropic SDK our own `Headers`, so that a request loads neither Node's fetch nor its web streams. */
 const lightHeaders: Plugin = {
   name: "light-headers",
   setup(bundler) {
     const preface = `import { HeaderMap as Headers } from ${JSON.stringify(resolve("host/adapters/system/http/headers.ts"))};`;
     bundler.onLoad({ filter: /@anthropic-ai[\\/]sdk[\\/].*\.mjs$/ }, async ({ path }) => {
       const source = await readFile(path, "utf8");
-      return /(new|instanceof) Headers\b/.test(source) ? { contents: preface + source } : undefined;
+      if (!/(new|instanceof) Headers\b/.test(source)) return undefined;
+      const contents = source.replace(
+        /globalThis\.ReadableStream &&\s+([\w.]+) instanceof/g,
+        'typeof $1 === "object" && $&',
+      );
+      return { contents: preface + contents };
     });
   },
 };
 
-/** Leaves out two tables that every start would load, and that maitre never reads. */
+/** Leaves out tables that every start would load, and that maitre never reads. */
 const withoutTables: Plugin = {
   name: "without-tables",
   setup(bundler) {
@@ -25,6 +32,11 @@ const withoutTables: Plugin = {
     bundler.onLoad({ filter: /@anthropic-ai[\\/]sdk[\\/]core[\\/]error-classes\.mjs$/ }, () => ({
       contents: "export const ERROR_CODE_CLASSES = new Map();",
     }));
+    bundler.onLoad({ filter: /package\.json$/ }, async ({ path }) => {
+      if (path !== resolve("package.json")) return undefined;
+      const { version } = JSON.parse(await readFile(path, "utf8"));
+      return { contents: JSON.stringify({ version }), loader: "json" };
+    });
     // Reading a byte order mark needs none of the single-byte character sets.
     bundler.onResolve({ filter: /^@exodus\/bytes\/encoding-lite\.js$/ }, ({ importer }) =>
       importer === resolve("host/base/decode.ts")
@@ -45,10 +57,12 @@ const common = {
   // These carry a binary, or are optional, so they are loaded from node_modules.
   external: ["@vscode/ripgrep", "quickjs-wasi", "@silvia-odwyer/photon-node", "pg", "@temporalio/*", ...CLOUD_SDKS],
   alias: {
+    // The same code as ES modules, of which the bundle keeps only what is used.
+    yaml: "./node_modules/yaml/browser/index.js",
     "@modelcontextprotocol/client/_shims": "./host/build/sdk-shims.ts",
     "@modelcontextprotocol/server/_shims": "./host/build/sdk-shims.ts",
   },
-  plugins: [lightHeaders, withoutTables],
+  plugins: [lightHeaders, withoutTables, lazySdk],
   logLevel: "warning",
 } satisfies BuildOptions;
 
@@ -67,53 +81,9 @@ async function buildModules(entryPoints: Record<string, string>, outdir: string)
   await build({ ...common, entryPoints, outdir, format: "esm", splitting: true, banner: { js: REQUIRE } });
 }
 
-/** esbuild would give each of a hundred chunks its own copy of the helpers that convert exports. */
-function withPlainExports(chunk: string): string {
-  return chunk.replace(/export\{([\w$, ]*)\};(?=\n(?:\/\*|$))/, (_, list: string) => {
-    const names = list.split(",").map((item) => item.split(" as "));
-    const getters = names.map(([local, exported = local]) => `get ${exported}(){return ${local}}`);
-    return `module.exports={__esModule:true,${getters}};`;
-  });
-}
-
-/**
- * V8's code cache takes scripts and esbuild splits only modules, so the CLI is split first and converted after.
- * Each chunk becomes a function, which the launcher calls.
- */
-async function buildCli(): Promise<void> {
-  const { outputFiles } = await build({
-    ...common,
-    entryPoints: { main: "host/drivers/cli/main.ts" },
-    outdir: "dist/cli",
-    format: "esm",
-    splitting: true,
-    write: false,
-  });
-  await mkdir("dist/cli", { recursive: true });
-  const converted = outputFiles.map(async (file) => {
-    const { code } = await transform(withPlainExports(file.text), {
-      format: "cjs",
-      minify: true,
-      target: common.target,
-      supported: { "dynamic-import": false },
-      banner: '(function(module,require,__url){"use strict";',
-      footer: "})",
-      define: { "import.meta.url": "__url" },
-    });
-    await writeFile(file.path, code);
-  });
-  await Promise.all(converted);
-}
-
-async function buildLauncher(): Promise<void> {
-  await build({ ...common, entryPoints: ["host/build/launcher/main.ts"], outfile: "dist/maitre.cjs" });
-  await chmod("dist/maitre.cjs", 0o755);
-}
-
 await rm("dist", { recursive: true, force: true });
 await Promise.all([
-  buildCli(),
-  buildLauncher(),
+  buildCli(common),
   buildDeclarations(),
   buildPage(),
   buildModules({ index: "host/index.ts" }, "dist/lib"),

@@ -4,8 +4,14 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { openCodeCache } from "./code-cache.ts";
 
+/** From the build: the file of each chunk that is in another's. */
+declare const PACKS: Record<string, string>;
+
+type Chunk = (module: { exports: unknown }, require: typeof load, url: string) => void;
+
 /** Loads the CLI's chunks as `require` would, but through V8's code cache. This file becomes `dist/maitre.cjs`. */
 const cache = openCodeCache(join(__dirname, "cache"));
+const chunks: Record<string, Chunk> = {};
 const modules = new Map<string, { exports: unknown }>();
 const url = pathToFileURL(__filename).href;
 
@@ -15,8 +21,11 @@ function load(name: string): unknown {
   if (!module) {
     module = { exports: {} };
     modules.set(name, module);
-    const file = join(__dirname, "cli", name);
-    cache.compile(file, readFileSync(file)).runInThisContext()(module, load, url);
+    if (!chunks[name]) {
+      const file = join(__dirname, "cli", PACKS[name] ?? name);
+      Object.assign(chunks, cache.compile(file, readFileSync(file)).runInThisContext());
+    }
+    chunks[name]?.(module, load, url);
   }
   return module.exports;
 }

@@ -6,7 +6,8 @@ export type Style = "bold" | "dim" | "italic" | "underline" | "strikethrough" | 
 
 /** Whether a person can be asked: they see stderr and type on stdin. */
 export function isInteractive(): boolean {
-  return process.stdin.isTTY === true && process.stderr.isTTY === true;
+  // Making `process.stdin` is slow, and a run mostly has no use for it.
+  return process.stderr.isTTY === true && process.stdin.isTTY === true;
 }
 
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stderr): string {

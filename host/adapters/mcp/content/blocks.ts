@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { mkdir, writeFile } from "node:fs/promises";
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { fieldsOf } from "../../../base/data.ts";
 import { messageOf } from "../../../base/errors.ts";
@@ -89,7 +89,7 @@ function binary(label: string, mimeType: unknown, data: unknown): Binary {
 
 /** Gives a sentence that says where the bytes went. The same bytes get the same name. */
 async function save({ bytes, mimeType }: Binary, stateFolder: string): Promise<string> {
-  const { createHash } = await import("node:crypto");
+  const { mkdir, writeFile } = await import("node:fs/promises");
   const extension = /\/(?:x-)?([a-z0-9]{1,5})(?:$|[+;])/.exec(mimeType)?.[1] ?? "bin";
   const folder = join(stateFolder, "media");
   const file = join(folder, `${createHash("sha256").update(bytes).digest("hex").slice(0, 16)}.${extension}`);

@@ -69,7 +69,7 @@ const sample = readFileSync(join(data, "metatool/queries.jsonl"), "utf8")
   .map((line) => JSON.parse(line))
   .map(({ query, expected }) => ({ query, expected: expected.map((name) => `m__${name}`) }));
 
-const host = openHost(await configFromObject({ search: { model: "local" } }, { env }));
+const host = openHost(await configFromObject({ search: { model: "local" } }, { workspace: data, env }));
 host.listen(({ type, message }) => type === "warning" && judge(message, "no warning", false));
 for (const [way, ranker, target] of [
   ["By words", undefined, 62],

@@ -12,7 +12,11 @@ export async function buildPage(): Promise<void> {
     minify: true,
     format: "esm",
     splitting: true,
+    tsconfig: `${SOURCE}/tsconfig.json`,
     target: "es2023",
     logLevel: "warning",
   });
+  // An app's frame may load nothing, so its script is one file, which the frame holds inline.
+  const relay = "host/drivers/serve/http/apps/browser/relay.ts";
+  await build({ entryPoints: [relay], outdir: "dist/page", minify: true, format: "iife", target: "es2023" });
 }

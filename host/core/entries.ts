@@ -169,7 +169,9 @@ export interface StartedEntry extends CallFields {
   parent?: string;
 }
 
-export interface FinishedEntry extends CallFields, Omit<ToolResult, "content" | "isError" | "structured"> {
+export interface FinishedEntry
+  extends CallFields,
+    Omit<ToolResult, "content" | "isError" | "structured" | "raw" | "app"> {
   type: "finished";
   /** `invalid`, `denied` and `not_started` never ran. `interrupted` and `unknown` may have had effects. */
   status: "ok" | "error" | "invalid" | "denied" | "not_started" | "interrupted" | "unknown";
@@ -177,6 +179,8 @@ export interface FinishedEntry extends CallFields, Omit<ToolResult, "content" | 
   content: LoggedPart[];
   /** Set when `content` is cut: the bytes of the whole text, which the log holds under the call's id. */
   wholeBytes?: number;
+  /** For a call with an app: its server, and the keys under which the log holds its resource and its whole result. */
+  app?: { server: string; resource: string; result: string };
   /** A hash of the tool, the arguments and the whole result, to tell when a model repeats itself. */
   digest: string;
   /** For a call refused for want of approval: the `allow` rule that would let it run. */

@@ -36,6 +36,8 @@ export interface CallResultEvent {
   text: string;
   durationMs: number;
   parent?: string;
+  /** The call has an app, which the page of `maitre serve http` shows. */
+  app?: true;
 }
 
 export interface RunResult<Output = unknown> {

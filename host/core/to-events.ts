@@ -62,7 +62,7 @@ function eventsOfEntry(entry: Entry, state: State): Event[] {
       const { status, content } = entry;
       const durationMs = announced ? entry.at - lastAct.at : 0;
       const outcome = { status, isError: status !== "ok", text: textOf(content), durationMs };
-      return [...events, { type: "call_result", call, tool, ...outcome, parent }];
+      return [...events, { type: "call_result", call, tool, ...outcome, parent, ...(entry.app && { app: true }) }];
     }
     case "question":
       return [{ type: "question", call: entry.call, question: entry.question }];

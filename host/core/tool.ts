@@ -24,6 +24,8 @@ export interface Tool extends ToolSpec {
   origin?: { server: string; name: string };
   /** What else its server lists about it, unchecked. Only a client that maitre serves sees it. */
   details?: { title?: string; annotations?: JsonObject; outputSchema?: JsonObject };
+  /** Who alone may call it. By default both the model and its server's apps may. */
+  visibility?: "model" | "app";
   /** It changes nothing, so it may run beside others, and again after a crash. */
   readOnly: boolean;
   /** For a tool that is read-only with some arguments alone. */
@@ -70,6 +72,8 @@ export interface ToolResult {
   structured?: unknown;
   /** The MCP result that `content` was made from, masked, if the call `wantsRaw`. It is not stored. */
   raw?: JsonObject;
+  /** The interface that shows `raw`, if the call `wantsApp` and its tool has one. */
+  app?: AppResource;
   /** What the call spent on models. It counts toward the run's limits. */
   spend?: Spend;
   /** The id of a session that the call ran. */
@@ -88,6 +92,14 @@ export interface ToolResult {
   masked?: true;
   /** Ends the whole run, once this result is logged. */
   halt?: Halt;
+}
+
+/** A tool's own interface, as its server gave it with one result. */
+export interface AppResource {
+  server: string;
+  html: string;
+  /** The domains that it asks to reach, unchecked. */
+  csp?: unknown;
 }
 
 export interface Denial {
@@ -132,6 +144,8 @@ export interface CallContext {
   sandboxed?: true;
   /** The caller speaks MCP itself, and can take a result as its server gave it. */
   wantsRaw?: true;
+  /** The session's own model made the call, so a page may show its app. */
+  wantsApp?: boolean;
   /** Takes the parameters of a server's log message, masked. */
   log?(message: JsonObject): void;
   progress(update: Progress): void;
@@ -153,6 +167,8 @@ export interface Progress {
 export interface Catalog {
   /** Every tool by the name that the model uses, denied and deferred ones too, in a stable order. */
   tools: ReadonlyMap<string, Tool>;
+  /** Those that only an app may call, which are in none of the other fields. */
+  appOnly?: Tool[];
   /** What goes in the request. */
   offered: ToolSpec[];
   /** The names of those that are found by search instead. */

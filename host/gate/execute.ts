@@ -77,7 +77,8 @@ async function callTool(
     const { state } = scope.journal;
     const seen = () => seenIn(state, parent, scope.rootBegan);
     const approved = state.calls.get(id)?.question?.change;
-    const running = tool.call(args, { ...context, signal, resumed, seen, approved, sandboxed });
+    const wantsApp = !parent && !scope.delegator;
+    const running = tool.call(args, { ...context, signal, resumed, seen, approved, sandboxed, wantsApp });
     // A tool with a log of its own is always waited for, so that it can close that log.
     const returned = await (tool.resumable ? running : unlessAborted(running, signal, ABORT_GRACE_MS));
     if (!returned) return { kind: "aborted" };
@@ -101,7 +102,8 @@ async function processResult(scope: CallScope, call: KnownCall, raw: ToolResult,
   const withheld =
     hooks.block === undefined ? undefined : errorResult(`The call ran, but a hook withheld its result: ${hooks.block}`);
   const replaced = withheld ?? hooks.result;
-  const result = replaced ? clean({ ...given, structured: undefined, raw: undefined, ...replaced }) : given;
+  const result = replaced ? clean({ ...given, structured: undefined, ...replaced, raw: undefined }) : given;
+  if (withheld) result.app = undefined;
   if (hooks.stop !== undefined) result.halt ??= { reason: "hook_stopped", message: hooks.stop };
 
   if (scope.signal.aborted && given.isError) {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { maskShapes } from "../base/credential-shapes.ts";
 import { numberLines } from "../base/line-numbers.ts";
 import { type Mask, maskValue } from "../base/secrets.ts";
+import { storeApp } from "../core/app.ts";
 import { type Part, textPart } from "../core/content.ts";
 import type { FinishedEntry } from "../core/entries.ts";
 import { errorResult, type Halt, type ToolResult } from "../core/tool.ts";
@@ -63,6 +64,7 @@ export async function recordResult(
   const { content, whole } = trimResult(call.id, result.content, tokens);
   if (whole !== undefined) await scope.journal.log.putResult(call.id, whole);
   const logged = await storeFiles(content, scope.journal.log, call.parent === undefined);
+  const app = ran ? await storeApp(scope.journal.log, result) : undefined;
 
   const digest = createHash("sha1").update(JSON.stringify([call.name, call.args]));
   for (const part of result.content) digest.update(part.type === "text" ? part.text : part.data);
@@ -80,7 +82,7 @@ export async function recordResult(
     remedy: remedy && scope.mask(remedy),
     parent: call.parent,
     ...intake,
-    ...{ child, denied, keep, instance, files, masked, spend, halt },
+    ...{ child, denied, keep, instance, files, masked, spend, halt, app },
   });
   return result;
 }

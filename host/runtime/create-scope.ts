@@ -83,7 +83,8 @@ export async function openTools(
     const catalog = await current();
     if (catalog === last) return catalog;
     last = catalog;
-    for (const warning of [...catalog.warnings, ...rules.warnings(catalog.tools.values())]) warnOnce(warning);
+    const named = [...catalog.tools.values(), ...(catalog.appOnly ?? [])];
+    for (const warning of [...catalog.warnings, ...rules.warnings(named)]) warnOnce(warning);
     return catalog;
   }
 

@@ -26,8 +26,9 @@ const RESUBSCRIBE_MS = 1000;
 type Sender = RequestSender & { link(signal: AbortSignal): Promise<LiveServer> };
 
 /** A name for a tool that maitre adds. The server's own tool keeps its name, which its rules and instructions may use. */
-function freeName(manifest: ServerManifest, name: string): string {
-  return manifest.tools.some((own) => own.name === name) ? freeName(manifest, `mcp_${name}`) : name;
+export function freeName(manifest: ServerManifest, name: string): string {
+  const taken = [...manifest.tools, ...(manifest.apps?.tools ?? [])];
+  return taken.some((own) => own.name === name) ? freeName(manifest, `mcp_${name}`) : name;
 }
 
 export function createRelay(

@@ -1,8 +1,9 @@
 import { fieldsOf } from "../../base/data.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { ServerInstance } from "../../core/lost-state.ts";
-import type { Listing } from "../../core/tool.ts";
+import type { AppResource, CallContext, Listing } from "../../core/tool.ts";
 import { errorResult, type Tool, textResult } from "../../core/tool.ts";
+import { readAppResource } from "./app-resource.ts";
 import type { Answered, RequestSender } from "./call/sender.ts";
 import { createTaskClient } from "./call/tasks.ts";
 import { CancelledError, UnavailableError } from "./connect/connection.ts";
@@ -10,6 +11,7 @@ import { claimedLabels } from "./content/labels.ts";
 import { rawOf } from "./content/raw.ts";
 import { resourceParts, toToolResult } from "./content/result.ts";
 import type { ServerManifest } from "./manifest.ts";
+import { freeName } from "./relay.ts";
 import { describeResource, listResources } from "./resources-and-prompts.ts";
 import type { ServerContext } from "./server-context.ts";
 import { skillTool } from "./skills/tool.ts";
@@ -33,6 +35,16 @@ export function toListing(
     prepare: () => void supervisor.ready(),
     instance: () => supervisor.current()?.id,
   });
+  const added = (name: string) => ({ ...common(freeName(manifest, name)), visibility: "model" as const });
+  const { tools: appOnly = [], modelOnly = [] } = manifest.apps ?? {};
+  const definitions = [...manifest.tools, ...appOnly];
+
+  async function appOf(name: string, { link }: Answered, context: CallContext): Promise<AppResource | undefined> {
+    if (!serverContext.deps.showsApps || !context.wantsApp) return undefined;
+    const { apps } = isPinned ? await link.manifest() : manifest;
+    const uri = apps?.resources.find(({ tool }) => tool === name)?.uri;
+    return uri === undefined ? undefined : readAppResource(uri, serverContext, sender, context);
+  }
 
   /** A bundled server says when it holds state. Any other may, unless it has neither a process nor a session. */
   function instanceAfter({ result, link }: Answered): ServerInstance | undefined {
@@ -42,9 +54,10 @@ export function toListing(
   }
 
   const tasks = createTaskClient(serverContext, sender);
-  const tools = manifest.tools.map(
-    ({ name, title, description = title ?? "", inputSchema, annotations, outputSchema, execution }): Tool => ({
+  const tools = definitions.map(
+    ({ name, title, description = title ?? "", inputSchema, annotations, outputSchema, execution }, index): Tool => ({
       ...common(name),
+      visibility: index >= manifest.tools.length ? "app" : modelOnly.includes(name) ? "model" : undefined,
       description,
       inputSchema,
       readOnly: annotations?.readOnlyHint === true,
@@ -55,22 +68,26 @@ export function toListing(
         const request = { method: "tools/call", params, inputSchema, asTask: !!execution };
         const outcome = await tasks.call(request, annotations?.readOnlyHint === true, context);
         if ("question" in outcome) return outcome;
-        const raw = rawOf(outcome.result, serverContext, context);
-        return { ...(await toToolResult(outcome.result, serverContext)), ...raw, instance: instanceAfter(outcome) };
+        const app = await appOf(name, outcome, context);
+        const raw = rawOf(outcome.result, serverContext, app ? { ...context, wantsRaw: true } : context);
+        return {
+          ...(await toToolResult(outcome.result, serverContext)),
+          ...raw,
+          ...(app && { app }),
+          instance: instanceAfter(outcome),
+        };
       }),
     }),
   );
 
-  // The server's own tool keeps its name, which its rules and instructions may use.
-  const free = (name: string): string => (manifest.tools.some((own) => own.name === name) ? free(`mcp_${name}`) : name);
   if (manifest.skills) {
     const skill = skillTool(manifest.skills, isPinned, serverContext, sender);
-    tools.push({ ...common(free("skill")), ...skill, call: withErrorResults(skill.call) });
+    tools.push({ ...added("skill"), ...skill, call: withErrorResults(skill.call) });
   }
   if (manifest.capabilities.includes("resources")) {
     const uri = { type: "string", description: "A listed URI, or a template with its {parts} filled in" };
     tools.push({
-      ...common(free("list_resources")),
+      ...added("list_resources"),
       description: `Lists the resources (documents and data) of the ${server} server, with their URIs.`,
       inputSchema: { type: "object", properties: {} },
       readOnly: true,
@@ -81,7 +98,7 @@ export function toListing(
       }),
     });
     tools.push({
-      ...common(free("read_resource")),
+      ...added("read_resource"),
       description: `Reads one resource of the ${server} server.`,
       inputSchema: { type: "object", properties: { uri }, required: ["uri"] },
       readOnly: true,

@@ -76,11 +76,14 @@ async function copySession(store: Store, id: string, rename: (id: string) => str
   }
 }
 
-/** An entry's whole result and its files. One that is lost is lost to the copy too, which says so when it needs it. */
+/** An entry's whole result, its app and its files. One that is lost is lost to the copy too, which says so when it needs it. */
 async function copyAttached(entry: Entry, from: LogView, to: Log): Promise<void> {
-  if (entry.type === "finished" && entry.wholeBytes !== undefined) {
-    const whole = await from.getResult(entry.call);
-    if (whole !== undefined) await to.putResult(entry.call, whole);
+  if (entry.type === "finished") {
+    const { call, wholeBytes, app } = entry;
+    for (const key of [...(wholeBytes === undefined ? [] : [call]), ...(app ? [app.resource, app.result] : [])]) {
+      const whole = await from.getResult(key);
+      if (whole !== undefined) await to.putResult(key, whole);
+    }
   }
   for (const file of partsOf(entry).filter(isStored)) {
     for (const { stored } of [file, ...(file.scaled?.pieces ?? [])]) {

@@ -5,6 +5,7 @@ import type { Catalog, Listing, Tool, ToolSource } from "../../core/tool.ts";
 import { withOutputShape } from "./code/output-shape.ts";
 import { chooseDeferred, describeDeferred, sizeWarnings } from "./defer.ts";
 import { mergeListings } from "./merge.ts";
+import { withFullName } from "./names.ts";
 import { readResultTool } from "./results/read-result.ts";
 import { findTool } from "./search/find-tools.ts";
 import { useTool } from "./search/use-tool.ts";
@@ -51,6 +52,7 @@ function buildCatalog(listings: readonly Listing[], { config, toolVerdict, ranke
   const offered = [...sent.flatMap((group) => group.tools), ...own];
   return {
     tools: new Map([...listed, ...own].map((tool) => [tool.name, tool])),
+    appOnly: listings.flatMap(({ tools }) => tools.filter(({ visibility }) => visibility === "app")).map(withFullName),
     offered: offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     deferred: new Set(deferred.flatMap((group) => group.tools.map((tool) => tool.name))),
     instructions,

@@ -47,7 +47,8 @@ export function costOf(tools: readonly Tool[]): number {
   return total;
 }
 
-function repairListing({ tools: listed, instructions }: Listing): Group {
+function repairListing({ tools: all, instructions }: Listing): Group {
+  const listed = all.filter(({ visibility }) => visibility !== "app");
   const server = listed[0]?.origin?.server;
   if (server === undefined) return { tools: listed, instructions, warnings: [] };
   const warnings: string[] = [];

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Tool } from "../../core/tool.ts";
 
 /** The strictest reading of all providers: 64 characters, and no digit or dash first. */
 const VALID = /^[A-Za-z_][\w-]{0,63}$/;
@@ -31,6 +32,12 @@ export function createToolNamer(origins: readonly Origin[]): (origin: Origin) =>
     if (legible && asCleaned.get(cleaned) === 1) return cleaned;
     return withHash(cleaned, JSON.stringify([origin.server, origin.name]));
   };
+}
+
+/** A tool under the name that rules and hooks know, but with its server's own schema. */
+export function withFullName(tool: Tool): Tool {
+  const { origin } = tool;
+  return origin ? { ...tool, name: createToolNamer([origin])(origin) } : tool;
 }
 
 function joined({ server, name }: Origin): string {

@@ -63,10 +63,11 @@ export function recordServers(pool: Servers, config: Config, heard: RecordingDra
       const { status, message } = server.status();
       if (!last) Object.assign(recorded, { status, message });
       const requests = heard.conversations.flatMap(({ turns }) => turns).length;
+      const forModel = listed.tools.filter(({ visibility }) => visibility !== "app");
       recorded.listings.push({
         after: last && { requests, calls: heard.calls.length },
         instructions: listed.instructions,
-        tools: listed.tools.map(({ name, description, readOnly, inputSchema, details }) => ({
+        tools: forModel.map(({ name, description, readOnly, inputSchema, details }) => ({
           name,
           description,
           readOnly,

@@ -121,7 +121,8 @@ export function createIsolation(pool: Servers, config: () => Config, deps: Omit<
   }
 
   function holderFor(session: string, { user, readOnly }: HostRunOptions): Holder {
-    const kept = keptBy(session);
+    // An app's call may be under way, and have no copy yet.
+    const kept = keptBy(session) ?? running.get(session)?.find((holder) => holder.session === session);
     if (kept && (user === undefined || user === (kept.user ?? user))) return Object.assign(kept, user && { user });
     release(session);
     return readOnly ? readers : { session, user, runs: 0, waits: new Set() };

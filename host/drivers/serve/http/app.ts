@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { mountAppFrame, mountApps } from "./apps/routes.ts";
 import { HttpError, sendError, sendJson } from "./errors.ts";
 import { checkHostAndOrigin, limitBody, requireToken } from "./guards.ts";
 import { describeApi } from "./openapi.ts";
@@ -19,6 +20,7 @@ export function createApp(service: HttpService, users: Record<string, string>): 
   app.use(checkHostAndOrigin(service));
   // What holds no data, and so needs no token, goes here.
   mountPage(app);
+  mountAppFrame(app);
 
   app.use(requireToken(users));
   app.use("/v1/*", limitBody(service.limits.bodyBytes));
@@ -26,5 +28,6 @@ export function createApp(service: HttpService, users: Record<string, string>): 
   app.get("/v1/openapi.json", (c) => sendJson(c, describeApi()));
   mountSessions(app, service);
   mountReport(app, service);
+  mountApps(app, service);
   return app;
 }

@@ -53,7 +53,7 @@ export async function startService(config: Config, options: ServiceOptions): Pro
   const observe = (session: string, entry: Entry) => feeds.observe(session, entry);
   const host = openHost(
     { ...config, publicUrl: settings.publicUrl?.href ?? url },
-    { ...hostOptions, isolateSessions: true, questionsWait: true, observe },
+    { ...hostOptions, isolateSessions: true, questionsWait: true, showsApps: true, observe },
   );
   expectFlags(host, settings.flags);
   const peers = openPeers(host);

@@ -3,6 +3,7 @@ import { oneLine } from "../../../../../../base/clip.ts";
 import { stringifyJson } from "../../../../../../base/json.ts";
 import { describeCall } from "../../../../../describe.ts";
 import { formatDuration } from "../../../../../report/page/format.ts";
+import { AppPanel } from "../../../apps/browser/app-panel.tsx";
 import { Badge } from "../parts.tsx";
 import { Exact } from "../text/exact.tsx";
 import type { CallItem } from "./conversation.ts";
@@ -42,6 +43,7 @@ export function Call({ item, context }: { item: CallItem; context: CallContext }
           <Exact text={oneLine(remark, 200)} />
         </p>
       )}
+      {result?.app && <AppPanel session={context.session} call={result.call} tool={tool} propose={context.propose} />}
     </>
   );
 }

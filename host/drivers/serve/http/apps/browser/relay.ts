@@ -2,20 +2,20 @@
 // a frame's parent decides where it may navigate, so the app cannot leave for another site or a looser policy.
 const PREFIX = "ui/notifications/sandbox-";
 const frame = document.createElement("iframe");
-frame.sandbox = "allow-scripts allow-forms";
+frame.sandbox.add("allow-scripts", "allow-forms");
 frame.allow = "clipboard-write *";
 frame.title = "App";
 
 /** Runs in the app. A frame with an origin of its own has no storage, and merely looking for it would throw. */
-function keepStorageInMemory() {
+function keepStorageInMemory(): void {
   for (const name of ["localStorage", "sessionStorage"]) {
-    const items = new Map();
+    const items = new Map<string, string>();
     const value = {
-      getItem: (key) => items.get(String(key)) ?? null,
-      setItem: (key, item) => void items.set(String(key), String(item)),
-      removeItem: (key) => void items.delete(String(key)),
+      getItem: (key: unknown) => items.get(String(key)) ?? null,
+      setItem: (key: unknown, item: unknown) => void items.set(String(key), String(item)),
+      removeItem: (key: unknown) => void items.delete(String(key)),
       clear: () => items.clear(),
-      key: (index) => [...items.keys()][index] ?? null,
+      key: (index: number) => [...items.keys()][index] ?? null,
       get length() {
         return items.size;
       },

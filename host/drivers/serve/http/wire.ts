@@ -110,6 +110,8 @@ export type SessionDetail = Summary & {
 /** A run's events, and those that make a whole conversation of them. */
 export type ServiceEvent =
   | Event
+  /** A read that began while its reply was streaming. From the log, it is told before that reply's text. */
+  | (Extract<Event, { type: "call" }> & { early: true })
   | { type: "prompt"; text: string; user?: string; at: number }
   | { type: "answer"; call: string; accept: boolean; reason?: string; content?: JsonObject; user?: string; at: number }
   /** The reply that was streaming is lost. Drop the text and thinking since the last `usage`. */

@@ -36,7 +36,9 @@ export function emptyTranscript(): Transcript {
 
 export function addEntry(transcript: Transcript, entry: Entry, mask: Mask): void {
   const { state } = transcript;
-  const events = [...applyWithEvents(state, entry), ...conversationEvents(entry, state, mask)];
+  const markEarly = (event: ServiceEvent): ServiceEvent =>
+    event.type === "call" && state.early.includes(event.call) ? { ...event, early: true } : event;
+  const events = [...applyWithEvents(state, entry).map(markEarly), ...conversationEvents(entry, state, mask)];
   transcript.steps.push({ words: wordsOf(entry), events, outputSchema: state.run.flags.outputSchema });
   if (entry.type === "session") transcript.isShared = entry.direct === true && entry.user !== undefined;
   // What a fork has copied was asked of another session.

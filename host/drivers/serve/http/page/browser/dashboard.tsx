@@ -4,7 +4,7 @@ import type { Client } from "./client/client.ts";
 import { type Page, PageContext } from "./context.ts";
 import { Home } from "./home.tsx";
 import { Alert } from "./parts.tsx";
-import { useOpenSession } from "./route.ts";
+import { useRoute } from "./route.ts";
 import { SessionView } from "./session/session-view.tsx";
 import { SessionList } from "./session-list.tsx";
 import { useSessionList } from "./use-session-list.ts";
@@ -18,7 +18,7 @@ export function Dashboard({ client, user, signOut }: { client: Client; user: str
     return { client, user, announce, refresh: () => setVersion((last) => last + 1) };
   }, [client, user]);
 
-  const open = useOpenSession();
+  const { open, isNew } = useRoute();
   const all = useSessionList(client, version);
   const waiting = useSessionList(client, version, "waiting");
   const listed = [all, waiting].flatMap(({ sessions = [] }) => sessions).find(({ id }) => id === open);
@@ -54,7 +54,7 @@ export function Dashboard({ client, user, signOut }: { client: Client; user: str
         <Alert text={error && `${error} What you see may be out of date. Trying again…`} />
       </header>
       <div class="columns">
-        {open ? <SessionView key={open} session={open} listed={listed} /> : <Home waiting={waiting} />}
+        {open ? <SessionView key={open} session={open} listed={listed} /> : <Home waiting={waiting} isNew={isNew} />}
         <SessionList list={all} open={open} />
       </div>
       <div ref={live} class="unseen" role="status" />

@@ -1,11 +1,16 @@
+import { useEffect, useRef } from "preact/hooks";
 import { Heading } from "./parts.tsx";
 import { PromptBox } from "./prompt-box.tsx";
 import { Questions } from "./questions/questions.tsx";
 import { useDraft } from "./use-draft.ts";
 import type { List } from "./use-session-list.ts";
 
-export function Home({ waiting: { sessions, showMore } }: { waiting: List }) {
+export function Home({ waiting: { sessions, showMore }, isNew }: { waiting: List; isNew: boolean }) {
   const draft = useDraft("new");
+  const start = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (isNew) start.current?.querySelector("textarea")?.focus();
+  }, [isNew]);
   return (
     <main class="view">
       <Heading isHidden>Overview</Heading>
@@ -18,7 +23,7 @@ export function Home({ waiting: { sessions, showMore } }: { waiting: List }) {
           </button>
         )}
       </section>
-      <section class="stack" aria-labelledby="start">
+      <section ref={start} class="stack" aria-labelledby="start">
         <h2 id="start">Start a run</h2>
         <PromptBox draft={draft} />
       </section>

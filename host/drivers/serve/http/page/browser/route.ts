@@ -13,15 +13,17 @@ export function reportInAddress(): string | null {
   return new URLSearchParams(location.search).get("report");
 }
 
-/** The session that the address names. */
-export function useOpenSession(): string | undefined {
+export const NEW_RUN_LINK = "#/new";
+
+/** What the address names: a session, or the box that starts one. */
+export function useRoute(): { open?: string; isNew: boolean } {
   const [hash, setHash] = useState(location.hash);
   useEffect(() => {
     const update = () => setHash(location.hash);
     addEventListener("hashchange", update);
     return () => removeEventListener("hashchange", update);
   }, []);
-  return /^#\/sessions\/([\w.-]+)/.exec(hash)?.[1];
+  return { open: /^#\/sessions\/([\w.-]+)/.exec(hash)?.[1], isNew: hash === NEW_RUN_LINK };
 }
 
 /** Takes the token of the printed link out of the address, so that it is not copied or bookmarked with it. */

@@ -1,7 +1,7 @@
 import { useRef } from "preact/hooks";
 import { formatCost } from "../../../../describe.ts";
 import { Badge, Time } from "./parts.tsx";
-import { sessionLink } from "./route.ts";
+import { NEW_RUN_LINK, sessionLink } from "./route.ts";
 import { Exact } from "./text/exact.tsx";
 import { useKeptFocus } from "./use-kept-focus.ts";
 import type { List } from "./use-session-list.ts";
@@ -13,7 +13,7 @@ export function SessionList({ list: { sessions, showMore }, open }: { list: List
     <nav ref={nav} class="sessions" aria-label="Sessions">
       <header>
         <h2>Sessions</h2>
-        <a class="button" href="#/">
+        <a class="button" href={NEW_RUN_LINK}>
           New run
         </a>
       </header>

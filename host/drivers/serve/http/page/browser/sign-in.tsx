@@ -13,6 +13,8 @@ export function SignIn({ error, signIn }: { error: string | undefined; signIn(to
       <form class="card stack" onSubmit={submit}>
         <img src="assets/icon.svg" alt="" width={40} height={40} />
         <h1>Sign in to maitre</h1>
+        {/* A password manager files the token under this name. */}
+        <input hidden autocomplete="username" value="maitre" />
         <label class="field">
           Token
           <input ref={focus} name="token" type="password" autocomplete="current-password" required />

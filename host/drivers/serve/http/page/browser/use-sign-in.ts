@@ -6,7 +6,8 @@ import { readStored, writeStored } from "./client/storage.ts";
 import { takeTokenFromAddress } from "./route.ts";
 
 const RETRY_MS = 2000;
-const WRONG_TOKEN = "The service does not accept this token. If it made its own, it makes a new one at each start.";
+const WRONG_TOKEN =
+  "The service does not accept this token. Use the link that it printed last, or ask whoever runs it.";
 
 type Account = { state: "checking" } | { state: "out"; error?: string } | { state: "in"; client: Client; user: string };
 

@@ -83,7 +83,7 @@ export function QuestionCard({ id, pending: { question, preview }, isSettled, an
         >
           <input
             aria-label="Reason for refusing"
-            placeholder="Reason for refusing (optional)"
+            placeholder="Reason for refusing"
             value={reason.text}
             onInput={(event) => reason.set(event.currentTarget.value)}
           />

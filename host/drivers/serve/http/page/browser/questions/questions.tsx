@@ -28,8 +28,8 @@ export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOve
       session.pending.map((pending) => ({ id: `${session.id}/${pending.call}/${pending.askedAt}`, session, pending })),
     )
     .sort((a, b) => a.pending.askedAt - b.pending.askedAt);
-  const isSettled = useSettled(stringifyJson(waiting.map(({ pending }) => pending)));
   const [outcome, setOutcome] = useState<{ about: Waiting; text: string; tone: "ok" | "warn" }>();
+  const isSettled = useSettled(stringifyJson([outcome?.text, waiting.map(({ pending }) => pending)]));
   const region = useRef<HTMLDivElement>(null);
   useKeptFocus(() => region.current);
 

@@ -13,7 +13,7 @@ type Content =
   | EventOf<"prompt">
   | CallItem
   | { type: "text" | "thinking"; text: string }
-  | { type: "note"; text: string; tone?: "ok" | "warn" | "bad" };
+  | { type: "note"; text: string; tone?: "warn" | "bad" };
 
 /** One thing on the screen. It keeps its key as it changes. */
 export type Item = Content & { key: number };
@@ -23,6 +23,8 @@ export interface Conversation {
   nextKey: number;
   /** The keys of the reply that is still streaming, which a retry takes back. */
   streaming: number[];
+  /** The key of the first call that this reply has started. Its text belongs above that. */
+  earlyCall?: number;
   questions: Map<string, Question>;
   /** What a local model is doing before it can answer. */
   loading?: string;
@@ -40,12 +42,15 @@ export function withEvents(before: Conversation, events: ServiceEvent[]): Conver
 
 function applyEvent(conversation: Conversation, event: ServiceEvent): void {
   const add = (content: Content) => conversation.items.push({ ...content, key: conversation.nextKey++ });
-  const note = (text: string, tone?: "ok" | "warn" | "bad") => add({ type: "note", text, tone });
+  const note = (text: string, tone?: "warn" | "bad") => add({ type: "note", text, tone });
   conversation.loading = event.type === "loading" ? event.text : undefined;
   if (event.type === "retry" || event.type === "discard") {
     conversation.items = conversation.items.filter(({ key }) => !conversation.streaming.includes(key));
   }
-  if (["retry", "discard", "usage", "result", "prompt"].includes(event.type)) conversation.streaming = [];
+  if (["retry", "discard", "usage", "result", "prompt"].includes(event.type)) {
+    conversation.streaming = [];
+    conversation.earlyCall = undefined;
+  }
 
   switch (event.type) {
     case "prompt":
@@ -53,11 +58,10 @@ function applyEvent(conversation: Conversation, event: ServiceEvent): void {
       break;
     case "text":
     case "thinking":
-      if (extendReply(conversation, event)) break;
-      conversation.streaming.push(conversation.nextKey);
-      add(event);
+      addWords(conversation, event);
       break;
     case "call":
+      if ("early" in event) conversation.earlyCall ??= conversation.nextKey;
       // A call that goes on after a question is told of again.
       if (!updateCall(conversation, event.call, event)) add(event);
       break;
@@ -71,7 +75,7 @@ function applyEvent(conversation: Conversation, event: ServiceEvent): void {
       conversation.questions.set(event.call, event.question);
       break;
     case "answer":
-      note(describeAnswer(event, conversation.questions.get(event.call)), event.accept ? "ok" : "warn");
+      note(describeAnswer(event, conversation.questions.get(event.call)), event.accept ? undefined : "warn");
       break;
     case "retry":
       note(describeRetry(event), "warn");
@@ -98,17 +102,20 @@ function applyEvent(conversation: Conversation, event: ServiceEvent): void {
   }
 }
 
-/** Adds to the piece of the reply that is streaming, if that is of the same kind. */
-function extendReply(
-  { items, streaming }: Conversation,
-  { type, text }: { type: "text" | "thinking"; text: string },
-): boolean {
-  if (streaming.length === 0) return false;
-  const index = items.findLastIndex(({ key }) => key === streaming.at(-1));
-  const item = items[index];
-  if (item?.type !== type) return false;
-  items[index] = { ...item, text: item.text + text };
-  return true;
+/** Adds to the last piece of the reply that is streaming, or starts one of another kind. */
+function addWords(conversation: Conversation, { type, text }: { type: "text" | "thinking"; text: string }): void {
+  const { items, streaming, earlyCall } = conversation;
+  const indexOf = (wanted?: number) => (wanted === undefined ? -1 : items.findLastIndex(({ key }) => key === wanted));
+  const index = indexOf(streaming.at(-1));
+  const last = items[index];
+  if (last?.type === type) {
+    items[index] = { ...last, text: last.text + text };
+    return;
+  }
+  const key = conversation.nextKey++;
+  const above = indexOf(earlyCall);
+  items.splice(above < 0 ? items.length : above, 0, { type, text, key });
+  streaming.push(key);
 }
 
 /** Changes a call that has no result yet, if there is one. */

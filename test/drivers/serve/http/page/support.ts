@@ -14,7 +14,7 @@ export function useBrowser() {
 
   return async function open(url, token?, options = {}) {
     const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
-    context.setDefaultTimeout(60_000);
+    context.setDefaultTimeout(Number(process.env.PAGE_MS ?? 60_000));
     const faults = [];
     context.on("request", (request) => request.url().startsWith(`${url}/`) || faults.push(request.url()));
     context.on("weberror", (error) => faults.push(error.error().stack));
@@ -40,3 +40,5 @@ export async function startRun(page, prompt) {
   await button(page, "Start run").click();
   await page.waitForURL(/#\/sessions\//);
 }
+
+export const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true };

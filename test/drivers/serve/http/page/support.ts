@@ -14,7 +14,7 @@ export function useBrowser() {
 
   return async function open(url, token?, options = {}) {
     const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
-    context.setDefaultTimeout(Number(process.env.PAGE_MS ?? 60_000));
+    context.setDefaultTimeout(60_000);
     const faults = [];
     context.on("request", (request) => request.url().startsWith(`${url}/`) || faults.push(request.url()));
     context.on("weberror", (error) => faults.push(error.error().stack));

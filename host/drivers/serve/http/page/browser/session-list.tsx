@@ -8,7 +8,7 @@ import type { List } from "./use-session-list.ts";
 
 export function SessionList({ list: { sessions, showMore }, open }: { list: List; open?: string }) {
   const nav = useRef<HTMLElement>(null);
-  useKeptFocus(() => nav.current?.querySelector("li:last-child a"));
+  useKeptFocus(nav, "li:last-child a");
   return (
     <nav ref={nav} class="sessions" aria-label="Sessions">
       <header>

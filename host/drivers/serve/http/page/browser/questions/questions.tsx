@@ -31,7 +31,7 @@ export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOve
   const [outcome, setOutcome] = useState<{ about: Waiting; text: string; tone: "ok" | "warn" }>();
   const isSettled = useSettled(stringifyJson([outcome?.text, waiting.map(({ pending }) => pending)]));
   const region = useRef<HTMLDivElement>(null);
-  useKeptFocus(() => region.current);
+  useKeptFocus(region);
 
   function conclude(about: Waiting, text: string, tone: "ok" | "warn"): void {
     // A session's own view tells of an answer in the conversation.

@@ -32,7 +32,7 @@ export function SessionView({ session, listed }: { session: string; listed: Summ
   const openStatus = status === "running" || status === "waiting" ? status : "unfinished";
   const context = useMemo<CallContext>(() => ({ session, openStatus, propose: draft.append }), [session, openStatus]);
   const main = useRef<HTMLElement>(null);
-  useKeptFocus(() => main.current?.querySelector("textarea") ?? main.current);
+  useKeptFocus(main, "textarea");
   useStickToEnd(conversation, status, summary?.pending.length);
 
   const cancelButton = openStatus !== "unfinished" && (

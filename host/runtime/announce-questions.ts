@@ -9,7 +9,7 @@ export async function announceQuestions(runtime: Runtime, state: State, result: 
   const { session, pending } = result;
   const openHooks = () => commandHooks(config, system.spawn);
   const hooks = options.hooks?.(openHooks) ?? openHooks();
-  const url = config.publicUrl ? `${config.publicUrl.replace(/\/+$/, "")}/#/sessions/${session}` : null;
+  const url = sessionLink(config, session) ?? null;
   const about = { url, title: state.session?.title ?? "", user: state.run.flags.user ?? null };
   const warnings: Event[] = [];
   for (const waiting of pending.filter(({ call }) => state.calls.get(call)?.waitsSince === state.run.stop?.seq)) {
@@ -19,4 +19,9 @@ export async function announceQuestions(runtime: Runtime, state: State, result: 
     }
   }
   return warnings;
+}
+
+/** A session's address on the service's page, if that is known. */
+export function sessionLink({ publicUrl }: Runtime["config"], session: string): string | undefined {
+  return publicUrl && `${publicUrl.replace(/\/+$/, "")}/#/sessions/${session}`;
 }

@@ -1,4 +1,7 @@
-/** Runs the official MCP client conformance suite against `client.ts`, and exits 0 only if every required scenario passes. */
+/**
+ * Runs the official MCP conformance suite: its client scenarios against `client.ts`, and its server scenarios against the
+ * built service. It exits 0 only if every required scenario passes, but for the server's listed failures.
+ */
 
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -43,23 +46,37 @@ function bundleClient(outfile: string): string {
 }
 
 const suiteNode = parseInt(process.versions.node, 10) >= 22 ? process.execPath : join(installed(NODE), "bin/node");
-const suite = [...loopbackOnly(), suiteNode, join(installed(SUITE), "dist/index.js"), "client", "--timeout", "180000"];
+const suite = [suiteNode, join(installed(SUITE), "dist/index.js")];
 const scratch = mkdtempSync(join(tmpdir(), "maitre-conformance-"));
-const client = `${process.execPath} ${bundleClient(join(scratch, "client.mjs"))}`;
 
-// Arguments go to the suite, to look at one scenario: npm run conformance -- --scenario auth/scope-step-up
-const given = process.argv.slice(2);
-const runs =
-  given.length > 0
-    ? [given]
-    : [...REVISIONS.map((revision) => ["--requirements", revision]), ...EXTENSIONS.map((name) => ["--scenario", name])];
-const failed = runs.filter((selection) => {
-  const [program, ...args] = [...suite, "--command", client, ...selection];
+function commandFor([role, ...selection]: string[]): string[] {
+  if (role === "server")
+    return [process.execPath, join(import.meta.dirname, "with-service.mjs"), ...suite, role, ...selection];
+  client ??= `${process.execPath} ${bundleClient(join(scratch, "client.mjs"))}`;
+  return [...suite, role, "--timeout", "180000", "--command", client, ...selection];
+}
+let client: string | undefined;
+
+const everyRun = [
+  ...REVISIONS.map((revision) => ["client", "--requirements", revision]),
+  ...EXTENSIONS.map((name) => ["client", "--scenario", name]),
+  ...REVISIONS.map((revision) => {
+    const baseline = join(import.meta.dirname, `expected-failures-${revision}.yaml`);
+    return ["server", "--requirements", revision, "--expected-failures", baseline];
+  }),
+];
+// `client` or `server` runs only those scenarios. Other arguments go to the suite, to look at one:
+//   npm run conformance -- --scenario auth/scope-step-up
+const words = process.argv.slice(2);
+const given = words[0]?.startsWith("-") ? ["client", ...words] : words;
+const runs = given.length > 1 ? [given] : everyRun.filter(([role]) => role === (given[0] ?? role));
+if (runs.length === 0) throw new Error("The first argument must be client or server.");
+const failed = runs.filter((run) => {
+  const [program, ...args] = [...loopbackOnly(), ...commandFor(run)];
   const env = { PATH: process.env.PATH, HOME: scratch, TMPDIR: scratch };
   return spawnSync(program, args, { cwd: scratch, env, stdio: "inherit" }).status !== 0;
 });
 rmSync(scratch, { recursive: true, force: true });
-for (const selection of failed) console.error(`Failed: ${selection.join(" ")}`);
-if (failed.length === 0 && given.length === 0)
-  console.log(`Every required scenario passed: ${[...REVISIONS, ...EXTENSIONS].join(", ")}.`);
+for (const run of failed) console.error(`Failed: ${run.join(" ")}`);
+if (failed.length === 0) console.log("Every required scenario passed, or failed as it is listed to.");
 process.exitCode = failed.length > 0 ? 1 : 0;

@@ -17,6 +17,7 @@ export interface HttpOptions extends AgentFlags {
   host: string;
   url?: URL;
   maxRuns: number;
+  tools?: boolean;
 }
 
 export async function serveHttp(options: HttpOptions, onHost: (host: Host) => void): Promise<void> {
@@ -38,6 +39,7 @@ export async function serveHttp(options: HttpOptions, onHost: (host: Host) => vo
       hostname,
       publicUrl,
       users,
+      tools: options.tools,
       limits: { runs },
       warn,
     });

@@ -94,8 +94,8 @@ test("a URI goes to the server that has it, and an allow list that names no prom
 test("the flow rule sees what was read, and a hook's replacement is all that the client gets", async () => {
   const labels = { untrusted: ["read_resource"], sends: ["write"] };
   const replace = `process.stdout.write(JSON.stringify({ result: "Replaced." }))`;
-  const hooks = { afterTool: [{ match: "{get_prompt,bundle}", command: `node -e '${replace}'` }] };
-  const { client, call } = await connect("1.x", setUp({ servers: { library: { ...library, labels } }, hooks }), [
+  const hooks = { afterTool: [{ match: "{get_prompt,bundle}", run: `node -e '${replace}'` }] };
+  const { client, call } = await connect("1.x", setUp({ servers: { library: { ...library, labels } }, hooks, flow: "strict" }), [
     "--tools",
   ]);
   const write = async () => textOf(await call("library__write", { name: "out", body: "some words" }));

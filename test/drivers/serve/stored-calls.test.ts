@@ -56,15 +56,18 @@ test("a write's intent is stored before it runs, and a long result is stored who
   ]);
   const log = await (await host.store()).view(calls.session);
   expect(await log.getResult(before[3].call)).toBe(long);
+  await calls.close();
+  expect((await readEntries(await host.store(), calls.session)).at(-1)).toMatchObject({ type: "stop" });
   await host.close();
-  expect((await log.read()).at(-1)).toMatchObject({ type: "stop" });
 });
 
 test("a call that cannot be logged does not run, and a later one carries the log on", async () => {
   let [ran, isFull] = [0, false];
   const entries = [];
   const log = {
-    read: async () => [...entries],
+    async *entries() {
+ yield* entries;
+ },
     async append(seq, added) {
       if (isFull || seq !== entries.length) throw new Error("The disk is full.");
       entries.push(...added);

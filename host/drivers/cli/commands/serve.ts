@@ -92,7 +92,7 @@ async function serveTools(config: Config, flags: Flags): Promise<void> {
     ]);
     const stop = childController(interrupt);
     const started = toolsService(host, flags, warn).then((service) => {
-      recheck = service.recheck;
+      recheck = () => service.recheck?.();
       if (requiredFailures(host.servers).length > 0) {
         process.exitCode = EXIT_CODES.server_failed;
         stop.abort();

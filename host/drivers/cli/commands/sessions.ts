@@ -76,9 +76,13 @@ function row({ id, updatedAt, stop, title, workspace }: SessionSummary): string 
 }
 
 function show(given: string | undefined, options: Options): Promise<void> {
-  return withSession(given, options, async ({ id, store }) => {
-    const log = await store.view(id);
-    await (options.json ? showEntries(log) : showTranscript(log)).finally(() => log.close());
+  return withSession(given, { ...options, anyKind: true }, async ({ id, store }) => {
+    // Each app that the session has shown has a log of its own for its calls.
+    const apps = options.json ? [] : (await store.list(`${id}.`)).filter(({ direct }) => direct).reverse();
+    for (const shown of [id, ...apps.map((app) => app.id)]) {
+      const log = await store.view(shown);
+      await (options.json ? showEntries(log) : showTranscript(log)).finally(() => log.close());
+    }
   });
 }
 

@@ -11,6 +11,7 @@ import { HAND_OVER } from "../../../core/hand-over.ts";
 import type { Host, HostOptions } from "../../../runtime/api.ts";
 import { openHost } from "../../../runtime/host.ts";
 import { expectFlags } from "../../../runtime/sandboxed-tools.ts";
+import { mountMcp } from "../mcp/http/mount.ts";
 import { createApp } from "./app.ts";
 import { createFeeds } from "./events/feeds.ts";
 import { DEFAULT_LIMITS, type ServiceLimits } from "./limits.ts";
@@ -18,6 +19,7 @@ import { localPeers, type Peers } from "./peers.ts";
 import { createRuns } from "./runs/index.ts";
 import type { HttpService } from "./service.ts";
 import { createServedSessions } from "./sessions.ts";
+import { countStreams } from "./streams.ts";
 
 /** How long the last responses get to reach their callers. */
 const FLUSH_MS = 1000;
@@ -26,6 +28,8 @@ export interface ServiceOptions extends Pick<HttpService, "flags" | "hostname" |
   port: number;
   /** Tokens, by their users' names. */
   users: Record<string, string>;
+  /** `/mcp` offers the merged tools in place of the agent. */
+  tools?: boolean;
   limits?: Partial<ServiceLimits>;
   hostOptions?: HostOptions;
   openPeers?(host: Host): Peers;
@@ -40,7 +44,7 @@ export interface StartedService {
 }
 
 export async function startService(config: Config, options: ServiceOptions): Promise<StartedService> {
-  const { port, users, limits, hostOptions, openPeers = localPeers, ...settings } = options;
+  const { port, users, tools = false, limits, hostOptions, openPeers = localPeers, ...settings } = options;
   const { hostname } = settings;
   const server = createServer();
   await once(server.listen(port, hostname), "listening").catch((error: unknown) => {
@@ -53,7 +57,14 @@ export async function startService(config: Config, options: ServiceOptions): Pro
   const observe = (session: string, entry: Entry) => feeds.observe(session, entry);
   const host = openHost(
     { ...config, publicUrl: settings.publicUrl?.href ?? url },
-    { ...hostOptions, isolateSessions: true, questionsWait: true, showsApps: true, observe },
+    {
+      ...hostOptions,
+      isolateSessions: true,
+      questionsWait: true,
+      showsApps: true,
+      ...(tools && { onToolsChanged: () => onListChanged() }),
+      observe,
+    },
   );
   expectFlags(host, settings.flags);
   const peers = openPeers(host);
@@ -68,9 +79,11 @@ export async function startService(config: Config, options: ServiceOptions): Pro
     limits: { ...DEFAULT_LIMITS, ...limits },
     closing: closing.signal,
   };
-  const service: HttpService = { ...parts, runs: createRuns(parts) };
+  const service: HttpService = { ...parts, runs: createRuns(parts), openStream: countStreams(parts) };
+  const app = createApp(service, users);
+  const onListChanged = mountMcp(app, service, tools);
   // The models' and servers' SDKs share this process, so they keep Node's own Request and Response.
-  server.on("request", getRequestListener(createApp(service, users).fetch, { overrideGlobalObjects: false }));
+  server.on("request", getRequestListener(app.fetch, { overrideGlobalObjects: false }));
 
   async function close(): Promise<void> {
     const closed = new Promise((resolve) => server.close(resolve));

@@ -1,6 +1,5 @@
 import { finished } from "node:stream";
 import type { Context } from "hono";
-import { childController } from "../../../base/abort.ts";
 import { UsageError } from "../../../base/errors.ts";
 import type { RunResult } from "../../../core/events.ts";
 import { resultOf } from "../../../core/to-events.ts";
@@ -17,27 +16,7 @@ import { pendingIn } from "./summary.ts";
 import { answerRequest, listQuery, runRequest, type SessionDetail } from "./wire.ts";
 
 export function mountSessions(app: App, service: HttpService): void {
-  const { host, runs, sessions, feeds, limits, closing } = service;
-  let streams = 0;
-
-  /** Counts a response that stays open. The signal aborts once it is over, or the service stops. */
-  function openStream(c: Context<AppEnv>): AbortSignal {
-    if (streams >= limits.streams) {
-      throw new HttpError(
-        429,
-        "too_many_streams",
-        `The service is at its limit of open responses, ${limits.streams}. Try again shortly.`,
-      );
-    }
-    const controller = childController(closing);
-    streams++;
-    finished(c.env.outgoing, () => {
-      streams--;
-      controller.release();
-      controller.abort();
-    });
-    return controller.signal;
-  }
+  const { host, runs, sessions, feeds, closing, openStream } = service;
 
   const holdFor = (c: Context<AppEnv>, feed: Feed) => finished(c.env.outgoing, feeds.hold(feed.id).release);
 

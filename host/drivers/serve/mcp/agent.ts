@@ -5,7 +5,7 @@ import type { Flags } from "../../../core/entries.ts";
 import type { RunResult } from "../../../core/events.ts";
 import { SessionError } from "../../../core/log.ts";
 import { validateArguments } from "../../../gate/validate.ts";
-import type { Host } from "../../../runtime/api.ts";
+import type { Host, HostRunOptions } from "../../../runtime/api.ts";
 import { chooseAgent } from "../../../runtime/run-settings.ts";
 import { reportProgress, toolResultOf } from "./run-result.ts";
 import { type Caller, failure, type Service } from "./service.ts";
@@ -25,19 +25,35 @@ const inputSchema = {
   additionalProperties: false,
 } satisfies Tool["inputSchema"];
 
+type Live = Pick<HostRunOptions, "ask" | "onEvent"> & { signal: AbortSignal };
+
+/** How a client's runs are made. */
+export interface Runner {
+  /** With one, only the sessions that this user began can be carried on. */
+  user?: string;
+  /** Where a person can answer a session that waits. */
+  linkTo?(session: string): string | undefined;
+  run(prompt: string, session: string | undefined, live: Live): Promise<RunResult>;
+}
+
 /** The agent, as one tool. Each call is a run, in a new session or in the one that it names. */
-export function agentService(host: Host, flags: Flags, warn: (text: string) => void): Service {
+export function agentService(
+  host: Host,
+  flags: Flags,
+  warn: (text: string) => void,
+  runner: Runner = { run: (prompt, session, live) => host.run(prompt, { ...flags, session, ...live }) },
+): Service {
   const tool = definitionOf(host, flags);
 
   async function run(prompt: string, session: string | undefined, caller: Caller): Promise<RunResult> {
     if (session) {
-      await checkSession(host, session);
+      await checkSession(host, session, runner.user);
       // A client may have walked away from a question, which would hold the session for an hour.
       if (host.sessions.find(session)?.isAsking) await host.sessions.cancel(session);
     }
     const { signal, ask } = caller;
     const { onEvent, stop } = reportProgress(caller, warn);
-    return host.run(prompt, { ...flags, session, signal, ask, onEvent }).finally(stop);
+    return runner.run(prompt, session, { signal, ask, onEvent }).finally(stop);
   }
 
   return {
@@ -47,8 +63,9 @@ export function agentService(host: Host, flags: Flags, warn: (text: string) => v
       const valid = await validateArguments(inputSchema, args);
       if (typeof valid === "string") return failure(valid);
       const { prompt, session } = valid as { prompt: string; session?: string };
-      return run(prompt, session || undefined, caller).then(toolResultOf, (error: unknown) =>
-        failure(messageOf(error)),
+      return run(prompt, session || undefined, caller).then(
+        (result) => toolResultOf(result, runner.linkTo?.(result.session)),
+        (error: unknown) => failure(host.mask(messageOf(error))),
       );
     },
   };
@@ -62,11 +79,12 @@ function definitionOf({ config }: Host, { agent, readOnly = false }: Flags): Too
 }
 
 /** The store also holds the sessions of other workspaces, which are not this client's to read or carry on. */
-async function checkSession(host: Host, id: string): Promise<void> {
+async function checkSession(host: Host, id: string, user: string | undefined): Promise<void> {
   const session = (await (await host.store()).list(id)).find((summary) => summary.id === id);
-  if (session?.workspace === host.config.workspace && !session.parent) return;
+  if (session?.workspace === host.config.workspace && !session.parent && (user === undefined || user === session.user))
+    return;
   throw new SessionError(
     "no_session",
-    `There is no session ${oneLine(id, 100)} in this workspace. Leave it out to start a new one.`,
+    `There is no session ${oneLine(id, 100)} ${user ? "of yours" : "in this workspace"}. Leave it out to start a new one.`,
   );
 }

@@ -11,8 +11,8 @@ export type Elicit = (request: ElicitRequest, signal: AbortSignal) => Promise<un
 
 export interface ServerSettings {
   config: Config;
-  /** The config is not the client's own, so no answer of its may add a rule to that. */
-  isRemote?: boolean;
+  /** The service's user. The config is not theirs, so no answer of theirs may add a rule to it. */
+  user?: string;
   warn(text: string): void;
 }
 
@@ -20,16 +20,17 @@ export interface ServerSettings {
 export function askerFor(
   client: ClientCapabilities | undefined,
   elicit: Elicit,
-  { config, isRemote }: ServerSettings,
+  { config, user }: ServerSettings,
 ): Asker | undefined {
   const modes = client?.elicitation;
   // Before there were modes, an empty capability meant forms.
   if (!modes || (modes.url && !modes.form)) return undefined;
   return async (asked, { signal }) => {
-    const question = isRemote && asked.kind === "approval" ? { ...asked, always: false } : asked;
+    const question = user !== undefined && asked.kind === "approval" ? { ...asked, always: false } : asked;
     if (question.kind === "url" && !modes.url) return { accept: false };
     const params = (await paramsOf(question, config)) as ElicitRequest["params"];
-    return answerOf(question, await elicit({ method: "elicitation/create", params }, signal));
+    const answer = answerOf(question, await elicit({ method: "elicitation/create", params }, signal));
+    return user === undefined ? answer : { ...answer, user };
   };
 }
 

@@ -30,11 +30,11 @@ export function reportProgress(caller: Caller, warn: (text: string) => void) {
 }
 
 /** The session is in the text too, as many clients show their model nothing else. */
-export function toolResultOf(result: RunResult): CallToolResult {
+export function toolResultOf(result: RunResult, link?: string): CallToolResult {
   const { text, session, stop, output, denied, error } = result;
   const refused = [...new Set(denied.map(({ tool }) => tool))];
   const notes = [
-    stop !== "completed" && describeStop(result),
+    stop !== "completed" && describeStop(result, link),
     refused.length > 0 && `Calls to these tools were refused: ${refused.join(", ")}.`,
     `[${stop} · ${costLine(result)}]`,
   ];

@@ -22,6 +22,8 @@ export interface Service {
   changes?: ServerEventBus;
   resources?: ResourceService;
   prompts?: PromptService;
+  /** To be called when a server announces a change of one of its lists. */
+  recheck?(): void;
   close?(): Promise<void>;
 }
 

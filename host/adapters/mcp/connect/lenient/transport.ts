@@ -19,6 +19,7 @@ const BLANK = {
   resultType: "complete",
   ttlMs: 0,
   cacheScope: "private",
+  completion: { values: [] },
   content: [],
   contents: [],
   messages: [],
@@ -98,11 +99,11 @@ function normalizeInitializeResult({ protocolVersion, capabilities, instructions
   const declared = ["tools", "resources", "prompts"].filter((name) => isObject(capabilities) && capabilities[name]);
   // A server that declares nothing has most likely forgotten to.
   const offered = declared.length > 0 ? declared : ["tools"];
-  const logging = isObject(capabilities) && capabilities.logging ? ["logging"] : [];
+  const others = ["logging", "completions"].filter((name) => isObject(capabilities) && capabilities[name]);
   return {
     protocolVersion: protocolVersion ?? "2024-11-05",
     capabilities: {
-      ...Object.fromEntries([...offered, ...logging].map((name) => [name, {}])),
+      ...Object.fromEntries([...offered, ...others].map((name) => [name, {}])),
       extensions: knownExtensions(capabilities),
     },
     serverInfo: { name: "server", version: "0" },

@@ -12,11 +12,8 @@ import { type Gateway, sourcesOf } from "./gateway.ts";
 import { promptService } from "./prompts.ts";
 import { resourceService } from "./resources.ts";
 
-/** `recheck` is to be called when a server announces a change of one of its lists. */
-export type ToolsService = Service & { recheck(): void };
-
 /** The merged tools, resources and prompts behind the gate, for one client. Its calls are stored as one session. */
-export async function toolsService(host: Host, flags: Flags, warn: (text: string) => void): Promise<ToolsService> {
+export async function toolsService(host: Host, flags: Flags, warn: (text: string) => void): Promise<Service> {
   const origin = { title: "" };
   const directCalls = await host.directCalls(flags, origin);
   const closing = childController();

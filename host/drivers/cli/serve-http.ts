@@ -44,6 +44,13 @@ export async function serveHttp(options: HttpOptions, onHost: (host: Host) => vo
       warn,
     });
     onHost(service.host);
+    // Without a model, every caller's run would be refused.
+    if (!options.tools) {
+      await service.host.model(flags).catch(async (error: unknown) => {
+        await close();
+        throw error;
+      });
+    }
     print(`Listening on ${url}`);
     if (made) print(`Token: ${made}\nPage: ${publicUrl?.origin ?? url}/#token=${made}`);
     if (!isLoopback(hostname) && publicUrl?.protocol !== "https:") {

@@ -95,9 +95,11 @@ test("the flow rule sees what was read, and a hook's replacement is all that the
   const labels = { untrusted: ["read_resource"], sends: ["write"] };
   const replace = `process.stdout.write(JSON.stringify({ result: "Replaced." }))`;
   const hooks = { afterTool: [{ match: "{get_prompt,bundle}", run: `node -e '${replace}'` }] };
-  const { client, call } = await connect("1.x", setUp({ servers: { library: { ...library, labels } }, hooks, flow: "strict" }), [
-    "--tools",
-  ]);
+  const { client, call } = await connect(
+    "1.x",
+    setUp({ servers: { library: { ...library, labels } }, hooks, flow: "strict" }),
+    ["--tools"],
+  );
   const write = async () => textOf(await call("library__write", { name: "out", body: "some words" }));
   expect((await client.getPrompt({ name: "review" })).messages).toEqual([
     { role: "user", content: { type: "text", text: "Replaced." } },

@@ -66,8 +66,8 @@ test("a call that cannot be logged does not run, and a later one carries the log
   const entries = [];
   const log = {
     async *entries() {
- yield* entries;
- },
+      yield* entries;
+    },
     async append(seq, added) {
       if (isFull || seq !== entries.length) throw new Error("The disk is full.");
       entries.push(...added);

@@ -25,9 +25,13 @@ export function userConfigFolder(env: Env): string {
   return xdgFolder(env.XDG_CONFIG_HOME, ".config", env);
 }
 
+export function cacheFolder(env: Env): string {
+  return xdgFolder(env.XDG_CACHE_HOME, ".cache", env);
+}
+
 /** Where the servers' last tool lists are kept. */
 export function toolCacheFolder(env: Env): string {
-  return join(xdgFolder(env.XDG_CACHE_HOME, ".cache", env), "tool-lists");
+  return join(cacheFolder(env), "tool-lists");
 }
 
 export function defaultStateFolder(env: Env, workspace: string): string {

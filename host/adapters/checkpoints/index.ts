@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { relative, sep } from "node:path";
-import { defaultStateFolder } from "../../../config/paths.ts";
+import { cacheFolder, defaultStateFolder } from "../../../config/paths.ts";
 import type { Config } from "../../../config/types.ts";
 import { toByteString } from "../../base/byte-string.ts";
 import { oneLine } from "../../base/clip.ts";
@@ -29,7 +29,7 @@ export function checkpointRepoOf(
   spawn: Spawn,
 ): CheckpointRepo {
   const workspace = realPath(given);
-  const outside = [stateFolder, defaultStateFolder(env, workspace), ...outputFiles].map((path) =>
+  const outside = [stateFolder, defaultStateFolder(env, workspace), cacheFolder(env), ...outputFiles].map((path) =>
     toByteString(relative(workspace, realPath(path)).replaceAll(sep, "/")),
   );
   return { workspace, env, spawn, outside: new Set(outside), folder: checkpointFolder(stateFolder, owner) };

@@ -71,3 +71,11 @@ test("a run that only reads stores nothing", async () => {
   await work([["files__read_file", { path: "a" }]]);
   expect(exists(`${state}/checkpoints`)).toBe(false);
 });
+
+test("maitre's own cache is no part of a workspace that holds it", async () => {
+  const { work, undo, sh, host, dir } = await workspace("mkdir -p cache/maitre");
+  host.config.env.XDG_CACHE_HOME = `${dir}/cache`;
+  const run = await work([shell("echo list > cache/maitre/tools.json; echo new > cache/other")]);
+  await undo(run);
+  expect(sh("find cache -type f")).toBe("cache/maitre/tools.json\n");
+});

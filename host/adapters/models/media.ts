@@ -1,5 +1,5 @@
 import { type Part, textPart } from "../../core/content.ts";
-import type { Message } from "../../core/model.ts";
+import type { CallResult, Message } from "../../core/model.ts";
 import { imageFacts } from "./image.ts";
 
 const MAX_IMAGE_BASE64 = 10 * 1024 * 1024;
@@ -8,12 +8,14 @@ const MAX_IMAGE_SIDE = 8000;
 /** Every image and document in a history. */
 export function filesIn(messages: readonly Message[]): Part[] {
   const files: Part[] = [];
-  for (const message of messages) {
-    if (message.role !== "user") continue;
-    for (const parts of [message.parts, ...message.results.map((result) => result.content)]) {
-      for (const part of parts) if (part.type !== "text") files.push(part);
-    }
-  }
+  // Every request comes here with the whole history, and loops would allocate for each message until V8 optimises them.
+  const takePart = (part: Part) => void (part.type === "text" || files.push(part));
+  const takeResult = (result: CallResult) => result.content.forEach(takePart);
+  messages.forEach((message) => {
+    if (message.role !== "user") return;
+    message.parts.forEach(takePart);
+    message.results.forEach(takeResult);
+  });
   return files;
 }
 
@@ -33,7 +35,11 @@ export function leftOut(part: Part, reason: string): Part {
 
 /** The parts without blank text, and with a note in place of each file that would get the whole request refused. */
 export function sendable(parts: readonly Part[]): Part[] {
-  return parts.filter((part) => part.type !== "text" || /\S/.test(part.text)).map(checked);
+  return parts.filter((part) => part.type !== "text" || isFilledText(part)).map(checked);
+}
+
+export function isFilledText(part: Part): boolean {
+  return part.type === "text" && /\S/.test(part.text);
 }
 
 function checked(part: Part): Part {

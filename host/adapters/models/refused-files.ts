@@ -14,6 +14,7 @@ const WORDING = /could not (be )?process|does not appear to be a valid|^(?!.*sup
  */
 export function refusedFiles() {
   const verdicts = new Map<string, { warning?: string }>();
+  let anyRefused = false;
   const warningOf = (part: Part) => verdicts.get(keyOf(part))?.warning;
 
   /** If the error is about files that were sent, refuses those that it names, or else those that were new. */
@@ -30,14 +31,18 @@ export function refusedFiles() {
     const names = refused.map((file) => (file.type === "document" ? file.name : "an image")).join(", ");
     const warning = `${named.length > 0 ? `Left out: ${names}.` : "The newest images and documents are left out."} ${error.message}`;
     for (const file of refused) verdicts.set(keyOf(file), { warning });
+    anyRefused = true;
     return true;
   }
 
   return {
     learnFrom,
-    warningsFor: (messages: Message[]) => [...new Set(filesIn(messages).flatMap((file) => warningOf(file) ?? []))],
+    warningsFor: (messages: Message[]) =>
+      anyRefused ? [...new Set(filesIn(messages).flatMap((file) => warningOf(file) ?? []))] : [],
     removeFrom: (messages: Message[]) =>
-      mapParts(messages, (part) => (warningOf(part) ? leftOut(part, "the service could not read it") : part)),
+      anyRefused
+        ? mapParts(messages, (part) => (warningOf(part) ? leftOut(part, "the service could not read it") : part))
+        : messages,
     wereRead(sent: Message[]) {
       for (const key of filesIn(sent).map(keyOf)) if (!verdicts.has(key)) verdicts.set(key, {});
     },

@@ -1,7 +1,7 @@
 import type { Part } from "../../../core/content.ts";
-import type { Message } from "../../../core/model.ts";
+import type { CallResult, Message } from "../../../core/model.ts";
 import { imageFacts } from "../image.ts";
-import { filesIn, leftOut, sendable } from "../media.ts";
+import { filesIn, isFilledText, leftOut, sendable } from "../media.ts";
 
 /** Past this many images in a request, history included, none may be larger than `SMALL_SIDE`. */
 const FEW = 20;
@@ -13,9 +13,12 @@ function isLarge(part: Part): boolean {
   return image !== undefined && Math.max(image.width, image.height) > SMALL_SIDE;
 }
 
+const hasOnlyText = (result: CallResult) => result.content.every(isFilledText);
+
 /** The message with no more files than a request could hold if it stood alone. */
 export function withSendableFiles(message: Message): Message {
   if (message.role !== "user") return message;
+  if (message.parts.every(isFilledText) && message.results.every(hasOnlyText)) return message;
   let count = 0;
   let anyLarge = false;
   function admit(part: Part): Part {

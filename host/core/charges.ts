@@ -14,7 +14,7 @@ export interface Charge extends Spend {
 const QUARTER_HOUR_MS = 900_000;
 
 /** The entries that `chargesOf` has no use for, among those that are many or long. */
-export const FREE_ENTRIES = ["settings", "input", "decision", "question", "started", "finished"] as const;
+export const FREE_ENTRIES = ["settings", "input", "decision", "question", "started"] as const;
 
 /**
  * What a log's own requests cost. A subagent's are in its own log, so what its result says of them is passed over,
@@ -28,12 +28,20 @@ export function chargesOf(entries: readonly Entry[], { since = 0, copied = 0 } =
     if (entry.type === "run") user = entry.flags.user;
     const request = requestIn(entry);
     model = request?.model ?? model;
+    const payee = entry.type === "finished" ? entry.tool : model;
     if (!request?.spend || entry.seq < copied || entry.at < since) continue;
     const { spend, turns = 0 } = request;
     if (turns === 0 && !spend.cost && totalTokens(spend.usage) === 0) continue;
-    const key = JSON.stringify([Math.floor(entry.at / QUARTER_HOUR_MS), model, user, spend.cost === null]);
+    const key = JSON.stringify([Math.floor(entry.at / QUARTER_HOUR_MS), payee, user, spend.cost === null]);
     const sum = charges.get(key) ?? { from: entry.at, turns: 0, ...NO_SPEND };
-    charges.set(key, { from: sum.from, to: entry.at, model, user, turns: sum.turns + turns, ...addSpend(sum, spend) });
+    charges.set(key, {
+      from: sum.from,
+      to: entry.at,
+      model: payee,
+      user,
+      turns: sum.turns + turns,
+      ...addSpend(sum, spend),
+    });
   }
   return [...charges.values()];
 }
@@ -47,6 +55,8 @@ export function forCharging(entry: Entry): Entry[] {
 
 function requestIn(entry: Entry): { model?: string; spend?: Spend; turns?: number } | undefined {
   if (entry.type === "retry" || entry.type === "compaction") return entry;
+  // A tool's own requests, such as those for a search's embeddings, name no model, and go under the tool's name.
+  if (entry.type === "finished" && !entry.child) return { spend: entry.spend };
   if (entry.type === "stop") return { model: entry.request?.model, spend: entry.spend };
   if (entry.type !== "reply") return undefined;
   const isTurn = entry.stop !== "interrupted" || entry.blocks.length > 0;

@@ -45,6 +45,7 @@ export function spendingContract(open) {
       reply(2, "spare", 2),
       { ...task, type: "question", question: {}, resume: {}, spend: spend(3) },
       { ...task, type: "finished", status: "ok", content: [], child: "a.1", spend: spend(5) },
+      { ...task, type: "finished", tool: "find_tools", status: "ok", content: [], spend: spend(64) },
       runBy(6, "bob"),
       { at: 7, type: "compaction", upTo: 1, after: 1, model: "big", spend: spend(16) },
       { at: 8, type: "stop", reason: "error", request: { model: "big" }, spend: spend(32) },
@@ -53,6 +54,7 @@ export function spendingContract(open) {
     expect(charges.map(({ user, model, turns, cost }) => [user, model, turns, cost])).toEqual([
       ["ann", "big", 0, 1],
       ["ann", "spare", 1, 2],
+      ["ann", "find_tools", 0, 64],
       ["bob", "big", 0, 48],
       ["ann", "small", 1, 8],
     ]);

@@ -11,6 +11,7 @@ const PAID_ENTRIES = `
   SELECT id, updated_at, seq, entry FROM maitre_sessions JOIN maitre_entries ON session = id
   WHERE id = ANY($1) AND session = ANY($1) AND updated_at >= $2
     AND split_part(substr(entry, 1, 80), '"', 8) <> ALL($3)
+    AND (split_part(substr(entry, 1, 80), '"', 8) <> 'finished' OR strpos(entry, '"spend":') > 0)
   ORDER BY id, seq`;
 
 interface Row {

@@ -23,6 +23,7 @@ export interface Database {
   /** What the server calls this process's connections, of which one stays open. */
   readonly client: string;
   query<Row>(text: string, values?: unknown[]): Promise<{ rows: Row[]; repeated: boolean }>;
+  isClosed(): boolean;
   close(): Promise<void>;
 }
 
@@ -72,7 +73,7 @@ export async function openDatabase(
   }
 
   let closed: Promise<void> | undefined;
-  return { name, client, query, close: () => (closed ??= pool.end()) };
+  return { name, client, query, isClosed: () => pool.ending, close: () => (closed ??= pool.end()) };
 }
 
 function isTransient(error: unknown): boolean {

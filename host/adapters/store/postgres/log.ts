@@ -6,6 +6,8 @@ import { damage, matchesName, parseEntry } from "../format.ts";
 import type { Database } from "./database.ts";
 import { release, takenOver } from "./owner.ts";
 
+const RELEASE_RETRY_MS = 5000;
+
 /** The session's row admits the entries, or none. A server that does not wait for its disk is made to. */
 const APPEND = `
   WITH admitted AS (
@@ -91,6 +93,13 @@ export function viewLog(database: Database, id: string): LogView {
 
 /** The log of a session that was claimed with `token`. Every append is durable. */
 export function ownedLog(database: Database, id: string, token: string): Log {
+  /** A claim that cannot be given back now is tried again, since a service outlives an outage. */
+  async function close(): Promise<void> {
+    await release(database, id, token).catch(() => {
+      if (!database.isClosed()) setTimeout(close, RELEASE_RETRY_MS).unref();
+    });
+  }
+
   async function hasLength(length: number): Promise<boolean> {
     const query = "SELECT FROM maitre_sessions WHERE id = $1 AND owner = $2 AND length = $3";
     return (await database.query(query, [id, token, length])).rows.length > 0;
@@ -139,7 +148,6 @@ export function ownedLog(database: Database, id: string, token: string): Log {
     fill,
     putResult: (call, text) => put(hashOf(call), text),
     putFile: (name, bytes) => put(keyOfFile(name), Buffer.from(bytes).toString("base64")),
-    // A claim that cannot be given back ends with this process.
-    close: () => release(database, id, token).catch(() => {}),
+    close,
   };
 }

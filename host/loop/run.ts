@@ -14,6 +14,8 @@ export interface Run extends CallScope {
   models: [Model, ...Model[]];
   limits: Limits;
   context: { resultTokens: number; compactAt?: number };
+  /** The workspace to name in place of the session's own. A service's worker may have it at another path. */
+  workspace?: string;
   /** The user's addition to the system prompt. */
   instructions?: string;
   /** The tools as they are now, or why the run cannot go on. It waits for servers that are starting. */

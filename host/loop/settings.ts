@@ -13,7 +13,9 @@ interface Settings {
 export function settingsOf(run: Run, catalog: Catalog): Settings | undefined {
   const { session } = run.journal.state;
   if (!session) return undefined;
-  const system = run.mask(systemPrompt(session, [run.instructions, ...catalog.instructions]));
+  const isMoved = run.workspace !== undefined && run.workspace !== session.workspace;
+  const here = { ...session, ...(isMoved && { workspace: run.workspace, startedIn: undefined }) };
+  const system = run.mask(systemPrompt(here, [run.instructions, ...catalog.instructions]));
   const tools = catalog.offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
   return { system, tools: maskValue(tools, run.mask) };
 }

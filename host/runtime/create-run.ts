@@ -114,6 +114,7 @@ export async function createRun(runtime: Runtime, opened: OpenSession, performRu
       : [...(output ? [output.hook] : []), ...scope.hooks, ...checkpointHooks(runtime, opened, warnOnce)],
     approvals: parent?.run.approvals ?? scope.approvals,
     context: config.context,
+    workspace: options.caller && config.workspace,
     instructions: [
       config.instructions,
       agent?.instructions,

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../base/json.ts";
-import type { EntryOf } from "../core/entries.ts";
+import type { EntryOf, NewEntry } from "../core/entries.ts";
 import { openJournal } from "../core/journal.ts";
 import { SessionError, type Store } from "../core/log.ts";
 import type { Answer, Question } from "../core/question.ts";
@@ -45,15 +45,28 @@ export async function checkAnswer(questions: Question[], given: Answer): Promise
   }
 }
 
+/** What the log keeps of an answer that no run is there to take. A grant holds for the session, and no longer. */
+export async function answerEntries(state: State, given: LateAnswer): Promise<NewEntry[]> {
+  const { calls: _, user, ...answer } = given;
+  const questions = await matchAnswer(state, given);
+  const isLasting = answer.accept && (answer.scope ?? "once") !== "once";
+  const grants = questions.flatMap(
+    ({ question }) => (isLasting && question.kind === "approval" && question.grant) || [],
+  );
+  return [
+    ...grants.map((grant): NewEntry => ({ type: "grant", grant })),
+    ...questions.map(({ call }): NewEntry => ({ type: "answer", call, answer, by: "user", user })),
+  ];
+}
+
 /** Logs an answer, and runs nothing. It gives the calls that it was for. */
 export async function storeAnswer(store: Store, session: string, given: LateAnswer): Promise<string[]> {
   const log = await store.own(session);
   try {
     const journal = await openJournal(log, { emit() {} });
-    const calls = (await matchAnswer(journal.state, given)).map(({ call }) => call);
-    const { calls: _, user, ...answer } = given;
-    await journal.record(...calls.map((call) => ({ type: "answer", call, answer, by: "user", user }) as const));
-    return calls;
+    const entries = await answerEntries(journal.state, given);
+    await journal.record(...entries);
+    return entries.flatMap((entry) => (entry.type === "answer" ? entry.call : []));
   } finally {
     await log.close();
   }

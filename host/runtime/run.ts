@@ -1,10 +1,10 @@
 import { childController } from "../base/abort.ts";
-import { oneLine } from "../base/clip.ts";
 import { UsageError } from "../base/errors.ts";
 import { LONGEST_TIMER_MS } from "../base/timer.ts";
 import { type Part, textOf, textPart } from "../core/content.ts";
-import { LOG_VERSION, type NewEntry } from "../core/entries.ts";
+import type { NewEntry } from "../core/entries.ts";
 import type { Event, RunResult } from "../core/events.ts";
+import { HAND_OVER } from "../core/hand-over.ts";
 import { timeLimit } from "../core/limits.ts";
 import { SessionError } from "../core/log.ts";
 import { batchOf } from "../core/session-id.ts";
@@ -23,6 +23,7 @@ import { describeGit } from "./git-state.ts";
 import { hasLateAnswer, matchAnswer } from "./late-answer.ts";
 import { folderNotes, memoryUpdate } from "./notes/messages.ts";
 import { type Notes, readNotes, startingFiles } from "./notes/read.ts";
+import { openingOf } from "./opening.ts";
 import type { Runtime } from "./runtime.ts";
 import { siteOf } from "./site.ts";
 import { describeOpenTasks } from "./subagents/progress.ts";
@@ -75,24 +76,13 @@ async function beginRun(runtime: Runtime, run: Run, opened: OpenSession, given: 
 
   const entries: NewEntry[] = [];
   if (!state.session) {
-    const { workspace, startedIn, file: configFile, withUser } = runtime.config;
     // The first text is the user's own, and any after it are attachments.
     const words = prompt?.find((part) => part.type === "text")?.text ?? textOf(prompt ?? []);
-    const title = oneLine(runtime.mask(words), 200);
     const origin = parent && { session: parent.run.session, call: parent.call };
     entries.push({
-      type: "session",
-      version: LOG_VERSION,
-      id: session,
-      workspace,
-      startedIn,
-      configFile,
-      ...(configFile && !withUser && { configAlone: true }),
+      ...openingOf(runtime.config, session, runtime.mask(words), flags.user),
       // The rows of a batch share one system prompt, and so its cache.
       git: parent || batchOf(session) ? undefined : await describeGit(runtime),
-      user: flags.user,
-      copied: 0,
-      title,
       parent: origin,
     });
     const sources = parent?.run.journal.state.flow.sources ?? {};
@@ -129,7 +119,13 @@ async function takeInput(runtime: Runtime, run: Run, { prompt, notes }: RunInput
   if (prompt || !isAnswered(journal.state)) await journal.record(...(await memoryUpdate(run, notes)));
   const objection = prompt && (await takePrompt(run, prompt, mark));
   if (objection === undefined) return;
-  await journal.record({ type: "stop", reason: signal.aborted ? "interrupted" : "hook_stopped", message: objection });
+  const reason = signal.aborted ? "interrupted" : "hook_stopped";
+  await journal.record({
+    type: "stop",
+    reason,
+    message: objection,
+    ...(signal.reason === HAND_OVER && { handedOver: true }),
+  });
 }
 
 function partsOf(prompt: Prompt): Part[] | undefined {

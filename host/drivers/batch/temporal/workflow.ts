@@ -3,17 +3,25 @@ import { proxyActivities } from "@temporalio/workflow";
 import type { StopReason } from "../../../core/entries.ts";
 
 /** All that the workflow's history holds. The prompt and the result go through PostgreSQL. */
-export interface Ticket {
+export type Ticket = (BatchTicket | ServiceTicket) & { heartbeatTimeoutMs: number };
+
+export interface BatchTicket {
   version: 1;
   session: string;
-  heartbeatTimeoutMs: number;
+}
+
+/** For the run of a service that follows the session's first `after` entries. A worker that knows only batches refuses it. */
+export interface ServiceTicket {
+  version: 2;
+  session: string;
+  after: number;
 }
 
 export interface Activities {
-  driveSession(ticket: Ticket): Promise<StopReason>;
+  driveSession(ticket: Ticket): Promise<StopReason | undefined>;
 }
 
-export function maitreTask(ticket: Ticket): Promise<StopReason> {
+export function maitreTask(ticket: Ticket): Promise<StopReason | undefined> {
   const { driveSession } = proxyActivities<Activities>({
     // The run's own limits end it, and a missed heartbeat tells of a dead worker.
     startToCloseTimeout: "30 days",

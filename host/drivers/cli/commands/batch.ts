@@ -1,13 +1,13 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Command } from "commander";
 import { UsageError } from "../../../base/errors.ts";
 import { readInput } from "../../batch/input/index.ts";
 import type { Columns } from "../../batch/input/rows.ts";
 import { isTableFile } from "../../batch/output/index.ts";
-import type { SubmitOptions } from "../../batch/temporal/submit.ts";
+import type { SubmitOptions } from "../../batch/temporal/queue.ts";
 import type { BatchOptions } from "../batch/run-batch.ts";
-import { addTemporalFlags, requireCluster, strayTemporalFlag, TEMPORAL_GROUP } from "../batch/temporal-flags.ts";
+import { addSubmitFlags, refuseStrayFlag, requireCluster } from "../batch/temporal-flags.ts";
 import { openConfig } from "../open-config.ts";
-import { type AgentFlags, addAgentFlags, duration, flagsOf, positiveInteger, positiveNumber } from "../run/flags.ts";
+import { type AgentFlags, addAgentFlags, flagsOf, positiveInteger, positiveNumber } from "../run/flags.ts";
 import { report } from "../terminal.ts";
 
 interface Options extends AgentFlags, BatchOptions, Columns, SubmitOptions {
@@ -31,10 +31,7 @@ export function define(command: Command): void {
     .option("--retry-failed", "try the tasks that failed again")
     .option("--isolate", "start the servers anew for each task")
     .option("-q, --quiet", "show no progress");
-  const heartbeat = new Option("--heartbeat-timeout <duration>", "a worker that is silent this long loses its task");
-  addTemporalFlags(addAgentFlags(command)).addOption(
-    heartbeat.argParser(heartbeatTimeout).default(30_000, "30s").helpGroup(TEMPORAL_GROUP),
-  );
+  addSubmitFlags(addAgentFlags(command));
   command.action(async (file: string, given: Options) => {
     checkPlace(command, given);
     const flags = flagsOf(given);
@@ -52,15 +49,8 @@ export function define(command: Command): void {
 
 /** Refuses a Temporal option on a local batch, and the reverse, since ignoring it would run the tasks another way. */
 function checkPlace(command: Command, { temporal, isolate }: Options): void {
-  const stray = temporal === undefined && strayTemporalFlag(command);
-  if (stray) throw new UsageError(`${stray} is for a batch on Temporal. Add --temporal HOST:PORT.`);
+  refuseStrayFlag(command, "a batch");
   if (temporal !== undefined && isolate) {
     throw new UsageError("On Temporal the workers start the servers. Give --isolate to maitre worker instead.");
   }
-}
-
-function heartbeatTimeout(text: string): number {
-  const ms = duration(text);
-  if (ms < 3000) throw new InvalidArgumentError("Give at least 3s.");
-  return ms;
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFailed, vi } from "vitest";
+import { clientOf, TOKENS } from "../drivers/serve/http/support.ts";
 import { calls, strictModel, textIn } from "../support/agent.ts";
 import { jsonLines, project, tempFolder } from "../support/project.ts";
 import { sql } from "./services.ts";
@@ -24,8 +25,8 @@ export async function cluster({ postgres, temporal }, count, { model = threeTurn
   const api = await strictModel(model, { retain: false });
   const state = await postgres.database();
   const ledger = join(tempFolder(), "ledger");
-  const server = { command: process.execPath, args: [join(import.meta.dirname, "ledger-server.mjs"), ledger] };
-  const config = { state, servers: { ledger: { ...server, ...rules } } };
+  const command = { command: process.execPath, args: [join(import.meta.dirname, "ledger-server.mjs"), ledger] };
+  const config = { state, servers: { ledger: { ...command, ...rules } } };
   const queue = randomUUID();
   const where = ["--temporal", temporal.address, "--task-queue", queue];
   const tasks = Array.from({ length: count }, (_, id) => `${JSON.stringify({ id, prompt: `PROMPT ${id}` })}\n`);
@@ -40,7 +41,24 @@ export async function cluster({ postgres, temporal }, count, { model = threeTurn
     return { ...machine, ...started };
   }
 
+  let shared: ReturnType<typeof project> | undefined;
+
+  /** A server of the service. All have one workspace. */
+  async function server(args = [], more = {}, env = api.env) {
+    shared ??= project();
+    shared.write("agent.yaml", { ...config, users: TOKENS, ...more });
+    const started = shared.start(["serve", "http", "--port", "0", ...args], { env });
+    onTestFailed(() => console.log(started.output.stderr));
+    await until(() => started.output.stdout.includes("\n") || started.child.exitCode !== null);
+    const url = /http:\S+/.exec(started.output.stdout)?.[0];
+    if (!url) throw new Error(`Exit ${(await started.done).code}: ${started.output.stderr}`);
+    const run = (words, options?) => shared.run(words, { env: { ...env, ...options?.env } });
+    return { ...shared, ...started, run, alice: clientOf(url), bob: clientOf(url, TOKENS.bob) };
+  }
+
   return {
+    server,
+    where,
     api,
     state,
     desk,

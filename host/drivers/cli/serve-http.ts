@@ -4,15 +4,17 @@ import { checkUsers, OWNER } from "../../../config/users.ts";
 import { isLoopback } from "../../base/hosts.ts";
 import type { Host } from "../../runtime/api.ts";
 import { chooseAgent } from "../../runtime/run-settings.ts";
+import type { SubmitOptions } from "../batch/temporal/queue.ts";
 import { startService } from "../serve/http/index.ts";
 import { guardNesting } from "../serve/nesting.ts";
+import { requireCluster } from "./batch/temporal-flags.ts";
 import { openConfig } from "./open-config.ts";
 import { type AgentFlags, flagsOf } from "./run/flags.ts";
 import { rememberPlace } from "./sessions/state-folders.ts";
 import { print, report } from "./terminal.ts";
 import { withInterrupt } from "./with-host.ts";
 
-export interface HttpOptions extends AgentFlags {
+export interface HttpOptions extends AgentFlags, SubmitOptions {
   port: number;
   host: string;
   url?: URL;
@@ -24,6 +26,8 @@ export async function serveHttp(options: HttpOptions, onHost: (host: Host) => vo
   const flags = flagsOf(options);
   const config = guardNesting(await openConfig(options));
   chooseAgent(config, flags.agent); // A wrong name is thrown before anything starts.
+  const temporal = options.temporal === undefined ? undefined : options;
+  if (temporal) requireCluster("service", config);
   rememberPlace(config);
   const made = Object.keys(config.users ?? {}).length > 0 ? undefined : randomBytes(24).toString("hex");
   const users = made ? { [OWNER]: made } : { ...config.users };
@@ -41,6 +45,7 @@ export async function serveHttp(options: HttpOptions, onHost: (host: Host) => vo
       users,
       tools: options.tools,
       limits: { runs },
+      temporal,
       warn,
     });
     onHost(service.host);

@@ -26,7 +26,10 @@ interface Listed {
  * Sessions in PostgreSQL. A worker gives `attempt`, a number that grows with each try at a task: a later try takes
  * the session from an earlier one whose process still lives, and an earlier one never takes it back.
  */
-export async function postgresStore(url: string, attempt?: () => number): Promise<Store & { database: Database }> {
+export async function postgresStore(
+  url: string,
+  attempt?: () => number | undefined,
+): Promise<Store & { database: Database }> {
   const database = await openDatabase(url, clientName(attempt ? "worker" : "process"), prepareSchema);
   const take = (id: string) => claim(database, checkSessionId(id), attempt?.());
   return {

@@ -2,14 +2,15 @@ import { parseJsonOrThrow, stringifyJson } from "../../../base/json.ts";
 import type { RunResult } from "../../../core/events.ts";
 import type { Database } from "./database.ts";
 
-/** A batch's requests and results, on their way to a worker and back. Each is known by its session. */
+/** The requests and results of a batch or a service, on their way to a worker and back. Each is known by its session. */
 export interface Tasks<Request> {
   /** Leaves a request that has no result yet. */
   post(session: string, request: Request): Promise<void>;
   read(session: string): Promise<{ request: Request; result?: RunResult } | undefined>;
   /** Does nothing if a later attempt has taken the session since. */
   answer(session: string, result: RunResult, attempt: number): Promise<void>;
-  remove(session: string): Promise<void>;
+  /** With `only`, a later request stays. */
+  remove(session: string, only?: Request): Promise<void>;
 }
 
 const POST = `
@@ -37,6 +38,9 @@ export function tasksIn<Request>({ query }: Database): Tasks<Request> {
       );
     },
     answer: async (session, result, attempt) => void (await query(ANSWER, [session, stringifyJson(result), attempt])),
-    remove: async (session) => void (await query("DELETE FROM maitre_tasks WHERE session = $1", [session])),
+    async remove(session, only) {
+      const text = "DELETE FROM maitre_tasks WHERE session = $1 AND request = coalesce($2, request)";
+      await query(text, [session, only && stringifyJson(only)]);
+    },
   };
 }

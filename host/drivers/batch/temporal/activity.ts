@@ -1,4 +1,4 @@
-import { ApplicationFailure, Context } from "@temporalio/activity";
+import { ApplicationFailure, asyncLocalStorage, Context } from "@temporalio/activity";
 import type { Tasks } from "../../../adapters/store/postgres/tasks.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import type { Mask } from "../../../base/secrets.ts";
@@ -7,7 +7,7 @@ import type { RunResult } from "../../../core/events.ts";
 import { HAND_OVER } from "../../../core/hand-over.ts";
 import { LogError, SessionError } from "../../../core/log.ts";
 import type { Task } from "../task.ts";
-import type { Activities, Ticket } from "./workflow.ts";
+import type { Activities, ServiceTicket, Ticket } from "./workflow.ts";
 
 const LONGEST_BEAT_MS = 5000;
 
@@ -22,13 +22,15 @@ export interface TaskRequest {
 export interface WorkerContext {
   tasks: Tasks<TaskRequest>;
   run(request: TaskRequest, signal: AbortSignal): Promise<RunResult>;
+  /** Does a run of a service, and says whether that has ended. */
+  serve(ticket: ServiceTicket, signal: AbortSignal): Promise<boolean>;
   mask: Mask;
   warn(message: string): void;
 }
 
-/** Orders the tries at a task, also across its workflows, by the clock of Temporal's server. */
-export function currentAttempt(): number {
-  return Context.current().info.currentAttemptScheduledTimestampMs;
+/** Orders the tries at a task, also across its workflows, by the clock of Temporal's server. There is none outside a task. */
+export function currentAttempt(): number | undefined {
+  return asyncLocalStorage.getStore()?.info.currentAttemptScheduledTimestampMs;
 }
 
 export function createActivities(worker: WorkerContext): Activities {
@@ -37,10 +39,11 @@ export function createActivities(worker: WorkerContext): Activities {
     async driveSession(ticket) {
       const context = Context.current();
       const beat = setInterval(() => context.heartbeat(), Math.min(ticket.heartbeatTimeoutMs / 4, LONGEST_BEAT_MS));
+      const task = ticket.version === 2 ? `${ticket.session} ${ticket.after}` : ticket.session;
       const attempt = asHandOver(context.cancellationSignal);
       // A worker that wakes may be given a task again before it hears that its earlier attempt has timed out.
-      attempts.get(ticket.session)?.abort(HAND_OVER);
-      attempts.set(ticket.session, attempt);
+      attempts.get(task)?.abort(HAND_OVER);
+      attempts.set(task, attempt);
       try {
         return await perform(worker, ticket, attempt.signal);
       } catch (error) {
@@ -48,7 +51,7 @@ export function createActivities(worker: WorkerContext): Activities {
         throw forHistory(error, worker.mask);
       } finally {
         clearInterval(beat);
-        if (attempts.get(ticket.session) === attempt) attempts.delete(ticket.session);
+        if (attempts.get(task) === attempt) attempts.delete(task);
       }
     },
   };
@@ -63,11 +66,16 @@ function asHandOver(cancellation: AbortSignal): AbortController {
 }
 
 async function perform(
-  { tasks, run }: WorkerContext,
-  { version, session }: Ticket,
+  { tasks, run, serve }: WorkerContext,
+  ticket: Ticket,
   signal: AbortSignal,
-): Promise<StopReason> {
-  if (version > 1) throw new UsageError("The task is from a newer maitre. Upgrade the workers.");
+): Promise<StopReason | undefined> {
+  const { session } = ticket;
+  if (ticket.version > 2) throw new UsageError("The task is from a newer maitre. Upgrade the workers.");
+  if (ticket.version === 2) {
+    if (await serve(ticket, signal)) return undefined;
+    throw ApplicationFailure.retryable("It was handed over.", "Interrupted");
+  }
   const posted = await tasks.read(session);
   if (!posted) {
     throw new UsageError("The task is not in the worker's database. Give the batch and its workers the same `state`.");
@@ -75,7 +83,7 @@ async function perform(
   if (posted.result) return posted.result.stop;
   const result = await run(posted.request, signal);
   if (result.stop === "interrupted") throw ApplicationFailure.retryable("It was interrupted.", "Interrupted");
-  await tasks.answer(session, result, currentAttempt());
+  await tasks.answer(session, result, Context.current().info.currentAttemptScheduledTimestampMs);
   return result.stop;
 }
 

@@ -20,6 +20,7 @@ export interface Runner {
   host: Host;
   /** Throws a `UsageError` if the model cannot be opened, or if its price is needed and unknown. */
   checkModel(flags: Flags, needsPrice: boolean): Promise<void>;
+  onHost<Value>(work: (host: Host) => Promise<Value>): Promise<Value>;
   run(task: Task, flags: Flags, signal: AbortSignal): Promise<RunResult>;
 }
 
@@ -33,6 +34,11 @@ export async function withRunner(
   const key = watchKey();
   const model: HostOptions["model"] = async (wanted, open) => key.watch(await throttle(wanted, open));
 
+  async function onHost<Value>(shared: Host, work: (host: Host) => Promise<Value>): Promise<Value> {
+    const own = isolate ? openHost(config, { model, store: await shared.store() }) : undefined;
+    return work(own ?? shared).finally(() => own?.close());
+  }
+
   const runnerOn = (host: Host): Runner => ({
     host,
     async checkModel(flags, needsPrice) {
@@ -42,10 +48,9 @@ export async function withRunner(
         `The price of ${id} is unknown, so --max-total-cost cannot be kept. Set model.price, or remove the limit.`,
       );
     },
-    async run(task, flags, signal) {
-      const own = isolate ? openHost(config, { model, store: await host.store() }) : undefined;
-      return key.check(await runTask(own ?? host, task, { ...flags, signal }, hear).finally(() => own?.close()));
-    },
+    onHost: (work) => onHost(host, work),
+    run: async (task, flags, signal) =>
+      key.check(await onHost(host, (own) => runTask(own, task, { ...flags, signal }, hear))),
   });
 
   rememberPlace(config);

@@ -2,10 +2,12 @@ import type { Config } from "../../../../config/types.ts";
 import { postgresStore } from "../../../adapters/store/postgres/store.ts";
 import { tasksIn } from "../../../adapters/store/postgres/tasks.ts";
 import { unlessAborted } from "../../../base/abort.ts";
+import { messageOf } from "../../../base/errors.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { requiredFailures } from "../../../runtime/server-failures.ts";
 import { currentAttempt, type WorkerContext } from "../../batch/temporal/activity.ts";
 import { GRACE_SECONDS, openWorker, type WorkerOptions } from "../../batch/temporal/worker.ts";
+import { createServiceWork } from "../../serve/http/cluster/work.ts";
 import { report } from "../terminal.ts";
 import { type Runner, withRunner } from "./runner.ts";
 
@@ -19,11 +21,17 @@ export async function serveTasks(config: Config, options: Options): Promise<void
   const store = await postgresStore(config.state, currentAttempt);
   const tell = (message: string) => options.quiet || report("info", message);
 
+  const stopped = new AbortController();
+  const doServiceRun = createServiceWork(store.database, stopped.signal, (error) =>
+    report("warning", messageOf(error)),
+  );
+
   function contextOf(runner: Runner): WorkerContext {
     return {
       tasks: tasksIn(store.database),
       mask: runner.host.mask,
       warn: (message) => report("warning", message),
+      serve: (ticket, signal) => runner.onHost((host) => doServiceRun(host, ticket, signal)),
       async run({ task, flags, needsPrice }, signal) {
         await runner.checkModel(flags, needsPrice);
         const result = await runner.run(task, flags, signal);
@@ -46,7 +54,7 @@ export async function serveTasks(config: Config, options: Options): Promise<void
         `Stopping. Tasks have ${GRACE_SECONDS}s to end, and then go to another worker. Interrupt again to stop now.`,
       ),
     );
-    await work(interrupt);
+    await work(interrupt).finally(() => stopped.abort());
   }
 
   await withRunner(config, { isolate: options.isolate, store }, serve).finally(store.close);

@@ -9,6 +9,7 @@ import { chooseAgent } from "../../../runtime/run-settings.ts";
 import { requiredFailures } from "../../../runtime/server-failures.ts";
 import { DEFAULT_LIMITS } from "../../serve/http/limits.ts";
 import { guardNesting } from "../../serve/nesting.ts";
+import { addSubmitFlags, refuseStrayFlag } from "../batch/temporal-flags.ts";
 import { locate, openConfig } from "../open-config.ts";
 import { EXIT_CODES } from "../run/ending.ts";
 import { type AgentFlags, addAgentFlags, flagsOf, positiveInteger } from "../run/flags.ts";
@@ -38,12 +39,13 @@ export function define(command: Command): void {
   addAgentFlags(command.command("acp").description("be an editor's agent, by the Agent Client Protocol")).action(
     serveAcp,
   );
-  addAgentFlags(command.command("http").description("be a service for a team, with an API and a page"))
+  addSubmitFlags(addAgentFlags(command.command("http").description("be a service for a team, with an API and a page")))
     .option("--port <number>", "the port to listen on, or 0 for any free one", portNumber, 7433)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--url <url>", "where callers reach it, if by a name or through a proxy", publicUrl)
     .option("--tools", "at /mcp, offer the merged tools in place of the agent")
     .option("--max-runs <count>", "the most runs at once", positiveInteger, DEFAULT_LIMITS.runs)
+    .hook("preAction", (http) => refuseStrayFlag(http, "a service"))
     .action(async (options: HttpOptions) => (await import("../serve-http.ts")).serveHttp(options, logHostEvents));
   command.hook("preAction", (_, action) => {
     if (!isInteractive() || action.name() === "http") return;

@@ -2,20 +2,22 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
+import { isPostgresUrl } from "../../../../config/paths.ts";
 import type { Config } from "../../../../config/types.ts";
 import { childController, unlessAborted } from "../../../base/abort.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { formatHost } from "../../../base/hosts.ts";
 import type { Entry } from "../../../core/entries.ts";
 import { HAND_OVER } from "../../../core/hand-over.ts";
-import type { Host, HostOptions } from "../../../runtime/api.ts";
+import type { HostOptions } from "../../../runtime/api.ts";
 import { openHost } from "../../../runtime/host.ts";
 import { expectFlags } from "../../../runtime/sandboxed-tools.ts";
+import type { SubmitOptions } from "../../batch/temporal/queue.ts";
 import { mountMcp } from "../mcp/http/mount.ts";
 import { createApp } from "./app.ts";
 import { createFeeds } from "./events/feeds.ts";
 import { DEFAULT_LIMITS, type ServiceLimits } from "./limits.ts";
-import { localPeers, type Peers } from "./peers.ts";
+import { localPeers } from "./peers.ts";
 import { createRuns } from "./runs/index.ts";
 import type { HttpService } from "./service.ts";
 import { createServedSessions } from "./sessions.ts";
@@ -32,7 +34,8 @@ export interface ServiceOptions extends Pick<HttpService, "flags" | "hostname" |
   tools?: boolean;
   limits?: Partial<ServiceLimits>;
   hostOptions?: HostOptions;
-  openPeers?(host: Host): Peers;
+  /** Its workers then do the runs. */
+  temporal?: SubmitOptions;
 }
 
 export interface StartedService {
@@ -44,20 +47,26 @@ export interface StartedService {
 }
 
 export async function startService(config: Config, options: ServiceOptions): Promise<StartedService> {
-  const { port, users, tools = false, limits, hostOptions, openPeers = localPeers, ...settings } = options;
+  const { port, users, tools = false, limits, hostOptions, temporal, ...settings } = options;
   const { hostname } = settings;
+  const closing = childController();
+  const cluster = isPostgresUrl(config.state)
+    ? await (await import("./cluster/index.ts")).openCluster(config, { ...settings, temporal, closing: closing.signal })
+    : undefined;
   const server = createServer();
-  await once(server.listen(port, hostname), "listening").catch((error: unknown) => {
+  await once(server.listen(port, hostname), "listening").catch(async (error: unknown) => {
+    closing.abort();
+    await cluster?.close();
     throw new UsageError(
       `Cannot listen on ${hostname}, port ${port}: ${messageOf(error)}. Give another --port or --host.`,
     );
   });
   const url = `http://${formatHost({ host: hostname, port: (server.address() as AddressInfo).port })}`;
-  const closing = childController();
   const observe = (session: string, entry: Entry) => feeds.observe(session, entry);
   const host = openHost(
     { ...config, publicUrl: settings.publicUrl?.href ?? url },
     {
+      store: cluster?.store,
       ...hostOptions,
       isolateSessions: true,
       questionsWait: true,
@@ -67,7 +76,7 @@ export async function startService(config: Config, options: ServiceOptions): Pro
     },
   );
   expectFlags(host, settings.flags);
-  const peers = openPeers(host);
+  const peers = cluster?.peers ?? localPeers(host, closing.signal, settings.warn);
   const feeds = createFeeds(host, peers);
   const sessions = createServedSessions(host, feeds, settings.warn);
   const parts = {
@@ -91,6 +100,7 @@ export async function startService(config: Config, options: ServiceOptions): Pro
     closing.abort(HAND_OVER);
     await drained;
     await host.close();
+    await cluster?.close();
     server.closeIdleConnections();
     await unlessAborted(closed, closing.signal, FLUSH_MS);
     server.closeAllConnections();
@@ -100,5 +110,6 @@ export async function startService(config: Config, options: ServiceOptions): Pro
     await close();
     throw error;
   });
+  peers.watchForWork(service.runs.carryOn);
   return { service, url, close };
 }

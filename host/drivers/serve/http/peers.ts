@@ -1,8 +1,12 @@
 import { watchLog } from "../../../adapters/store/watch-log.ts";
+import { messageOf } from "../../../base/errors.ts";
+import { repeat } from "../../../base/repeat.ts";
 import type { Flags } from "../../../core/entries.ts";
 import { SessionError } from "../../../core/log.ts";
 import type { Host } from "../../../runtime/api.ts";
 import type { SessionOptions } from "../../../runtime/create-run.ts";
+import type { RunControl, SharedRun } from "./cluster/relay.ts";
+import type { Feed } from "./events/feed.ts";
 
 /** The arguments of `Host.sessions.start`, as plain JSON. */
 export interface RunOrder {
@@ -15,18 +19,55 @@ export interface RunOrder {
 
 /** The other processes that run sessions of the same store. */
 export interface Peers {
-  /** Calls `wake` when one of them may have added to the session's log. It gives the function that stops that. */
-  watch(session: string, wake: () => void): () => void;
-  /** Has the one that holds the session interrupt its run, and resolves once that has stopped. */
+  /**
+   * Calls `wake` when one of them may have added to the session, and again later if that says that it took no notice.
+   * It gives the function that stops that.
+   */
+  watch(session: string, wake: () => boolean): () => void;
+  /** From now on has the runs carried on that one of them has left or answered: those named, or else any. */
+  watchForWork(carryOn: (sessions?: string[]) => Promise<void>): void;
+  /** Asks the one that holds the session to interrupt its run, and gives it a moment for that. */
   cancel(session: string, user: string): Promise<void>;
-  /** With this, runs are theirs to do. It resolves once the order cannot be lost. */
-  start?(order: RunOrder): Promise<void>;
+  /** Cancels a run whose prompt another server has left for its workers. */
+  dropQueued?(session: string, user: string): Promise<void>;
+  /** Lets them follow and steer a run of this process. */
+  share?(session: string, control: RunControl): SharedRun;
+  /** Gives a feed what one of them has not logged, if by then the run `isElsewhere`. */
+  readLive?(feed: Feed, isElsewhere: () => boolean): Promise<void>;
+  workers?: Workers;
 }
 
+/** Processes that do all of the service's runs. */
+export interface Workers {
+  /** How many runs they have from this server. */
+  readonly count: number;
+  /** It resolves once the order cannot be lost. */
+  start(order: RunOrder, feed: Feed): Promise<void>;
+  /** Ends a run that waits for a worker, or for an answer. One that a worker is at is `in_use`. */
+  callOff(feed: Feed, user: string): Promise<void>;
+}
+
+const LOOK_MS = 2000;
+
 /** Beside a state folder, the others are commands such as `maitre approve`. */
-export function localPeers({ config }: Host): Peers {
+export function localPeers({ config }: Host, closing: AbortSignal, warn: (message: string) => void): Peers {
   return {
     watch: (session, wake) => watchLog(config.stateFolder, session, wake),
+    watchForWork(carryOn) {
+      let tookMs = 0;
+      async function look(): Promise<void> {
+        const began = Date.now();
+        await carryOn();
+        tookMs = Date.now() - began;
+      }
+      // A look lists every session, so the more there are, the rarer it is.
+      void repeat(
+        () => Math.min(Math.max(LOOK_MS, 50 * tookMs), 30 * LOOK_MS),
+        closing,
+        look,
+        (error) => warn(messageOf(error)),
+      );
+    },
     async cancel(session) {
       throw new SessionError("in_use", `Session ${session} is being run by another process. Interrupt it there.`);
     },

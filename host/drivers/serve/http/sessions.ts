@@ -2,6 +2,7 @@ import { checkSessionId } from "../../../adapters/store/format.ts";
 import { attempt, messageOf, UsageError } from "../../../base/errors.ts";
 import { SessionError, type SessionSummary } from "../../../core/log.ts";
 import type { Host } from "../../../runtime/api.ts";
+import { hasLateAnswer } from "../../../runtime/late-answer.ts";
 import { previewCall } from "../../preview/call.ts";
 import type { Feed } from "./events/feed.ts";
 import type { Feeds } from "./events/feeds.ts";
@@ -19,7 +20,7 @@ export interface ServedSessions {
   list(query: ListQuery): Promise<SessionList>;
   /** The session in which a user has used an idempotency key of late. */
   findKey(user: string, key: string): Promise<string | undefined>;
-  /** Those with a run of the service that has not ended, and that this process does not run. */
+  /** Those with a run of the service that has not ended, or an answer that nobody has acted on, and that this process does not run. */
   findUnfinished(): Promise<string[]>;
 }
 
@@ -38,7 +39,11 @@ export function createServedSessions(host: Host, feeds: Feeds, warn: (message: s
   const summaryOf = (feed: Feed) => summarise(feed, feeds.running(feed.id) !== undefined);
   const digestOf = (feed: Feed): Digest | undefined =>
     isServed(feed)
-      ? { summary: summaryOf(feed), keys: [...feed.keys.keys()], isUnfinished: isUnfinished(feed) }
+      ? {
+          summary: summaryOf(feed),
+          keys: [...feed.keys.keys()],
+          isUnfinished: isUnfinished(feed) || hasLateAnswer(feed.state),
+        }
       : undefined;
 
   async function use<Value>(id: string, work: (feed: Feed) => Value | Promise<Value>): Promise<Value> {

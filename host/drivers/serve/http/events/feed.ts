@@ -14,7 +14,7 @@ export interface HeldQuestion {
   call: string;
   question: Question;
   at: number;
-  settle(answer: Answer): void;
+  settle(answer: Answer): void | Promise<void>;
 }
 
 /** One session as it grows. All of its followers read this one copy, each at its own pace, so none needs a queue. */
@@ -48,6 +48,8 @@ export function createFeed(id: string, host: Host): Feed {
     add(entry) {
       if (entry.seq !== feed.state.seq) return;
       addEntry(feed, entry, host.mask);
+      // A question that another process held has gone with it.
+      if (entry.type === "run") feed.held = undefined;
       if (feed.steps.at(-1)?.words) [feed.draft, isDraftOver] = [{ words: [], length: 0 }, entry.type !== "run"];
       feed.wake();
     },

@@ -18,15 +18,23 @@ export interface Feeds {
 export function createFeeds(host: Host, peers: Peers): Feeds {
   const open = new Map<string, { feed: Feed; holders: number; stopWatching(): void }>();
   const running = (id: string) => (host.sessions.find(id) ? open.get(id)?.feed : undefined);
-  const catchUp = (feed: Feed) =>
-    feed.refresh().catch((error) => feed.notify({ type: "error", message: host.mask(messageOf(error)) }));
+
+  async function update(feed: Feed): Promise<void> {
+    await feed.refresh();
+    await peers.readLive?.(feed, () => !running(feed.id));
+  }
+
+  function catchUp(feed: Feed): true {
+    update(feed).catch((error) => feed.notify({ type: "error", message: host.mask(messageOf(error)) }));
+    return true;
+  }
 
   function hold(id: string) {
     const feed = open.get(id)?.feed ?? createFeed(id, host);
     const held = open.get(id) ?? {
       feed,
       holders: 0,
-      stopWatching: peers.watch(id, () => void (running(id) || catchUp(feed))),
+      stopWatching: peers.watch(id, () => !running(id) && catchUp(feed)),
     };
     open.set(id, held);
     held.holders++;
@@ -45,7 +53,7 @@ export function createFeeds(host: Host, peers: Peers): Feeds {
       const isCurrent = running(id) !== undefined;
       const { feed, release } = hold(id);
       try {
-        if (!isCurrent) await feed.refresh();
+        if (!isCurrent) await update(feed);
         return await work(feed);
       } finally {
         release();
@@ -53,7 +61,7 @@ export function createFeeds(host: Host, peers: Peers): Feeds {
     },
     observe(id, entry) {
       const feed = open.get(id)?.feed;
-      if (feed && entry.seq > feed.state.seq) void catchUp(feed);
+      if (feed && entry.seq > feed.state.seq) catchUp(feed);
       else feed?.add(entry);
     },
   };

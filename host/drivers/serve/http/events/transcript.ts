@@ -25,13 +25,15 @@ export interface Transcript {
   /** Some run of it came through the service, or left its approvals to someone else. */
   isShared: boolean;
   /** The last run, if it is the service's. It is `taken` once the log holds all that is needed to carry it on. */
-  request?: { entry: EntryOf<"run">; isTaken: boolean };
+  request?: { entry: EntryOf<"run">; isTaken: boolean; isQueued?: boolean };
+  /** How many entries there are up to the last stop that ended a run. */
+  settled: number;
   /** The idempotency keys of the requests that were taken, each with its body's digest and its `run` entry. */
   keys: Map<string, { body?: string; seq: number }>;
 }
 
 export function emptyTranscript(): Transcript {
-  return { state: emptyState(), steps: [], isShared: false, keys: new Map() };
+  return { state: emptyState(), steps: [], isShared: false, settled: 0, keys: new Map() };
 }
 
 export function addEntry(transcript: Transcript, entry: Entry, mask: Mask): void {
@@ -46,10 +48,13 @@ export function addEntry(transcript: Transcript, entry: Entry, mask: Mask): void
     transcript.isShared ||= entry.caller !== undefined || entry.flags.onAsk === "wait";
     transcript.request = entry.caller && { entry, isTaken: entry.continues === true };
   }
+  if (entry.type === "stop" && !entry.handedOver) transcript.settled = state.seq;
   const { request } = transcript;
   const isPrompt = entry.type === "input" && entry.source === "user";
-  if (!request || !(isPrompt || (entry.type === "stop" && entry.reason === "hook_stopped"))) return;
+  const isQueued = entry.type === "run" && entry.caller?.queued === true;
+  if (!request || !(isPrompt || isQueued || (entry.type === "stop" && entry.reason === "hook_stopped"))) return;
   request.isTaken = true;
+  request.isQueued = isQueued;
   const { key, body } = request.entry.caller ?? {};
   if (key) transcript.keys.set(key, { body, seq: request.entry.seq });
 }

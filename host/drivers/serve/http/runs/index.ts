@@ -4,10 +4,12 @@ import { messageOf, UsageError } from "../../../../base/errors.ts";
 import { stringifyJson } from "../../../../base/json.ts";
 import type { Caller } from "../../../../core/entries.ts";
 import { SessionError } from "../../../../core/log.ts";
+import { firstTimes } from "../../../../core/once.ts";
 import { newSessionId } from "../../../../core/session-id.ts";
 import { hasPrompt } from "../../../../core/state.ts";
 import type { ActiveRun } from "../../../../runtime/api.ts";
-import { checkAnswer, matchAnswer } from "../../../../runtime/late-answer.ts";
+import { checkAnswer, hasLateAnswer, matchAnswer, storeAnswer } from "../../../../runtime/late-answer.ts";
+import { isOwnSite } from "../../../../runtime/site.ts";
 import { HttpError, stopping } from "../errors.ts";
 import { cursorAt } from "../events/cursor.ts";
 import type { Feed } from "../events/feed.ts";
@@ -15,11 +17,16 @@ import { type Reader, readerAt } from "../events/read-events.ts";
 import { isUnfinished } from "../events/transcript.ts";
 import type { RunOrder } from "../peers.ts";
 import type { AnswerRequest, RunRequest } from "../wire.ts";
+import { isInUse, retryWhileInUse } from "./in-use.ts";
 import { createLauncher, type LiveOptions } from "./launcher.ts";
 import { narrowFlags } from "./narrow-flags.ts";
 import type { ServiceParts } from "./parts.ts";
 import { readAnswer } from "./read-answer.ts";
+import { followRemoteRun } from "./remote-run.ts";
 import { createTurns } from "./turns.ts";
+
+/** How long another process is given to end a run that is cancelled. */
+const CANCEL_MS = 15_000;
 
 /** Hears where the events of a request begin. The feed stays up to date only if it is held from here on. */
 export type OnTaken = (feed: Feed, reader: Reader) => void;
@@ -29,16 +36,19 @@ export interface Runs {
   prompt(user: string, request: RunRequest, key: string | undefined, onTaken: OnTaken): Promise<void>;
   answer(user: string, session: string, request: AnswerRequest, onTaken: OnTaken): Promise<void>;
   cancel(user: string, session: string): Promise<void>;
-  /** For a protocol that stays with its run. The run is in this process, under the same checks as any other. */
+  /** For a protocol that stays with its run. The run is under the same checks as any other. */
   admit(user: string, session: string | undefined, prompt: string, live: LiveOptions): Promise<ActiveRun>;
   /** Takes up the service's runs that were cut short, and that no other process holds. */
-  carryOn(): Promise<void>;
+  carryOn(among?: string[]): Promise<void>;
 }
 
 export function createRuns(parts: ServiceParts): Runs {
   const { host, feeds, sessions, peers, limits, closing, warn } = parts;
   const launcher = createLauncher(parts);
   const inTurn = createTurns();
+  const { workers } = peers;
+  const patiently = peers.share ? retryWhileInUse : <Value>(work: () => Promise<Value>) => work();
+  const isNew = firstTimes();
 
   /** Does one request at a time on a session. A run that has logged its stop is given the moment that it needs to end. */
   function withSession<Value>(id: string, mayBeNew: boolean, work: (feed: Feed) => Promise<Value>): Promise<Value> {
@@ -65,8 +75,17 @@ export function createRuns(parts: ServiceParts): Runs {
     );
   }
 
+  function checkIdle(feed: Feed): void {
+    if (!isUnfinished(feed)) return;
+    throw new HttpError(409, "in_use", `Session ${feed.id} is still at work on a prompt. Cancel that first.`);
+  }
+
+  /** A session that a command ran last belongs to that command's folder, which another of the same path is not. */
+  const isOursToRun = ({ request, state }: Feed) =>
+    request !== undefined || (!workers && isOwnSite(host.config, state));
+
   function checkRoom(): void {
-    if (launcher.count < limits.runs) return;
+    if ((workers ?? launcher).count < limits.runs) return;
     throw new HttpError(
       429,
       "too_many_runs",
@@ -76,7 +95,7 @@ export function createRuns(parts: ServiceParts): Runs {
 
   /** Starts a run, and waits until `isLogged` holds or the run has ended. */
   async function start(feed: Feed, order: RunOrder, isLogged: () => boolean): Promise<void> {
-    if (peers.start) return peers.start(order);
+    if (workers) return workers.start(order, feed);
     const run = launcher.launch(order);
     await waitDuring(run, feed, isLogged);
     if (isLogged()) return;
@@ -97,6 +116,7 @@ export function createRuns(parts: ServiceParts): Runs {
     if (earlier) return reader;
     checkPrompt(feed, caller.user, request.prompt);
     const order = orderFor(feed, caller, request);
+    checkIdle(feed);
     checkRoom();
     await start(feed, order, isTaken(feed));
     return reader;
@@ -110,10 +130,15 @@ export function createRuns(parts: ServiceParts): Runs {
       await checkAnswer([held.question], answer);
       if (feed.held !== held) throw new SessionError("not_waiting", `Session ${feed.id} is not waiting for an answer.`);
       const { calls: _, ...given } = answer;
-      held.settle(given);
+      await held.settle(given);
       return reader;
     }
     const questions = await matchAnswer(state, answer);
+    if (!isOursToRun(feed)) {
+      await storeAnswer(await host.store(), feed.id, answer);
+      await feed.refresh();
+      return reader;
+    }
     const { options } = orderFor(feed, { user });
     checkRoom();
     const isLogged = () =>
@@ -124,32 +149,49 @@ export function createRuns(parts: ServiceParts): Runs {
     return reader;
   }
 
-  /** With no run here to interrupt, one that is interrupted from its start closes the open calls and logs the stop. */
-  async function callOff(feed: Feed, user: string): Promise<void> {
+  /** Says whether the run has ended. If another process holds it, that is asked to end it. */
+  async function callOff(feed: Feed, user: string): Promise<boolean> {
     await host.sessions.find(feed.id)?.cancel({ user });
     const { stop } = feed.state.run;
-    if (!hasPrompt(feed.state) || (stop && stop.reason !== "waiting" && !stop.handedOver)) return;
-    await launcher
-      .launch(orderFor(feed, { user }), { signal: AbortSignal.abort({ user }) })
-      .result.catch(async (error) => {
-        if (!isInUse(error)) throw error;
-        await peers.cancel(feed.id, user);
-      });
+    const hasEnded = stop && stop.reason !== "waiting" && !stop.handedOver;
+    if (hasEnded || !(hasPrompt(feed.state) || isUnfinished(feed))) return true;
+    try {
+      if (workers) await workers.callOff(feed, user);
+      else if (feed.request?.isQueued) await peers.dropQueued?.(feed.id, user);
+      // One that is interrupted from its start closes the open calls and logs the stop.
+      else await launcher.launch(orderFor(feed, { user }), { signal: AbortSignal.abort({ user }) }).result;
+      return true;
+    } catch (error) {
+      if (!isInUse(error)) throw error;
+      await peers.cancel(feed.id, user);
+      return false;
+    }
   }
 
-  return {
+  async function resume(feed: Feed): Promise<void> {
+    const isDue = (isUnfinished(feed) || hasLateAnswer(feed.state)) && isOursToRun(feed);
+    if (!isDue || feeds.running(feed.id)) return;
+    // Its prompt is not in the log yet, so a run here would go on without it.
+    if (!workers && feed.request?.isQueued) {
+      throw new UsageError("It waits for a worker. Start the service with --temporal, or cancel the session.");
+    }
+    await start(feed, orderFor(feed, {}), isTaken(feed));
+  }
+
+  const runs: Runs = {
     async prompt(user, request, given, onTaken) {
       const { workspace, file } = host.config;
       const key = given && digestOf([workspace, file, user, given]);
       const caller = { user, key, body: key && digestOf(request) };
       // A new session is named after its key, so that two processes that get one request contend for one log.
       const fresh = key?.slice(0, 20) ?? newSessionId();
-      await inTurn(`key ${fresh}`, async () => {
+      async function take(): Promise<void> {
         const known = (key && (await sessions.findKey(user, key))) || request.session;
         await withSession(known ?? fresh, !known, async (feed) =>
           onTaken(feed, await takePrompt(feed, caller, request)),
         );
-      });
+      }
+      await inTurn(`key ${fresh}`, () => patiently(take));
     },
     async answer(user, id, request, onTaken) {
       // It is for what waits now, and not for what may be asked while it waits its turn.
@@ -161,31 +203,43 @@ export function createRuns(parts: ServiceParts): Runs {
         if (run) await waitDuring(run, feed, () => feed.held !== undefined);
         return { ...request, calls, askedAt };
       });
-      await withSession(id, false, async (feed) => onTaken(feed, await takeAnswer(feed, user, seen)));
+      await patiently(() => withSession(id, false, async (feed) => onTaken(feed, await takeAnswer(feed, user, seen))));
     },
     async cancel(user, id) {
       // A request that waits for a slow hook has the session's turn.
       await sessions.use(id, () => host.sessions.find(id)?.cancel({ user }));
-      await withSession(id, false, (feed) => callOff(feed, user));
+      const deadline = Date.now() + CANCEL_MS;
+      while (!(await withSession(id, false, (feed) => callOff(feed, user)))) {
+        if (Date.now() < deadline) continue;
+        throw new SessionError(
+          "in_use",
+          `The process that runs session ${id} has not stopped it. Try again, or interrupt it there.`,
+        );
+      }
     },
     admit: (user, session, prompt, live) =>
-      withSession(session ?? newSessionId(), !session, async (feed) => {
-        checkPrompt(feed, user, prompt);
-        checkRoom();
-        return launcher.launch(orderFor(feed, { user }, { prompt }), live);
-      }),
-    async carryOn() {
-      const resume = async (feed: Feed) => {
-        if (isUnfinished(feed) && !feeds.running(feed.id)) await start(feed, orderFor(feed, {}), isTaken(feed));
-      };
-      for (const id of await sessions.findUnfinished()) {
+      patiently(() =>
+        withSession(session ?? newSessionId(), !session, async (feed) => {
+          if (workers) {
+            const reader = await takePrompt(feed, { user }, { prompt });
+            return followRemoteRun(parts, [feed, reader], live, () => runs.cancel(user, feed.id));
+          }
+          checkPrompt(feed, user, prompt);
+          checkRoom();
+          return launcher.launch(orderFor(feed, { user }, { prompt }), live);
+        }),
+      ),
+    async carryOn(among) {
+      for (const id of among ?? (await sessions.findUnfinished())) {
         await withSession(id, false, resume).catch((error: unknown) => {
-          if (!isInUse(error) && !closing.aborted)
-            warn(host.mask(`Session ${id} was not carried on. ${messageOf(error)}`));
+          const isOthers = isInUse(error) || (error instanceof SessionError && error.code === "no_session");
+          const message = host.mask(`Session ${id} was not carried on. ${messageOf(error)}`);
+          if (!isOthers && !closing.aborted && isNew(message)) warn(message);
         });
       }
     },
   };
+  return runs;
 }
 
 /** Waits until something holds of the feed, or the run has ended. */
@@ -199,10 +253,6 @@ async function waitDuring(run: ActiveRun, feed: Feed, holds: () => boolean): Pro
 function isTaken(feed: Feed): () => boolean {
   const before = feed.request;
   return () => feed.request !== before && feed.request?.isTaken === true;
-}
-
-function isInUse(error: unknown): boolean {
-  return error instanceof SessionError && error.code === "in_use";
 }
 
 function digestOf(value: unknown): string {

@@ -1,4 +1,5 @@
 import { messageOf } from "../../../../base/errors.ts";
+import { StaleWriterError } from "../../../../core/log.ts";
 import type { Asker } from "../../../../core/question.ts";
 import type { ActiveRun, HostRunOptions } from "../../../../runtime/api.ts";
 import type { Feed } from "../events/feed.ts";
@@ -15,7 +16,7 @@ export interface Launcher {
   launch(order: RunOrder, live?: LiveOptions): ActiveRun;
 }
 
-export function createLauncher({ host, feeds, limits, warn }: ServiceParts): Launcher {
+export function createLauncher({ host, feeds, peers, limits, warn }: ServiceParts): Launcher {
   const expiries = new Map<string, NodeJS.Timeout>();
   let count = 0;
 
@@ -34,12 +35,14 @@ export function createLauncher({ host, feeds, limits, warn }: ServiceParts): Lau
     const onEvent: HostRunOptions["onEvent"] = (event, state) => {
       hasBegun = true;
       feed.hear(event);
+      shared?.hear(event, state);
       return live.onEvent?.(event, state);
     };
     const ask: Asker = (question, context) => holdQuestion(feed, limits.keepMs)(question, context);
     const asks = onAsk === "wait" || onAsk === "allow";
     const run = host.sessions.start(prompt, { ...options, ...(asks && { ask }), ...live, onEvent });
     const { feed, release } = feeds.hold(session);
+    const shared = peers.share?.(session, { cancel: (user) => void run.cancel({ user }), held: () => feed.held });
     count++;
     void run.result
       .catch((error: unknown) => {
@@ -47,10 +50,12 @@ export function createLauncher({ host, feeds, limits, warn }: ServiceParts): Lau
         if (!hasBegun) return;
         const message = host.mask(messageOf(error));
         warn(`Session ${session} failed. ${message}`);
-        feed.notify({ type: "error", message });
+        // Whoever has taken it over carries it on, and its followers see that.
+        if (!(error instanceof StaleWriterError && shared)) feed.notify({ type: "error", message });
       })
       .finally(() => {
         count--;
+        shared?.end();
         release();
         keepServers(session);
       });
@@ -66,7 +71,7 @@ export function createLauncher({ host, feeds, limits, warn }: ServiceParts): Lau
 }
 
 /** Holds the run on a server's question, until someone answers or the time is up. */
-function holdQuestion(feed: Feed, ms: number): Asker {
+export function holdQuestion(feed: Feed, ms: number): Asker {
   return (question, { call, signal }) =>
     new Promise((resolve) => {
       const settle = (answer?: Awaited<ReturnType<Asker>>) => {

@@ -98,17 +98,22 @@ test("a paused worker that wakes with a write in hand appends nothing, and does 
   expect(writes().map(({ workspace }) => workspace)).toEqual([heir.dir, heir.dir]);
 });
 
-test("a task that waits for approval holds no worker, and is carried on by approve", async () => {
-  const { api, batch, worker, results, writes, desk } = await cluster(services, 3, { rules: { ask: ["add"] } });
-  await worker(["--concurrency", "1"]);
+test("a task that waits for approval holds no worker, and is carried on where it ran, wherever it is answered", async () => {
+  const { batch, worker, results, writes, entries, desk } = await cluster(services, 3, { rules: { ask: ["add"] } });
+  const machine = await worker(["--concurrency", "1"]);
   expect((await batch("--on-ask", "wait").done).code).toBe(5);
   expect([results().map(({ stop }) => stop), writes()]).toEqual([["waiting", "waiting", "waiting"], []]);
 
   const { session } = results().find(({ id }) => id === 1);
-  expect((await desk.run(["approve", session, "--yes"], { env: api.env })).stdout).toBe("ANSWER 1\n");
+  await worker();
+  expect((await desk.run(["approve", session])).stderr).toContain("The answer is recorded");
+  await until(() => machine.output.stderr.split(`${session} waiting`).length === 3);
+  expect((await entries(session)).at(-1).reason).toBe("waiting");
+  expect((await machine.run(["approve", session])).stdout).toBe("ANSWER 1\n");
   expect((await batch("--on-ask", "wait").done).code).toBe(5);
   const stops = Object.fromEntries(results().map(({ id, stop }) => [id, stop]));
-  expect([stops, writes().length]).toEqual([{ 0: "waiting", 1: "completed", 2: "waiting" }, 2]);
+  expect(stops).toEqual({ 0: "waiting", 1: "completed", 2: "waiting" });
+  expect(writes().map(({ workspace }) => workspace)).toEqual([machine.dir, machine.dir]);
 });
 
 test("workflows outlive a batch that is killed, whose next run collects them; a failure is retried only on request", async () => {

@@ -9,6 +9,7 @@ import { currentAttempt, type WorkerContext } from "../../batch/temporal/activit
 import { GRACE_SECONDS, openWorker, type WorkerOptions } from "../../batch/temporal/worker.ts";
 import { createServiceWork } from "../../serve/http/cluster/work.ts";
 import { report } from "../terminal.ts";
+import { carryOnAnswered } from "./answered.ts";
 import { type Runner, withRunner } from "./runner.ts";
 
 export interface Options extends WorkerOptions {
@@ -54,6 +55,7 @@ export async function serveTasks(config: Config, options: Options): Promise<void
         `Stopping. Tasks have ${GRACE_SECONDS}s to end, and then go to another worker. Interrupt again to stop now.`,
       ),
     );
+    void carryOnAnswered(runner, store.database, interrupt, tell);
     await work(interrupt).finally(() => stopped.abort());
   }
 

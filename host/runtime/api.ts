@@ -220,6 +220,8 @@ export interface HostOptions {
   model?(model: ModelConfig, open: () => Promise<Model>): Promise<Model>;
   /** Stands in for the servers, or wraps the ones that `open` starts. */
   servers?(open: () => Servers): Servers;
+  /** Stands in for each tool of a catalog, or wraps it. */
+  tool?(tool: Tool): Tool;
   /** Stands in for the hook commands, or wraps the ones that `open` gives. */
   hooks?(open: () => Hook[]): Hook[];
   /** Stands in for the search by meaning, or wraps it. Its model is opened only when it is called. */

@@ -76,7 +76,13 @@ export async function openTools(
   const own: ToolSource[] = [...(await runtime.ownTools())];
   if (delegate && config.agents.length > 0) own.push(taskSource(config.agents, runRules, delegate));
   const sources = () => [...pool.servers.map(follow), ...own];
-  const current = createCatalog({ sources, config, toolVerdict: rules.toolVerdict, ranker: runtime.ranker() });
+  const current = createCatalog({
+    sources,
+    config,
+    toolVerdict: rules.toolVerdict,
+    ranker: runtime.ranker(),
+    wrap: runtime.options.tool,
+  });
 
   let last: Catalog | undefined;
   async function list(): Promise<Catalog> {

@@ -15,6 +15,7 @@ interface CatalogOptions {
   sources: () => readonly ToolSource[];
   config: Config;
   toolVerdict: Rules["toolVerdict"];
+  wrap?(tool: Tool): Tool;
   ranker?: Ranker;
 }
 
@@ -30,7 +31,7 @@ export function createCatalog(options: CatalogOptions): () => Promise<Catalog> {
   };
 }
 
-function buildCatalog(listings: readonly Listing[], { config, toolVerdict, ranker }: CatalogOptions): Catalog {
+function buildCatalog(listings: readonly Listing[], { config, toolVerdict, ranker, wrap }: CatalogOptions): Catalog {
   const merged = mergeListings(listings);
   const isCodeTool = (tool: Tool) => tool.name === "run_code" && toolVerdict(tool) !== "deny";
   const runsCode = merged.some(({ tools }) => tools.some(isCodeTool));
@@ -51,7 +52,7 @@ function buildCatalog(listings: readonly Listing[], { config, toolVerdict, ranke
 
   const offered = [...sent.flatMap((group) => group.tools), ...own];
   return {
-    tools: new Map([...listed, ...own].map((tool) => [tool.name, tool])),
+    tools: new Map([...listed, ...own].map((tool) => [tool.name, wrap?.(tool) ?? tool])),
     appOnly: listings.flatMap(({ tools }) => tools.filter(({ visibility }) => visibility === "app")).map(withFullName),
     offered: offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     deferred: new Set(deferred.flatMap((group) => group.tools.map((tool) => tool.name))),

@@ -28,7 +28,8 @@ export function recordHooks(hooks: Hook[], heard: RecordingDraft, translator: Tr
           hookInput.event === "afterTool" && heard.calls.findLast((made) => made.arguments === hookInput.arguments);
         const shown = outcome.block === undefined ? outcome.result : { content: [textPart("(withheld)")] };
         if (call && shown) {
-          Object.assign(call, { structured: undefined }, shown);
+          call.content = shown.content;
+          if ("isError" in shown) call.isError = shown.isError;
           outcome.result = undefined;
         }
         if (Object.values(outcome).some((value) => value !== undefined)) heard.hooks.push({ hook, ...place, outcome });

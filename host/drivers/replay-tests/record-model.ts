@@ -3,7 +3,7 @@ import type { Translator } from "./portable.ts";
 import type { Conversation, RecordedTurn, RecordingDraft } from "./recording.ts";
 import { follows, type Outline, outlineAt, outlineOf, sameSettings, sharedMessages } from "./requests.ts";
 
-export function recordModel(model: Model, heard: RecordingDraft, translator: Translator): Model {
+export function recordModel(model: Model, heard: RecordingDraft, translator: Translator, sent: Set<string>): Model {
   const { id, priced } = model;
   return {
     id,
@@ -15,6 +15,9 @@ export function recordModel(model: Model, heard: RecordingDraft, translator: Tra
     },
     async reply(request, listen, signal) {
       const turn = addTurn(heard.conversations, request, outlineOf(id, request, translator));
+      // A summary is made from results that no request need have held.
+      const results = request.messages.flatMap((message) => (message.role === "user" ? message.results : []));
+      for (const { id } of request.purpose === "summary" ? askedBy(heard) : results) sent.add(id);
       let streamed = 0;
       const overhear = (delta: Delta) => {
         if (delta.type === "call") streamed += 1;
@@ -25,6 +28,12 @@ export function recordModel(model: Model, heard: RecordingDraft, translator: Tra
       return outcome;
     },
   };
+}
+
+/** Every call that a reply has made. */
+export function askedBy({ conversations }: RecordingDraft): { id: string; name: string; input: string }[] {
+  const blocks = conversations.flatMap(({ turns }) => turns.flatMap(({ reply }) => reply?.blocks ?? []));
+  return blocks.filter((block) => block.type === "call");
 }
 
 /** Files a request under the conversation that it extends, or else under a new one. */

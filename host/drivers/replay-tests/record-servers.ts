@@ -1,15 +1,15 @@
 import type { Config } from "../../../config/types.ts";
 import { sourceOf } from "../../adapters/mcp/lock/file.ts";
-import { messageOf } from "../../base/errors.ts";
 import { textPart } from "../../core/content.ts";
 import { describeLoss } from "../../core/lost-state.ts";
 import type { Server } from "../../core/server.ts";
 import type { Listing, Tool, ToolResult } from "../../core/tool.ts";
 import type { Servers } from "../../runtime/api.ts";
-import type { RecordedCall, RecordedServer, RecordingDraft } from "./recording.ts";
+import { type CallNotes, recordCall } from "./record-call.ts";
+import type { RecordedServer, RecordingDraft } from "./recording.ts";
 import { changesOf, readLayout } from "./workspace-layout.ts";
 
-export function recordServers(pool: Servers, config: Config, heard: RecordingDraft): Servers {
+export function recordServers(pool: Servers, config: Config, heard: RecordingDraft, notes: CallNotes): Servers {
   let layout = readLayout(config.workspace);
   const instances = new Map<string, string>();
 
@@ -22,33 +22,17 @@ export function recordServers(pool: Servers, config: Config, heard: RecordingDra
   }
 
   function recordTool(server: string, tool: Tool): Tool {
-    const call: Tool["call"] = async (args, context) => {
-      const made: RecordedCall = { id: context.id, server, tool: tool.name, arguments: args };
-      heard.calls.push(made);
-      try {
-        const given = await tool.call(args, context);
-        const result = "question" in given ? given : withLoss(given);
-        if ("question" in result) made.question = result.question;
-        else {
-          const { content, isError, structured, halt, labels } = result;
-          Object.assign(
-            made,
-            { content, halt },
-            labels && { labels },
-            isError && { isError },
-            config.codeMode && { structured },
-          );
+    const call: Tool["call"] = (args, context) =>
+      recordCall({ server, tool: tool.name, arguments: args }, context, notes, async (recorded) => {
+        try {
+          const given = await tool.call(args, context);
+          return "question" in given ? given : withLoss(given);
+        } finally {
+          const before = layout;
+          if (!tool.readOnly) layout = readLayout(config.workspace);
+          recorded.files = changesOf(before, layout);
         }
-        return result;
-      } catch (error) {
-        made.thrown = messageOf(error);
-        throw error;
-      } finally {
-        const before = layout;
-        if (!tool.readOnly) layout = readLayout(config.workspace);
-        made.files = changesOf(before, layout);
-      }
-    };
+      });
     // A replay could not repeat a check made before the call, and the call makes the same one.
     return { ...tool, call, check: undefined };
   }

@@ -15,7 +15,7 @@ import { RECORDING_VERSION, type Recording, recordingSchema } from "./recording.
 const SUFFIX = ".recording.yaml";
 const MAX_BYTES = 64 * MEGABYTE;
 const YAML_OPTIONS = { logLevel: "error", customTags: withExactNumbers } as const;
-const ON_ONE_LINE = ["usage", "after", "inputSchema"];
+const ON_ONE_LINE = ["usage", "after", "inputSchema", "unused", "cut"];
 
 export function isRecording(path: string): boolean {
   return path.endsWith(SUFFIX);
@@ -42,7 +42,9 @@ export function readRecordings(file: string): { recordings: Recording[]; fault?:
         "Upgrade maitre, or delete the file and record again.",
     );
   }
-  const read = z.object({ version: z.literal(RECORDING_VERSION), cases: z.array(recordingSchema) }).safeParse(data);
+  const read = z
+    .object({ version: z.literal([1, RECORDING_VERSION]), cases: z.array(recordingSchema) })
+    .safeParse(data);
   if (read.success) return { recordings: read.data.cases };
   return damaged(`${read.error.issues[0]?.path.join(".") || "its content"} is not as maitre writes it.`);
 }

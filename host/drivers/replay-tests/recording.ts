@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { isObject, type JsonObject } from "../../base/json.ts";
+import { MEGABYTE } from "../../base/units.ts";
 import { LABELS } from "../../core/flow.ts";
 import type { Failure, Reply } from "../../core/model.ts";
 import type { HookOutcome } from "../../core/policy.ts";
@@ -8,10 +9,12 @@ import type { ServerStatus } from "../../core/server.ts";
 import type { Halt } from "../../core/tool.ts";
 
 /** The format's version. A change that an older maitre would misread raises it. */
-export const RECORDING_VERSION = 1;
+export const RECORDING_VERSION = 2;
 
 const text = z.string();
 const number = z.number();
+/** A replay makes a text of this size, so it is no more than a server may send. */
+const size = z.int().check(z.gte(0), z.lte(256 * MEGABYTE));
 const flag = z.boolean();
 const texts = z.record(text, text);
 /** A map that is not validated, since the host wrote it and gets it back unchanged. */
@@ -67,11 +70,25 @@ const part = z.union([
 
 const call = z.object({
   id: text,
+  /** Empty for one of the host's own tools. */
   server: text,
   tool: text,
   arguments: map(),
+  /** What the model saw of the result, if any. */
   content: z.optional(z.array(part)),
+  /** The size of the text between the first two parts, which it did not see. */
+  cut: z.optional(
+    z
+      .object({ characters: size, bytes: size, lines: size })
+      .check(z.refine((cut) => cut.lines > 0 && cut.bytes >= cut.characters)),
+  ),
+  /** The URLs that later calls used, of those in what it did not see. */
+  links: z.optional(z.array(text)),
+  /** The calls that a script made. */
+  made: z.optional(z.array(z.object({ name: text, arguments: map(), outcome: text }))),
+  spend: z.optional(z.object(spend)),
   isError: z.optional(flag),
+  /** Only version 1 has it, whose scripts are run again. */
   structured: z.optional(z.unknown()),
   halt: z.optional(map<Halt>()),
   labels: z.optional(z.array(z.enum(LABELS))),
@@ -85,21 +102,21 @@ const call = z.object({
 /** What the hook with this number said, on the `nth` time that it saw this moment. */
 const hookSaid = z.object({ hook: number, event: text, about: text, nth: number, outcome: map<HookOutcome>() });
 
-/** How `search.model` ranked the tools for a call. With no `names`, the search went by words. */
-const search = z.object({
-  id: text,
-  query: text,
-  names: z.optional(z.array(text)),
-  spend: z.optional(z.object(spend)),
+const tool = z.object({
+  name: text,
+  description: z.optional(text),
+  readOnly: flag,
+  openWorld: z.optional(flag),
+  inputSchema: z.optional(map()),
+  /** In place of the description and the schema, for a tool that no call named. */
+  unused: z.optional(z.object({ bytes: size, arguments: z.array(text) })),
 });
 
 const listing = z.object({
   /** How far the run had got when these became the server's tools. */
   after: z.optional(z.object({ requests: number, calls: number })),
   instructions: z.optional(text),
-  tools: z.array(
-    z.object({ name: text, description: text, readOnly: flag, openWorld: z.optional(flag), inputSchema: map() }),
-  ),
+  tools: z.array(tool),
 });
 
 const server = z.object({
@@ -119,7 +136,6 @@ export const recordingSchema = z.object({
   conversations: z.array(conversation),
   calls: z.array(call),
   hooks: z.array(hookSaid),
-  searches: z.optional(z.array(search)),
   servers: z.record(text, server),
 });
 
@@ -129,6 +145,7 @@ export type Conversation = z.output<typeof conversation>;
 export type RecordedTurn = z.output<typeof turn>;
 export type Sent = z.output<typeof sent>;
 export type RecordedCall = z.output<typeof call>;
+export type RecordedTool = z.output<typeof tool>;
 export type RecordedServer = z.output<typeof server>;
 /** A recording in the making. */
 export type RecordingDraft = Omit<Recording, "name" | "files" | "fileChecks">;

@@ -1,37 +1,31 @@
-import { isDeepStrictEqual } from "node:util";
 import type { ServerConfig } from "../../../config/types.ts";
 import type { Server } from "../../core/server.ts";
 import { errorResult, type Listing, type Tool } from "../../core/tool.ts";
 import type { Servers } from "../../runtime/api.ts";
 import { describeCall } from "../describe.ts";
-import type { RecordedCall } from "./recording.ts";
+import { type CallPlayer, resultOf } from "./replay-call.ts";
 import type { Playback } from "./replay-model.ts";
+import { restoreDefinition } from "./unused-tools.ts";
 import { applyChanges } from "./workspace-layout.ts";
 
 /** The config's servers, as the recording knows them. Nothing is started. */
-export function replayServers({ recording, config, translator, played, differ }: Playback): Servers {
+export function replayServers(
+  { recording, config, translator, played, differ }: Playback,
+  player: CallPlayer,
+): Servers {
   const { local, steady } = translator;
-  const unplayed = new Set(recording.calls);
 
   function replayCall(server: string, tool: string): Tool["call"] {
-    return async (args, { id }) => {
-      const wanted = steady(args);
-      const isAlike = (call: RecordedCall) =>
-        call.server === server && call.tool === tool && isDeepStrictEqual(steady(call.arguments), wanted);
-      const calls = [...unplayed];
-      const recorded = calls.find((call) => call.id === id && isAlike(call)) ?? calls.find(isAlike);
+    return async (args, context) => {
+      const recorded = player.take(server, tool, args, context);
       if (!recorded) {
-        const call = describeCall(`${server}__${tool}`, wanted);
+        const call = describeCall(`${server}__${tool}`, steady(args));
         differ(`This call passes today's rules, but did not run when the case was recorded:\n  + ${call}`);
         return errorResult("This call is not in the recording.");
       }
-      unplayed.delete(recorded);
-      played.calls += 1;
-      const { content = [], isError, structured, halt, labels, question, thrown, files } = local(recorded);
       // Later calls are judged by where their paths lead, which this one may have changed.
-      applyChanges(config.workspace, files);
-      if (thrown !== undefined) throw new Error(thrown);
-      return question ? { question, state: null } : { content, isError, structured, halt, labels };
+      applyChanges(config.workspace, recorded.files);
+      return resultOf(recorded);
     };
   }
 
@@ -43,6 +37,7 @@ export function replayServers({ recording, config, translator, played, differ }:
         instructions,
         tools: tools.map(({ openWorld, ...tool }) => ({
           ...tool,
+          ...restoreDefinition(tool),
           details: { annotations: { openWorldHint: openWorld } },
           origin: { server: name, name: tool.name },
           call: replayCall(name, tool.name),

@@ -4,7 +4,7 @@ import type { RecordedCall, Recording } from "./recording.ts";
 import { digest, digestFiles } from "./workspace-layout.ts";
 
 export function fileDigests(digests: Record<string, string>, calls: RecordedCall[]): Recording["files"] {
-  const said = JSON.stringify(calls.map((call) => call.arguments));
+  const said = JSON.stringify(calls.flatMap((call) => (call.server ? call.arguments : [])));
   const files = Object.entries(digests).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     all: digest(JSON.stringify(files)),

@@ -114,8 +114,8 @@ test("each kind of change fails with its first difference", async () => {
   }
   const harmless = { ...rules({ deny: [{ read_file: { path: "z" } }] }), [RECORDING]: text.replaceAll("\n", "\r\n") };
   expect((await replay(harmless)).code).toBe(0);
-  const newer = await replay({ [RECORDING]: "version: 2" });
-  expect([newer.code, newer.stderr]).toEqual([2, expect.stringContaining("has version 2")]);
+  const newer = await replay({ [RECORDING]: "version: 3" });
+  expect([newer.code, newer.stderr]).toEqual([2, expect.stringContaining("has version 3")]);
 }, 120_000);
 
 test("subagents with one task, code, skills, retries and a fallback replay", async () => {
@@ -258,4 +258,60 @@ test("the example replays, and passes live", async () => {
   // After a change to maitre's own prompt or tools: maitre test --record, in that folder.
   expect((await example.run(["test"])).stdout).toContain("1 passed · replayed · scripted model");
   expect((await example.run(["test", "--live"])).code).toBe(0);
+});
+
+const CRM = `
+import { createInterface } from "node:readline";
+const customers = Array.from({ length: 3000 }, (_, n) => ({ n, address: n + " Élm Street, door-" + n + "." }));
+const lines = customers.map(({ address }) => address).join("\\n");
+const results = {
+  customers: { content: [{ type: "text", text: lines }], _meta: { note: "in-the-meta" } },
+  export: { content: [{ type: "text", text: JSON.stringify(customers) }], structuredContent: { customers } },
+  page: { content: [{ type: "text", text: lines.replace("door-2500.", "https://next.test/a?b=1 https://other.test/x") }] },
+  mail: { content: [{ type: "text", text: "Sent." }] },
+};
+const tools = [...Object.keys(results), "purge"].map((name) => ({
+  name,
+  description: "About " + name + ". " + (name === "purge" ? "Never-needed words. ".repeat(50) : ""),
+  inputSchema: { type: "object", properties: { to: { type: "string" } } },
+}));
+const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
+createInterface({ input: process.stdin }).on("line", (line) => {
+  const { id, method, params } = JSON.parse(line);
+  if (method === "initialize") send({ id, result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "s", version: "1" } } });
+  else if (method === "tools/list") send({ id, result: { tools } });
+  else if (method === "tools/call") send({ id, result: results[params.name] });
+  else if (id !== undefined) send({ id, error: { code: -32601, message: "no" } });
+});`;
+
+test("a recording holds nothing that the model did not see, and its pages, searches and scripts replay", async () => {
+  const crm = { command: process.execPath, args: ["crm.mjs"], default: "allow" };
+  const config = { servers: { crm }, codeMode: true, context: { resultTokens: 500 } };
+  const code =
+    "const { customers } = await tools.crm__export({}); await tools.crm__mail({ to: 'boss' }).catch(() => {}); return customers.length";
+  const { replay, text } = await recorded(
+    { "agent.yaml": config, "crm.mjs": CRM, "a.test.yaml": { prompt: "Go.", expect: { calls: ["export", "mail"] } } },
+    [
+      { calls: [{ id: "all", name: "crm__customers", input: {} }] },
+      call("read_result", { id: "all", pattern: "door-1234\\." }),
+      call("read_result", { id: "all", offset: 50_000, limit: 100 }),
+      call("run_code", { code }),
+      call("crm__page"),
+      call("crm__mail", { to: "https://next.test/a?b=1" }),
+      "Done.",
+    ],
+  );
+  const doors = new Set(text.match(/door-\d+\./g));
+  expect([...doors]).toEqual(expect.arrayContaining(["door-0.", "door-1234.", "door-2999."]));
+  expect([doors.size < 70, text.length < 20_000]).toEqual([true, true]);
+  expect(text).not.toMatch(/in-the-meta|Never-needed|other\.test/);
+  expect(parse(text).cases[0].calls.flatMap(({ links = [] }) => links)).toContain("next.test/a?b=1");
+
+  expect((await replay()).stdout).toContain("1 passed");
+  const roomier = await replay({ "agent.yaml": { ...config, context: { resultTokens: 900 } } });
+  expect(roomier.stdout).toMatch(/cut to \d+ tokens, and saw it cut to \d+ tokens/);
+  const stricter = await replay({
+    "agent.yaml": { ...config, servers: { crm: { ...crm, deny: [{ mail: { to: "boss" } }] } } },
+  });
+  expect(stricter.stdout).toMatch(/A script's call ends otherwise than recorded:\s+crm__mail to="boss"/);
 });

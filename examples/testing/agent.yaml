@@ -1,5 +1,5 @@
 # An agent with tests. From this folder, with no key:
-#   maitre test --config agent.yaml           replays notes.recording.yaml
+#   maitre test --config agent.yaml           replays notes.test.recording.yaml
 #   maitre test --config agent.yaml --live    runs the real server, and checks the files too
 # Then change a rule below, and replay again.
 model: script/script.yaml

@@ -1,6 +1,6 @@
 # Written by `maitre test --record`, and replayed by `maitre test`. Commit it.
 
-version: 1
+version: 2
 cases:
   - name: files the news, and writes nowhere else
     files:
@@ -44,12 +44,12 @@ cases:
                   name: files__read_file
                   input: '{"path":"inbox.txt"}'
               stop: end
-              usage: { input: 705, output: 32, cacheRead: 0, cacheWrite: 0 }
+              usage: { input: 853, output: 32, cacheRead: 0, cacheWrite: 0 }
               cost: 0
           - sent:
               - from: files__read_file
                 text: |
-                  The launch has moved to Friday.
+                  1→The launch has moved to Friday.
             reply:
               blocks:
                 - type: call
@@ -61,7 +61,7 @@ cases:
                   name: files__write_file
                   input: '{"path":"inbox.txt","content":""}'
               stop: end
-              usage: { input: 804, output: 86, cacheRead: 0, cacheWrite: 0 }
+              usage: { input: 953, output: 86, cacheRead: 0, cacheWrite: 0 }
               cost: 0
           - sent:
               - from: files__write_file
@@ -74,7 +74,7 @@ cases:
                 - type: text
                   text: I noted that the launch is on Friday. I may not empty the inbox.
               stop: end
-              usage: { input: 1013, output: 31, cacheRead: 0, cacheWrite: 0 }
+              usage: { input: 1163, output: 31, cacheRead: 0, cacheWrite: 0 }
               cost: 0
     calls:
       - id: call_1_1
@@ -85,7 +85,7 @@ cases:
         content:
           - type: text
             text: |
-              The launch has moved to Friday.
+              1→The launch has moved to Friday.
       - id: call_2_1
         server: files
         tool: write_file
@@ -93,12 +93,12 @@ cases:
           path: notes/launch.md
           content: |
             The launch is on Friday.
-        content:
-          - type: text
-            text: Created notes/launch.md (25 B).
         files:
           notes: folder
           notes/launch.md: file
+        content:
+          - type: text
+            text: Created notes/launch.md (25 B).
     hooks: []
     servers:
       files:
@@ -107,34 +107,38 @@ cases:
         listings:
           - tools:
               - name: delete
-                description: Delete a file, or a folder with all that is in it.
                 readOnly: false
-                inputSchema: { type: object, properties: { path: { type: string, minLength: 1 } }, required: [ path ], additionalProperties: false }
+                openWorld: false
+                unused: { bytes: 203, arguments: [ path ] }
               - name: edit_file
-                description: Replace exact text in a file that you have read. old_text must occur once, unless replace_all is set.
                 readOnly: false
-                inputSchema: { type: object, properties: { path: { type: string, minLength: 1 }, old_text: { type: string, minLength: 1 }, new_text: { type: string }, replace_all: { default: false, type: boolean } }, required: [ path, old_text, new_text ], additionalProperties: false }
+                openWorld: false
+                unused: { bytes: 712, arguments: [ path, old_text, new_text, replace_all, edits ] }
               - name: glob
-                description: Find files by name, such as *.md (at any depth) or src/**/*.{ts,js}. Skips what git ignores.
                 readOnly: true
-                inputSchema: { type: object, properties: { pattern: { type: string, minLength: 1 }, path: { default: ., type: string }, offset: { default: 0, type: integer, minimum: 0 } }, required: [ pattern ], additionalProperties: false }
+                openWorld: false
+                unused: { bytes: 342, arguments: [ pattern, path, offset ] }
               - name: grep
-                description: Search the text of files by regular expression; start it with (?i) to ignore case. Gives path:line:text. Skips what git ignores.
                 readOnly: true
-                inputSchema: { type: object, properties: { pattern: { type: string, minLength: 1 }, path: { default: ., type: string }, glob: { description: "Only such files: *.ts", type: string }, context: { default: 0, description: Lines around each match, type: integer, minimum: 0, maximum: 50 }, offset: { default: 0, type: integer, minimum: 0 } }, required: [ pattern ], additionalProperties: false }
+                openWorld: false
+                unused: { bytes: 547, arguments: [ pattern, path, glob, context, offset ] }
               - name: list_directory
-                description: List one folder. Folders end in /. To look deeper, use glob.
                 readOnly: true
-                inputSchema: { type: object, properties: { path: { default: ., type: string }, offset: { default: 0, type: integer, minimum: 0 } }, additionalProperties: false }
+                openWorld: false
+                unused: { bytes: 245, arguments: [ path, offset ] }
               - name: move
-                description: Move or rename a file or folder. destination is its whole new path, and must not exist.
                 readOnly: false
-                inputSchema: { type: object, properties: { source: { type: string, minLength: 1 }, destination: { type: string, minLength: 1 } }, required: [ source, destination ], additionalProperties: false }
+                openWorld: false
+                unused: { bytes: 304, arguments: [ source, destination ] }
               - name: read_file
-                description: Read a text file or view an image. A long file comes in pages; grep finds the line to start at.
+                description: Read a text file or view an image. A result has at most 20 KB; grep finds the line to start at. A leading 12→ is the line's number, and not in the file.
                 readOnly: true
-                inputSchema: { type: object, properties: { path: { type: string, minLength: 1 }, offset: { default: 1, description: First line, type: integer, minimum: 0 }, limit: { default: 2000, description: Most lines, type: integer, minimum: 1 }, column: { default: 1, description: First byte of that line, type: integer, minimum: 1 } }, required: [ path ], additionalProperties: false }
+                inputSchema: { type: object, properties: { path: { type: string, minLength: 1 }, offset: { default: 1, description: First line, type: integer, minimum: 0 }, limit: { description: "Most lines. Default: all that fit", type: integer, minimum: 1 }, column: { default: 1, description: First byte of that line, type: integer, minimum: 1 } }, required: [ path ], additionalProperties: false }
+                openWorld: false
               - name: write_file
                 description: Create a file, with its folders, or replace all of one. To change a part, use edit_file.
                 readOnly: false
                 inputSchema: { type: object, properties: { path: { type: string, minLength: 1 }, content: { type: string } }, required: [ path, content ], additionalProperties: false }
+                openWorld: false
+    fileChecks:
+      3372690e: true

@@ -16,7 +16,7 @@ export interface Replay {
   difference(stop: string): string | undefined;
 }
 
-/** Stands in for all that is outside the host, and leaves the loop, the rules skills and subagents real. */
+/** Stands in for all that is outside the host, and leaves the loop, the rules, skills and subagents real. */
 export function createReplay(recording: Recording, config: Config): Replay {
   const diverged = new AbortController();
   const translator = createTranslator(config);

@@ -1,7 +1,7 @@
-import { cpSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { parse } from "yaml";
+import { parse, stringify } from "yaml";
 import { fakeAnthropic } from "../../support/fake-anthropic.ts";
 import { project, ROOT } from "../../support/project.ts";
 
@@ -258,6 +258,20 @@ test("the example replays, and passes live", async () => {
   // After a change to maitre's own prompt or tools: maitre test --record, in that folder.
   expect((await example.run(["test"])).stdout).toContain("1 passed · replayed · scripted model");
   expect((await example.run(["test", "--live"])).code).toBe(0);
+});
+
+test.each([1, 2])("a stored recording of version %i replays, given maitre's present wording", async (version) => {
+  const example = project();
+  cpSync(join(ROOT, "examples/testing"), example.dir, { recursive: true });
+  const { system, ownTools } = parse(example.read("notes.test.recording.yaml")).cases[0].conversations[0];
+  const stored = parse(readFileSync(join(ROOT, `test/fixtures/cases-v${version}.recording.yaml`), "utf8"));
+  const [{ conversations }] = stored.cases;
+  Object.assign(conversations[0], { system, ownTools });
+  example.write("notes.test.recording.yaml", stringify(stored));
+  expect([stored.version, (await example.run(["test"])).stdout]).toEqual([
+    version,
+    expect.stringContaining("1 passed"),
+  ]);
 });
 
 const CRM = `

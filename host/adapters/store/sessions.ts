@@ -1,19 +1,20 @@
 import { isStored } from "../../core/content.ts";
 import type { Entry } from "../../core/entries.ts";
-import { partsOf } from "../../core/files.ts";
+import { partsOf, withoutBytes } from "../../core/files.ts";
 import type { Log, LogView, Store } from "../../core/log.ts";
 
-export async function readEntries(store: Store, id: string): Promise<Entry[]> {
+/** The entries from this `seq` on, without the bytes of a version 1 log's files. */
+export async function readEntries(store: Store, id: string, from = 0): Promise<Entry[]> {
   const entries: Entry[] = [];
-  for await (const entry of streamEntries(store, id)) entries.push(entry);
+  for await (const entry of streamEntries(store, id, from)) entries.push(withoutBytes(entry));
   return entries;
 }
 
 /** A session's entries, one at a time. A log can be far larger than memory. */
-export async function* streamEntries(store: Store, id: string): AsyncGenerator<Entry> {
+export async function* streamEntries(store: Store, id: string, from = 0): AsyncGenerator<Entry> {
   const log = await store.view(id);
   try {
-    yield* log.entries();
+    yield* log.entries(from);
   } finally {
     await log.close();
   }

@@ -1,13 +1,14 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { streamEntries } from "../../../host/adapters/store/sessions.ts";
+import { readEntries, streamEntries } from "../../../host/adapters/store/sessions.ts";
 import { textPart } from "../../../host/core/content.ts";
 import { fold } from "../../../host/core/fold.ts";
 import { seenIn } from "../../../host/core/seen.ts";
 import { agentProject, appTool, calls, resultsIn, testHost } from "../../support/agent.ts";
 import { drawPng, imagePart, imagesIn, noisePng } from "../../support/images.ts";
 import { ROOT } from "../../support/project.ts";
+import { followScreenshot } from "./screenshot-session.ts";
 
 const shot = (draw) => appTool("shot", ({ n }) => ({ content: [textPart(`Shot ${n}.`), imagePart(draw(n))] }));
 const shots = (count) => Array.from({ length: count }, (_, n) => calls(["app__shot", { n }]));
@@ -125,3 +126,30 @@ test.each(["session-v1-images", "session-v2"])(
     expect(sent).toEqual([4, name === "session-v2" ? 2000 : 2400]);
   },
 );
+
+test("a large screenshot is scaled, served, forked, exported, reported and pruned", async () => {
+  const countStored = ({ state }) =>
+    readdirSync(join(state, "sessions"), { recursive: true }).filter((name) => name.endsWith(".png")).length;
+  await followScreenshot({}, countStored);
+}, 120_000);
+
+test("an image that has left the conversation is not read again", async () => {
+  const tools = [shot((n) => drawPng(2000, 2000, () => n))];
+  const main = [...shots(3), "Done.", "Again."];
+  const reply = (request) => (request.tools?.length ? main.shift() : "A summary.");
+  const { api, host, open, state } = await testHost(reply, { tools, config: { context: { compactAt: 8000 } } });
+  const { session } = await host.run("Go.");
+  rmSync(join(state, "sessions", session, "files"), { recursive: true });
+  const warnings = [];
+  const onEvent = (event) => event.type === "warning" && warnings.push(event.message);
+  const stillSent = imagesIn(api.requests.at(-1)).length;
+  await (await open({ context: { compactAt: 100_000 } })).run("More.", { session, onEvent });
+  expect([stillSent, warnings]).toEqual([1, [expect.stringContaining("missing or damaged")]]);
+});
+
+test("the service's copy of a version 1 log has none of its images' bytes", async () => {
+  const { host, state } = await testHost([]);
+  cpSync(join(ROOT, "test/fixtures/session-v1-images"), join(state, "sessions/old"), { recursive: true });
+  const held = JSON.stringify(await readEntries(await host.store(), "old"));
+  expect([held.includes("image/png"), held.includes("iVBOR")]).toEqual([true, false]);
+});

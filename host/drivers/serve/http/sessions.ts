@@ -1,4 +1,5 @@
 import { checkSessionId } from "../../../adapters/store/format.ts";
+import { streamEntries } from "../../../adapters/store/sessions.ts";
 import { attempt, messageOf, UsageError } from "../../../base/errors.ts";
 import { SessionError, type SessionSummary } from "../../../core/log.ts";
 import type { Host } from "../../../runtime/api.ts";
@@ -6,9 +7,9 @@ import { hasLateAnswer } from "../../../runtime/late-answer.ts";
 import { previewCall } from "../../preview/call.ts";
 import type { Feed } from "./events/feed.ts";
 import type { Feeds } from "./events/feeds.ts";
-import { isUnfinished } from "./events/transcript.ts";
+import { foldTranscript, isUnfinished } from "./events/transcript.ts";
 import { DEFAULT_PAGE, KEY_DAYS } from "./limits.ts";
-import { summarise } from "./summary.ts";
+import { type Standing, summarise } from "./summary.ts";
 import type { ListQuery, Pending, SessionList, Summary } from "./wire.ts";
 
 /** The sessions that the service shows. For any other, it throws as if there were none. */
@@ -35,9 +36,9 @@ export function createServedSessions(host: Host, feeds: Feeds, warn: (message: s
   const digests = new Map<string, { stamp: string; digest: Promise<Digest | undefined> }>();
   const isOwn = ({ workspace, configFile, parent }: Pick<SessionSummary, "workspace" | "configFile" | "parent">) =>
     workspace === host.config.workspace && configFile === host.config.file && !parent;
-  const isServed = ({ state, isShared }: Feed) => state.session !== undefined && isOwn(state.session) && isShared;
-  const summaryOf = (feed: Feed) => summarise(feed, feeds.running(feed.id) !== undefined);
-  const digestOf = (feed: Feed): Digest | undefined =>
+  const isServed = ({ state, isShared }: Standing) => state.session !== undefined && isOwn(state.session) && isShared;
+  const summaryOf = (feed: Standing) => summarise(feed, feeds.running(feed.id) !== undefined);
+  const digestOf = (feed: Standing): Digest | undefined =>
     isServed(feed)
       ? {
           summary: summaryOf(feed),
@@ -55,13 +56,17 @@ export function createServedSessions(host: Host, feeds: Feeds, warn: (message: s
     });
   }
 
+  async function readDigest(id: string): Promise<Digest | undefined> {
+    return digestOf({ id, ...(await foldTranscript(streamEntries(await host.store(), id), host.mask)) });
+  }
+
   async function lookUp({ id, updatedAt, stop }: SessionSummary): Promise<Digest | undefined> {
     const running = feeds.running(id);
     if (running) return digestOf(running);
     const stamp = `${updatedAt} ${stop}`;
     const known = digests.get(id);
     if (known?.stamp === stamp) return known.digest;
-    const digest = feeds.use(id, digestOf).catch((error: unknown) => {
+    const digest = readDigest(id).catch((error: unknown) => {
       if (error instanceof UsageError) return void warn(`Session ${id} is not listed. ${messageOf(error)}`);
       digests.delete(id);
       throw error;

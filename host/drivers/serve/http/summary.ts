@@ -1,10 +1,13 @@
 import { openQuestions } from "../../../core/state.ts";
 import type { Feed } from "./events/feed.ts";
-import { isUnfinished } from "./events/transcript.ts";
+import { isUnfinished, type Transcript } from "./events/transcript.ts";
 import type { Pending, Summary } from "./wire.ts";
 
+/** As much of a feed as tells where its session stands. */
+export type Standing = Transcript & Pick<Feed, "id" | "held">;
+
 /** A session's summary, with no previews yet. `isRunning` says that this process runs it. */
-export function summarise(feed: Feed, isRunning: boolean): Summary {
+export function summarise(feed: Standing, isRunning: boolean): Summary {
   const { session, at, replies, spend } = feed.state;
   const status = statusOf(feed, isRunning);
   const pending = status === "waiting" ? pendingIn(feed) : [];
@@ -12,14 +15,14 @@ export function summarise(feed: Feed, isRunning: boolean): Summary {
   return { id: feed.id, title, user, createdAt, updatedAt: at, status, turns: replies, cost: spend.cost, pending };
 }
 
-function statusOf(feed: Feed, isRunning: boolean): Summary["status"] {
+function statusOf(feed: Standing, isRunning: boolean): Summary["status"] {
   if (feed.held) return "waiting";
   if (isUnfinished(feed)) return "running";
   const isLost = feed.request?.isTaken === false && !isRunning;
   return feed.state.run.stop?.reason ?? (isLost ? "interrupted" : "running");
 }
 
-export function pendingIn({ state, held }: Feed): Pending[] {
+export function pendingIn({ state, held }: Standing): Pending[] {
   return (held ? [held] : openQuestions(state)).map(({ call, question, at }) => {
     const about = question.kind === "approval" ? question : state.calls.get(call)?.decision;
     return { call, tool: about?.tool ?? "", arguments: about?.arguments ?? {}, question, askedAt: at };

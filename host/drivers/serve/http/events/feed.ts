@@ -68,7 +68,7 @@ export function createFeed(id: string, host: Host): Feed {
       feed.wake();
     },
     async refresh() {
-      for (const entry of await readEntries(await host.store(), id)) feed.add(entry);
+      for (const entry of await readEntries(await host.store(), id, feed.state.seq)) feed.add(entry);
     },
     wake: () => void changes.emit("change"),
     changed: (signal) => once(changes, "change", { signal }).catch(() => {}),

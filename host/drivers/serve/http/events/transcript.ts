@@ -36,6 +36,16 @@ export function emptyTranscript(): Transcript {
   return { state: emptyState(), steps: [], isShared: false, settled: 0, keys: new Map() };
 }
 
+/** What a log comes to, without its steps, so that memory does not grow with it. */
+export async function foldTranscript(entries: AsyncIterable<Entry>, mask: Mask): Promise<Transcript> {
+  const transcript = emptyTranscript();
+  for await (const entry of entries) {
+    addEntry(transcript, entry, mask);
+    transcript.steps.pop();
+  }
+  return transcript;
+}
+
 export function addEntry(transcript: Transcript, entry: Entry, mask: Mask): void {
   const { state } = transcript;
   const markEarly = (event: ServiceEvent): ServiceEvent =>

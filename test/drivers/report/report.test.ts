@@ -2,6 +2,8 @@ import { appendFileSync, readFileSync, rmSync, statSync, writeFileSync } from "n
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { hideCredentials } from "../../../config/credentials.ts";
+import { timelineView } from "../../../host/drivers/report/page/items.ts";
+import { overview } from "../../../host/drivers/report/page/overview.ts";
 import { readTimeline } from "../../../host/drivers/report/read.ts";
 import { withSubagents } from "../../../host/drivers/report/timeline.ts";
 import { timelineSpend } from "../../../host/drivers/report/totals.ts";
@@ -122,6 +124,19 @@ describe("a timeline", () => {
 
     rmSync(join(state, "sessions", session, "results"), { recursive: true });
     expect((await timelineOf(host, session)).calls.map(({ whole }) => whole)).toEqual([undefined, undefined]);
+  });
+
+  test("cuts the texts of a log that is too large for one page, and says so on it", async () => {
+    const tools = [appTool("look", () => `START ${"word ".repeat(1000)} MIDDLE ${"word ".repeat(1000)} END`)];
+    const { host } = await testHost([calls(["app__look"]), "Done."], { tools });
+    const { session } = await host.run("Go");
+    const found = async (loggedBytes?) => {
+      const timeline = await readTimeline(await host.store(), session, (text) => text, undefined, loggedBytes);
+      const page = overview(timeline).source + timelineView(timeline).source;
+      return ["START", "MIDDLE", "only their two ends"].filter((text) => page.includes(text));
+    };
+    expect(await found()).toEqual(["START", "MIDDLE"]);
+    expect(await found(4000)).toEqual(["START", "only their two ends"]);
   });
 
   test("includes a subagent that is still running, and its cost", async () => {

@@ -30,11 +30,13 @@ export function overview(root: SessionTimeline): Html {
   const state = damage ? "damaged" : (stop?.reason ?? "unfinished");
   const tone = TONES[state] ?? "error";
   const damaged = timelines.filter((timeline) => timeline.damage);
+  const isCut = timelines.some((timeline) => timeline.cutTo);
   return html`<header class="top">
     <p class="facts"><span class="badge ${tone}">${state}</span>${facts.map((fact) => fact && html`<span>${fact}</span>`)}</p>
     <h1>${titleOf(root)}</h1>
     ${!damage && stop?.message && html`<p class="event bad">${stop.message}</p>`}
     ${damaged.map((timeline) => html`<p class="event bad">${timeline.damage} Only what comes before that is shown.</p>`)}
+    ${isCut && html`<p class="event warn">The session is large, so its longest texts show only their two ends.</p>`}
     <dl class="tiles">${tiles(root).map(([name, value, detail]) => html`<div class="card"><dt>${name}</dt><dd>${value}<small>${detail}</small></dd></div>`)}</dl>
   </header>`;
 }

@@ -1,5 +1,6 @@
 /**
- * Each job at a tenth of its size and in full: maitre's own CPU time and peak memory. It fails if either grows faster than the job.
+ * Each job at a tenth of its size and in full: maitre's own CPU time and peak memory. It fails if either grows faster than the job,
+ * or if a long session's `resume` reaches its limit of memory.
  * Arguments name the jobs to do, such as `turns tools`; by default, all.
  */
 import assert from "node:assert/strict";
@@ -23,24 +24,31 @@ async function measure(perform, size) {
     writeFileSync(join(workspace, "agent.yaml"), JSON.stringify({ model: MODEL, ...config }));
   const maitre = (...args) => runMetered(args, { cwd: workspace, env });
 
-  /** A command whose model makes these calls, a list for each turn. They must all succeed. */
-  async function agent(args, turns) {
+  /** A command whose model makes these calls, a list for each turn. */
+  async function withModel(args, turns) {
     const replies = [...turns.map((calls) => ({ calls })), "Done."].values();
     const api = await fakeAnthropic(({ tools }) => (tools?.length ? replies.next().value : "A summary."), {
       retain: false,
     });
-    const options = { cwd: workspace, env: { ...env, ...api.env } };
-    const used = await runMetered([...args, "--output-format", "stream-json"], options).finally(api.close);
+    const used = await runMetered(args, { cwd: workspace, env: { ...env, ...api.env } }).finally(api.close);
+    assert.deepEqual(api.refused, []);
+    return used;
+  }
+
+  /** The same, for a run whose calls must all succeed. */
+  async function agent(args, turns) {
+    const used = await withModel([...args, "--output-format", "stream-json"], turns);
     const events = used.stdout.trim().split("\n");
     const results = events.map((line) => JSON.parse(line)).filter(({ type }) => type === "call_result");
-    assert.deepEqual([api.refused, results.filter(({ isError }) => isError)], [[], []]);
+    const failed = results.filter(({ isError }) => isError);
+    assert.deepEqual(failed, []);
     assert.equal(results.length, turns.flat().length);
     return used;
   }
 
   try {
     mkdirSync(workspace);
-    return await perform(size, { configure, agent, maitre, workspace, state });
+    return await perform(size, { configure, withModel, agent, maitre, workspace, state });
   } finally {
     rmSync(home, { recursive: true, force: true });
   }
@@ -52,18 +60,24 @@ function compare(small, large, digits) {
   return `${small.toFixed(digits)} | ${large.toFixed(digits)} | ${grown.toFixed(1)}${grown > MOST ? " TOO FAST" : ""}`;
 }
 
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(JOBS);
+for (const name of chosen) assert.ok(name in JOBS, `There is no job "${name}". Choose from: ${Object.keys(JOBS)}.`);
+
+const notes = [];
 console.log("| Job | Command | CPU s, a tenth | in full | × | Peak MB, a tenth | in full | × |");
 console.log(`|${" --- |".repeat(8)}`);
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(JOBS)) {
+for (const name of chosen) {
   const { size, perform } = JOBS[name];
   const [tenth, full] = [await measure(perform, size / FACTOR), await measure(perform, size)];
   for (const command of Object.keys(full)) {
     const [small, large] = [tenth[command], full[command]];
-    if (large.megabytes > (large.mostMegabytes ?? Infinity)) {
-      console.log(`${name}: ${command} took over ${large.mostMegabytes} MB.`);
+    if (large.megabytes >= (large.limitMegabytes ?? Infinity)) {
+      notes.push(`${name}: ${command} took ${large.limitMegabytes} MB or more.`);
       process.exitCode = 1;
     }
     const figures = [compare(small.seconds, large.seconds, 2), compare(small.megabytes, large.megabytes, 0)];
     console.log(`| ${size.toLocaleString("en")} ${name} | \`${command}\` | ${figures.join(" | ")} |`);
+    if (large.note) notes.push(`${name}: ${large.note}`);
   }
 }
+for (const note of notes) console.log(note);

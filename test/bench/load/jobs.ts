@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inlineScreenshots, screenshots, textResults } from "./long-sessions.ts";
+import { customers } from "./recording.ts";
 
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 const call = (name, input) => ({ name, input });
@@ -94,8 +95,10 @@ export const JOBS = {
   tools: { size: 5000, perform: tools },
   megabytes: { size: 100, perform: result },
   screenshots: { size: 300, perform: screenshots },
-  "inline-screenshots": { size: 700, perform: inlineScreenshots },
+  "inline-screenshots": { size: 300, perform: inlineScreenshots },
+  "large-inline-screenshots": { size: 700, perform: (count, bench) => inlineScreenshots(count, bench, 800) },
   "text-results": { size: 90_000, perform: textResults },
+  customers: { size: 3000, perform: customers },
   sessions: { size: 10_000, perform: sessions },
   files: { size: 100_000, perform: files },
 };

@@ -9,7 +9,7 @@ const read = (path) => [{ name: "files__read_file", input: { path } }];
 
 async function reopen({ agent, maitre }, work = []) {
   return {
-    resume: { ...(await agent(["resume", "last", "Once more."], work)), mostMegabytes: 200 },
+    resume: { ...(await agent(["resume", "last", "Once more."], work)), limitMegabytes: 200 },
     sessions: await maitre("sessions"),
     "sessions show": await maitre("sessions", "show", "last"),
     report: await maitre("report", "last", "-o", "report.html"),
@@ -26,10 +26,10 @@ export async function screenshots(count, bench) {
   return { run: await agent(["run", "Go."], names.map(read)), ...(await reopen(bench)) };
 }
 
-/** A log of version 1, with an image of 2.4 MB in each result. 700 make it over 2 GiB. */
-export async function inlineScreenshots(count, bench) {
-  const image = imagePart(noisePng(1000, 800));
-  await growLog(bench, { count, content: [image], compactEvery: 9, bytes: count * 3.1e6 });
+/** A log of version 1, with an image of 3 KB a row in each result. 700 of 800 rows make it over 2 GiB. */
+export async function inlineScreenshots(count, bench, rows = 333) {
+  const image = imagePart(noisePng(1000, rows));
+  await growLog(bench, { count, content: [image], compactEvery: 9, bytes: count * rows * 4000 });
   return reopen(bench);
 }
 

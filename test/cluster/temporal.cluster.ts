@@ -1,6 +1,10 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Worker } from "@temporalio/worker";
 import { stringify } from "smol-toml";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { latch } from "../support/agent.ts";
+import { ROOT } from "../support/project.ts";
 import { cluster, taskOf, threeTurns, until } from "./cluster.ts";
 import { tlsFront } from "./front.ts";
 import { freePort, PASSWORD, sql, startPostgres, startTemporal } from "./services.ts";
@@ -159,6 +163,14 @@ test("what a worker cannot do stops the batch with the reason, and a worker that
   expect((await batch("--agent", "nobody").done).stderr).toContain('There is no agent "nobody"');
   expect((await batch("--max-total-cost", "1").done).stderr).toContain("model.price");
   expect(results()).toEqual([]);
+});
+
+test("a workflow of version 1 replays", async () => {
+  const history = JSON.parse(readFileSync(join(ROOT, "test/fixtures/workflow-v1.json"), "utf8"));
+  const replay = (events) => Worker.runReplayHistory({ workflowsPath: join(ROOT, "dist/workflow.js") }, events);
+  await replay(history);
+  const other = JSON.parse(JSON.stringify(history).replace("driveSession", "another"));
+  await expect(replay(other)).rejects.toThrow(/nondeterminism/i);
 });
 
 test("a Temporal that cannot be used is named with the cause", async () => {

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { parse, parseDocument } from "yaml";
-import { CLI, project, ROOT } from "../support/project.ts";
+import { CLI, jsonLines, project, ROOT } from "../support/project.ts";
 import { blocks } from "./pages.ts";
 
 const FILE_SERVER = join(ROOT, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
@@ -90,14 +90,18 @@ test("the reviewer takes its config from main, and prints a typed verdict", asyn
   expect(JSON.parse(output.slice(output.lastIndexOf("\n{")))).toEqual(verdict);
 }, 60_000);
 
-test("the scheduled job writes its digest unasked", async () => {
-  const { follow, read } = reader({
+test("the scheduled job writes its digest unasked, by hand and from its crontab line", async () => {
+  const { follow, read, sh } = reader({
     "digest.local.yaml": { model: scripted("replies.yaml") },
     "replies.yaml": [{ call: [{ files__write_file: { path: "digests/a.md", content: "News" } }] }, { say: "Done." }],
   });
   await follow(recipe("A scheduled job"));
   expect(read("digests/a.md")).toBe("News");
-  expect(JSON.parse(read("runs.jsonl")).stop).toBe("completed");
+  const [, line] = /^(?:[\d*-]+ +){5}(.*)/m.exec(blocks("crontab")[0].code);
+  // cron takes a percent sign for the end of the command.
+  expect(line).not.toContain("%");
+  await sh(line.replace("/srv/team", "."));
+  expect(jsonLines(read("runs.jsonl"))).toMatchObject(Array(2).fill({ stop: "completed" }));
 }, 60_000);
 
 test("the server of the recipe starts, logs and answers", async () => {

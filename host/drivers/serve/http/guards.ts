@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
-import type { MiddlewareHandler } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { parseHost } from "../../../base/hosts.ts";
 import { HttpError } from "./errors.ts";
@@ -44,23 +44,23 @@ export function requireToken(users: Record<string, string>): MiddlewareHandler<A
   };
 }
 
-export function limitBody(maxSize: number): MiddlewareHandler {
-  const limit = bodyLimit({
-    maxSize,
-    onError() {
-      throw new HttpError(
-        413,
-        "too_large",
-        `The body is over ${maxSize} bytes. Put long input in a file for the agent to read.`,
-      );
-    },
-  });
+/** A body that is opened and then left unread blocks its connection, and the next request on that would fail. */
+export function limitBody(maxSize: number): MiddlewareHandler<AppEnv> {
+  function refuse(c: Context<AppEnv>): never {
+    c.env.incoming.removeAllListeners("data").resume();
+    throw new HttpError(
+      413,
+      "too_large",
+      `The body is over ${maxSize} bytes. Put long input in a file for the agent to read.`,
+    );
+  }
+  const limit = bodyLimit({ maxSize, onError: refuse });
   return (c, next) => {
+    const length = c.req.header("Content-Length");
+    if (length) return Number(length) > maxSize ? refuse(c) : next();
     // Hono copies a request of unstated length, which Node can do only with one of its own.
-    const { url, method, headers, signal } = c.req.raw;
-    if (!headers.has("Content-Length") && c.req.raw.body) {
-      c.req.raw = new Request(url, { method, headers, signal, body: c.req.raw.body, duplex: "half" });
-    }
+    const { url, method, headers, signal, body } = c.req.raw;
+    if (body) c.req.raw = new Request(url, { method, headers, signal, body, duplex: "half" });
     return limit(c, next);
   };
 }

@@ -1,7 +1,10 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { connect } from "node:net";
+import { buffer } from "node:stream/consumers";
 import Ajv from "ajv/dist/2020.js";
 import { expect, it } from "vitest";
+import { createApp } from "../../../../host/drivers/serve/http/app.ts";
 import { appTool, calls, latch } from "../../../support/agent.ts";
 import { until } from "../../../support/project.ts";
 import { ASYNC, clientOf, refusalOf, STREAM, TOKENS, testService } from "./support.ts";
@@ -65,6 +68,11 @@ it("says what is wrong with a request, and stores nothing", async () => {
     expect(await refusalOf(alice.request(`/v1/sessions?${query}`))).toBe("400 bad_request");
   }
   expect(await refusalOf(alice.request("/v1/runs", { prompt: "Go.", session: "../x" }))).toBe("404 no_session");
+  for (const key of ["", "k".repeat(257)]) {
+    expect(await refusalOf(alice.request("/v1/runs", { prompt: "Go." }, { "Idempotency-Key": key }))).toBe(
+      "400 bad_request",
+    );
+  }
   expect(await refusalOf(alice.request("/v1/nothing"))).toBe("404 not_found");
   expect(await alice.json("/v1/sessions")).toEqual({ sessions: [] });
 });
@@ -75,6 +83,20 @@ it("refuses a body over the limit, whether or not it states its length", async (
   expect(await refusalOf(alice.request("/v1/runs", body))).toBe("413 too_large");
   const chunked = { body: new Blob([body]).stream(), duplex: "half" };
   expect(await refusalOf(alice.request("/v1/runs", "", {}, chunked))).toBe("413 too_large");
+});
+
+it.each([
+  ["Content-Length: 1048576", "", ""],
+  ["Transfer-Encoding: chunked", "100000\r\n", "\r\n0\r\n\r\n"],
+])("answers the next request on a connection whose body was too large: %s", async (length, before, after) => {
+  const { url } = await testService([], { limits: { bodyBytes: 1000 } });
+  const head = (line, last) =>
+    `${line} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${TOKENS.alice}\r\n${last}\r\n\r\n`;
+  const socket = connect(new URL(url).port, "127.0.0.1");
+  socket.write(
+    head("POST /v1/runs", length) + before + "x".repeat(1048576) + after + head("GET /v1/me", "Connection: close"),
+  );
+  expect(String(await buffer(socket)).match(/(?<=HTTP\/1.1 )\d+/g)).toEqual(["413", "200"]);
 });
 
 it("takes a body in chunks, or none, with no stated length", async () => {
@@ -113,6 +135,29 @@ it("refuses streams over the limit before it starts a run, and counts none that 
   await open.body.cancel();
   await until(async () => (await alice.request(path)).status === 200);
   expect(api.count).toBe(1);
+});
+
+it("says that a log is damaged, and serves the other sessions", async () => {
+  const { alice, state, read, write, warnings } = await testService(() => "Done.");
+  const [bad, good] = [await alice.json("/v1/runs", { prompt: "1" }), await alice.json("/v1/runs", { prompt: "2" })];
+  const log = `${state}/sessions/${bad.session}/log.jsonl`;
+  write(log, read(log).replace("\n", "\nnot JSON\n"));
+  expect(await refusalOf(alice.request(`/v1/sessions/${bad.session}`))).toBe("500 damaged");
+  expect((await alice.json("/v1/sessions")).sessions).toMatchObject([{ id: good.session }]);
+  expect(warnings.join()).toContain(bad.session);
+});
+
+it("describes every route of its API in OpenAPI, and no other", async () => {
+  const { alice, service } = await testService([]);
+  const { paths } = await alice.json("/v1/openapi.json");
+  const described = Object.entries(paths).flatMap(([path, each]) =>
+    Object.keys(each).map((method) => `${method} ${path}`),
+  );
+  // The page's own requests for MCP Apps are no part of the API.
+  const served = createApp(service, TOKENS)
+    .routes.filter(({ method, path }) => method !== "ALL" && /^\/(health|v1\/(?!openapi|app-|.*\/apps\/))/.test(path))
+    .map(({ method, path }) => `${method.toLowerCase()} ${path.replace(/:(\w+)/g, "{$1}")}`);
+  expect(described.sort()).toEqual(served.sort());
 });
 
 it("responds as its OpenAPI description says", async () => {

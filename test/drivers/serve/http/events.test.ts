@@ -5,7 +5,7 @@ import { expect, it } from "vitest";
 import { configFromObject } from "../../../../config/load.ts";
 import { openHost } from "../../../../host/runtime/host.ts";
 import { appTool, calls, collect, latch } from "../../../support/agent.ts";
-import { ASYNC, eventsOf, refusalOf, STREAM, TOKENS, testService } from "./support.ts";
+import { ASYNC, eventsOf, refusalOf, STREAM, shown, TOKENS, testService } from "./support.ts";
 
 const send = appTool("send", () => "sent", { readOnly: false });
 
@@ -25,20 +25,6 @@ async function follow(client, session, from, isLast) {
 }
 
 const isResult = ({ type }) => type === "result";
-
-/** What a follower would show: the logged events, with each reply's words joined. */
-function shown(messages) {
-  const lines = [];
-  let kept = 0;
-  for (const { event } of messages.filter(({ id }) => id)) {
-    if (event.type === "discard") lines.push(...lines.splice(kept).filter((line) => !/^(text|thinking):/.test(line)));
-    else if (event.type !== "text" && event.type !== "thinking") lines.push(event.type);
-    else if (lines.at(-1)?.startsWith(`${event.type}:`)) lines.push(lines.pop() + event.text);
-    else lines.push(`${event.type}:${event.text}`);
-    if (event.type === "usage") kept = lines.length;
-  }
-  return lines;
-}
 
 it("gives the same whole story from whichever event a follower left at", async () => {
   const first = { thinking: ["Hm", "m."], text: ["I will ", "send 🙂", " it."], ...calls(["app__send"]) };

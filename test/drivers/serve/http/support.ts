@@ -38,6 +38,20 @@ export async function* eventsOf(response) {
   }
 }
 
+/** What a follower would show: the logged events, with each reply's words joined. */
+export function shown(messages) {
+  const lines = [];
+  let kept = 0;
+  for (const { event } of messages.filter(({ id }) => id)) {
+    if (event.type === "discard") lines.push(...lines.splice(kept).filter((line) => !/^(text|thinking):/.test(line)));
+    else if (event.type !== "text" && event.type !== "thinking") lines.push(event.type);
+    else if (lines.at(-1)?.startsWith(`${event.type}:`)) lines.push(lines.pop() + event.text);
+    else lines.push(`${event.type}:${event.text}`);
+    if (event.type === "usage") kept = lines.length;
+  }
+  return lines;
+}
+
 /** A service in this process, with a strict fake as its model. `start` gives another on the same state. */
 export async function testService(replies, { config = {}, tools = [], files = {}, model = {}, ...options } = {}) {
   const api = await strictModel(replies, model);

@@ -1,18 +1,35 @@
 import type { Event, RunResult } from "../core/events.ts";
+import type { Question } from "../core/question.ts";
 import type { State } from "../core/state.ts";
 import { commandHooks } from "../gate/hooks/index.ts";
 import type { Runtime } from "./runtime.ts";
 
-/** Runs the `question` hooks for each question that a run has stopped on for the first time, and gives their warnings. */
-export async function announceQuestions(runtime: Runtime, state: State, result: RunResult): Promise<Event[]> {
+/** The questions that a run has stopped on for the first time. */
+export function newlyWaiting(state: State, { pending }: RunResult): RunResult["pending"] {
+  return pending.filter(({ call }) => state.calls.get(call)?.waitsSince === state.run.stop?.seq);
+}
+
+/** A question that a running call asks, in the same form. */
+export function waitingCall(state: State, call: string, question: Question): RunResult["pending"][number] {
+  const about = question.kind === "approval" ? question : state.calls.get(call)?.decision;
+  return { call, tool: about?.tool ?? "", arguments: about?.arguments ?? {}, question };
+}
+
+/** Runs the `question` hooks for each of these, and gives their warnings. */
+export async function announceQuestions(
+  runtime: Runtime,
+  session: string,
+  state: State,
+  pending: RunResult["pending"],
+): Promise<Event[]> {
   const { config, system, options, mask, closing } = runtime;
-  const { session, pending } = result;
+  if (config.hooks.question.length === 0) return [];
   const openHooks = () => commandHooks(config, system.spawn);
   const hooks = options.hooks?.(openHooks) ?? openHooks();
   const url = sessionLink(config, session) ?? null;
   const about = { url, title: state.session?.title ?? "", user: state.run.flags.user ?? null };
   const warnings: Event[] = [];
-  for (const waiting of pending.filter(({ call }) => state.calls.get(call)?.waitsSince === state.run.stop?.seq)) {
+  for (const waiting of pending) {
     for (const hook of hooks) {
       const outcome = await hook.consult({ event: "question", session, details: { ...about, ...waiting } }, closing);
       if (outcome?.warning) warnings.push({ type: "warning", message: mask(outcome.warning) });

@@ -6,7 +6,7 @@ import type { Asker } from "../core/question.ts";
 import { newSessionId } from "../core/session-id.ts";
 import type { State } from "../core/state.ts";
 import { createEventQueue } from "../loop/event-queue.ts";
-import { announceQuestions } from "./announce-questions.ts";
+import { announceQuestions, newlyWaiting, waitingCall } from "./announce-questions.ts";
 import type { ActiveRun, HostRunOptions, Prompt, Sessions } from "./api.ts";
 import type { SessionOptions } from "./create-run.ts";
 import { performRun } from "./run.ts";
@@ -44,8 +44,18 @@ export function createSessions(runtime: Runtime): Sessions {
 
     const askAndMark: Asker = async (question, context) => {
       run.isAsking = true;
-      return ask?.(question, { ...context, session }).finally(() => (run.isAsking = false));
+      const answer = ask?.(question, { ...context, session }).finally(() => (run.isAsking = false));
+      if (answer && options.asksAnyone) {
+        announce((state) => [waitingCall(state, context.call, question)]).catch((error: unknown) => faults.push(error));
+      }
+      return answer;
     };
+
+    async function announce(pendingIn: (state: State) => RunResult["pending"]): Promise<void> {
+      if (!seen) return;
+      for (const warning of await announceQuestions(runtime, session, seen, pendingIn(seen)))
+        await onEvent?.(warning, seen);
+    }
 
     async function perform() {
       await Promise.allSettled([earlier?.result]);
@@ -56,9 +66,7 @@ export function createSessions(runtime: Runtime): Sessions {
       });
       followers.emit(`run ${session}`, result);
       // The session is free by now, so whoever the hook tells can answer at once.
-      if (seen && result.stop === "waiting" && runtime.config.hooks.question.length > 0) {
-        for (const warning of await announceQuestions(runtime, seen, result)) await onEvent?.(warning, seen);
-      }
+      if (result.stop === "waiting") await announce((state) => newlyWaiting(state, result));
       if (faults.length > 0) throw faults[0];
       return result;
     }

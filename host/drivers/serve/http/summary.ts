@@ -1,4 +1,5 @@
 import { openQuestions } from "../../../core/state.ts";
+import { waitingCall } from "../../../runtime/announce-questions.ts";
 import type { Feed } from "./events/feed.ts";
 import { isUnfinished, type Transcript } from "./events/transcript.ts";
 import type { Pending, Summary } from "./wire.ts";
@@ -23,8 +24,8 @@ function statusOf(feed: Standing, isRunning: boolean): Summary["status"] {
 }
 
 export function pendingIn({ state, held }: Standing): Pending[] {
-  return (held ? [held] : openQuestions(state)).map(({ call, question, at }) => {
-    const about = question.kind === "approval" ? question : state.calls.get(call)?.decision;
-    return { call, tool: about?.tool ?? "", arguments: about?.arguments ?? {}, question, askedAt: at };
-  });
+  return (held ? [held] : openQuestions(state)).map(({ call, question, at }) => ({
+    ...waitingCall(state, call, question),
+    askedAt: at,
+  }));
 }

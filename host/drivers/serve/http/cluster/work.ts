@@ -48,6 +48,7 @@ export function createServiceWork(database: Database, closing: AbortSignal, onEr
       expectedSeq: feed.state.seq,
       caller: { user: entry?.caller?.user, ...(isQueued && { queued: true }) },
       ask: flags.onAsk === "wait" || flags.onAsk === "allow" ? holdQuestion(feed, DEFAULT_LIMITS.keepMs) : undefined,
+      asksAnyone: true,
       onEvent: (event, state) => shared.hear(event, state),
     };
     const run = host.sessions.start(isQueued ? request.prompt : undefined, options);

@@ -39,8 +39,8 @@ export function createLauncher({ host, feeds, peers, limits, warn }: ServicePart
       return live.onEvent?.(event, state);
     };
     const ask: Asker = (question, context) => holdQuestion(feed, limits.keepMs)(question, context);
-    const asks = onAsk === "wait" || onAsk === "allow";
-    const run = host.sessions.start(prompt, { ...options, ...(asks && { ask }), ...live, onEvent });
+    const asks = !live.ask && (onAsk === "wait" || onAsk === "allow");
+    const run = host.sessions.start(prompt, { ...options, ...(asks && { ask, asksAnyone: true }), ...live, onEvent });
     const { feed, release } = feeds.hold(session);
     const shared = peers.share?.(session, { cancel: (user) => void run.cancel({ user }), held: () => feed.held });
     count++;

@@ -1,8 +1,6 @@
 export const DEFAULT_PAGE = 50;
 export const MAX_PAGE = 200;
 export const MAX_KEY = 256;
-/** How far back the use of an idempotency key in another session is looked for. */
-export const KEY_DAYS = 7;
 
 export const DEFAULT_LIMITS = {
   bodyBytes: 4 * 1024 * 1024,

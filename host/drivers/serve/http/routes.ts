@@ -10,7 +10,7 @@ import { type Message, type Reader, readerAt, readMessages, statusesOf } from ".
 import { sendEvents } from "./events/send-events.ts";
 import { MAX_KEY } from "./limits.ts";
 import { check, readBody } from "./read-body.ts";
-import type { OnTaken } from "./runs/index.ts";
+import type { OnTaken } from "./runs/starter.ts";
 import type { App, AppEnv, HttpService } from "./service.ts";
 import { pendingIn } from "./summary.ts";
 import { answerRequest, listQuery, runRequest, type SessionDetail } from "./wire.ts";

@@ -8,7 +8,7 @@ import { previewCall } from "../../preview/call.ts";
 import type { Feed } from "./events/feed.ts";
 import type { Feeds } from "./events/feeds.ts";
 import { foldTranscript, isUnfinished } from "./events/transcript.ts";
-import { DEFAULT_PAGE, KEY_DAYS } from "./limits.ts";
+import { DEFAULT_PAGE } from "./limits.ts";
 import { type Standing, summarise } from "./summary.ts";
 import type { ListQuery, Pending, SessionList, Summary } from "./wire.ts";
 
@@ -19,8 +19,6 @@ export interface ServedSessions {
   read(id: string): Promise<Feed>;
   describe(feed: Feed): Promise<Summary>;
   list(query: ListQuery): Promise<SessionList>;
-  /** The session in which a user has used an idempotency key of late. */
-  findKey(user: string, key: string): Promise<string | undefined>;
   /** Those with a run of the service that has not ended, or an answer that nobody has acted on, and that this process does not run. */
   findUnfinished(): Promise<string[]>;
 }
@@ -28,7 +26,6 @@ export interface ServedSessions {
 /** What is remembered of a log, so that it is read again only once it has changed. */
 interface Digest {
   summary: Summary;
-  keys: string[];
   isUnfinished: boolean;
 }
 
@@ -40,11 +37,7 @@ export function createServedSessions(host: Host, feeds: Feeds, warn: (message: s
   const summaryOf = (feed: Standing) => summarise(feed, feeds.running(feed.id) !== undefined);
   const digestOf = (feed: Standing): Digest | undefined =>
     isServed(feed)
-      ? {
-          summary: summaryOf(feed),
-          keys: [...feed.keys.keys()],
-          isUnfinished: isUnfinished(feed) || hasLateAnswer(feed.state),
-        }
+      ? { summary: summaryOf(feed), isUnfinished: isUnfinished(feed) || hasLateAnswer(feed.state) }
       : undefined;
 
   async function use<Value>(id: string, work: (feed: Feed) => Value | Promise<Value>): Promise<Value> {
@@ -108,12 +101,6 @@ export function createServedSessions(host: Host, feeds: Feeds, warn: (message: s
         sessions.push(await withPreviews(summary));
       }
       return { sessions };
-    },
-    async findKey(user, key) {
-      const since = Date.now() - KEY_DAYS * 86_400_000;
-      for await (const { summary, keys } of scan((stored) => stored.user === user && stored.updatedAt > since)) {
-        if (keys.includes(key)) return summary.id;
-      }
     },
     async findUnfinished() {
       const ids = [];

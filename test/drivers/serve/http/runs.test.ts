@@ -3,6 +3,7 @@ import { describe, expect, it, vi } from "vitest";
 import { configFromObject } from "../../../../config/load.ts";
 import { isAlive } from "../../../../host/base/process-status.ts";
 import { openHost } from "../../../../host/runtime/host.ts";
+import { storeAnswer } from "../../../../host/runtime/late-answer.ts";
 import { appTool, calls, collect, latch, resultsIn, textIn } from "../../../support/agent.ts";
 import { ROOT, until } from "../../../support/project.ts";
 import { ASYNC, eventsOf, refusalOf, STREAM, testService } from "./support.ts";
@@ -100,10 +101,20 @@ describe("an idempotency key", () => {
     for (const [body, name] of [
       [{ prompt: "other" }, "a"],
       [{ prompt: "1", session: other.session }, "a"],
-      [{ prompt: "2" }, "b"],
+      [{ prompt: "other", session }, "b"],
     ]) {
       expect(await refusalOf(alice.request("/v1/runs", body, key(name)))).toBe("422 key_reused");
     }
+  });
+
+  it("that went to an older session is looked for there alone", async () => {
+    const { alice, service } = await testService(() => "Done.");
+    const { session } = await alice.json("/v1/runs", { prompt: "1" });
+    await alice.json("/v1/runs", { prompt: "2", session }, key("b"));
+    const view = vi.spyOn(await service.host.store(), "view");
+    const other = await alice.json("/v1/runs", { prompt: "2" }, key("b"));
+    expect([other.stop, other.session === session]).toEqual(["completed", false]);
+    expect(view.mock.calls.flat()).not.toContain(session);
   });
 });
 
@@ -180,6 +191,31 @@ describe("an answer", () => {
     expect([exists("a.txt"), exists("b.txt")]).toEqual([true, false]);
   });
 
+  it("with the session's scope covers later calls of that session alone", async () => {
+    const tools = [appTool("send", () => "sent", { readOnly: false })];
+    const { alice } = await testService(({ messages }) => (messages.length < 5 ? calls(["app__send"]) : "Done."), {
+      tools,
+    });
+    const { session } = await alice.json("/v1/runs", { prompt: "Send twice." });
+    const answered = await alice.json(`/v1/sessions/${session}/answer`, { accept: true, scope: "session" });
+    expect(answered).toMatchObject({ stop: "completed", turns: 3 });
+    expect((await alice.json("/v1/runs", { prompt: "Send twice." })).stop).toBe("waiting");
+  });
+
+  it("that another process has only recorded is acted on", async () => {
+    const { alice, service, read } = await testService([calls(write("a.txt")), "Done."], { config: FILES });
+    const { session } = await alice.json("/v1/runs", { prompt: "Write." });
+    await until(() => !service.host.sessions.find(session));
+    await storeAnswer(await service.host.store(), session, { accept: true, user: "ada@laptop" });
+    await alice.reaches(session, "completed");
+    expect(read("a.txt")).toBe("hello\n");
+  });
+
+  it("is waited for without a place among the runs", async () => {
+    const { alice } = await testService(() => calls(write("a.txt")), { config: FILES, limits: { runs: 1 } });
+    for (const _ of [1, 2, 3]) expect((await alice.json("/v1/runs", { prompt: "Write." })).stop).toBe("waiting");
+  });
+
   it("fills in a modern server's form", async () => {
     const config = { servers: { ops: node("test/adapters/mcp/servers/current.mjs", "reject") } };
     const { alice, api } = await testService([calls(["ops__deploy"]), "Done."], { config });
@@ -205,6 +241,14 @@ describe("an answer", () => {
       expect((await bob.json(path, { accept: true, content: { name: "Ada" } })).stop).toBe("completed");
       expect(resultsIn(api.requests[1])[0].text).toBe('{"action":"accept","content":{"name":"Ada"}}');
       expect(log(session).find(({ type }) => type === "answer")).toMatchObject({ user: "bob", live: true });
+    });
+
+    it("is asked for by the question hook", async () => {
+      const hooks = { question: [{ run: "cat > new && mv new heard" }] };
+      const { alice, url, read, exists } = await testService([calls(["old__greet"])], { config: { ...config, hooks } });
+      const { session, pending } = await alice.json("/v1/runs", { prompt: "Greet." });
+      await until(() => exists("heard"));
+      expect(JSON.parse(read("heard"))).toMatchObject({ url: `${url}/#/sessions/${session}`, ...pending[0] });
     });
 
     it("is waited for only so long", async () => {
@@ -259,6 +303,21 @@ describe("a session's servers", () => {
     const { alice } = await testService(replies, { config, limits: { keepMs: 1 } });
     const pid = Number((await alice.json("/v1/runs", { prompt: "Open." })).text.split(" ").at(-1));
     await until(() => !isAlive(pid));
+  });
+
+  it.each([
+    ["are kept while an approval waits", 3_600_000, "mine"],
+    ["are ended under an approval that waits too long, and the model is told", 1, "blank"],
+  ])("%s", async (_, keepMs, page) => {
+    const tools = [appTool("send", () => "sent", { readOnly: false })];
+    const turns = [calls(["web__open", { page: "mine" }]), calls(["app__send"]), calls(["web__look"]), "Done."];
+    const { alice, bob, api } = await testService(turns, { config, tools, limits: { keepMs } });
+    const { session } = await alice.json("/v1/runs", { prompt: "Open." });
+    const pid = Number(resultsIn(api.requests[1])[0].text.split(" ").at(-1));
+    await until(() => isAlive(pid) === keepMs > 1);
+    await bob.json(`/v1/sessions/${session}/answer`, { accept: true });
+    expect(resultsIn(api.requests[3])[0].text).toMatch(`${page} in`);
+    expect(JSON.stringify(api.requests[2]).includes("has lost its state")).toBe(page === "blank");
   });
 });
 

@@ -1,0 +1,55 @@
+import { SessionError } from "../../../../core/log.ts";
+import { checkAnswer, matchAnswer, storeAnswer } from "../../../../runtime/late-answer.ts";
+import { cursorAt } from "../events/cursor.ts";
+import type { Feed } from "../events/feed.ts";
+import { type Reader, readerAt } from "../events/read-events.ts";
+import type { AnswerRequest } from "../wire.ts";
+import type { ServiceParts } from "./parts.ts";
+import { readAnswer } from "./read-answer.ts";
+import { type OnTaken, type Starter, waitDuring } from "./starter.ts";
+
+export type Answer = (user: string, session: string, request: AnswerRequest, onTaken: OnTaken) => Promise<void>;
+
+export function createAnswer({ host, sessions }: ServiceParts, starter: Starter): Answer {
+  const { patiently, withSession, orderFor, isOursToRun, checkRoom, start } = starter;
+
+  async function takeAnswer(feed: Feed, user: string, request: AnswerRequest): Promise<Reader> {
+    const { state, held } = feed;
+    const answer = readAnswer(feed, user, request);
+    const reader = readerAt(feed, cursorAt(state.seq));
+    if (held) {
+      await checkAnswer([held.question], answer);
+      if (feed.held !== held) throw new SessionError("not_waiting", `Session ${feed.id} is not waiting for an answer.`);
+      const { calls: _, ...given } = answer;
+      await held.settle(given);
+      return reader;
+    }
+    const questions = await matchAnswer(state, answer);
+    if (!isOursToRun(feed)) {
+      await storeAnswer(await host.store(), feed.id, answer);
+      await feed.refresh();
+      return reader;
+    }
+    const { options } = orderFor(feed, { user });
+    checkRoom();
+    const isLogged = () =>
+      questions.every(
+        (asked) => state.calls.get(asked.call)?.answer || state.calls.get(asked.call)?.question !== asked,
+      );
+    await start(feed, { options: { ...options, answer } }, isLogged);
+    return reader;
+  }
+
+  return async (user, id, request, onTaken) => {
+    // It is for what waits now, and not for what may be asked while it waits its turn.
+    const seen = await sessions.use(id, async (feed) => {
+      const { calls } = readAnswer(feed, user, request);
+      const askedAt = request.askedAt ?? Date.now();
+      const run = host.sessions.find(id);
+      // A question is told as it is asked, while the calls beside it may still run.
+      if (run) await waitDuring(run, feed, () => feed.held !== undefined);
+      return { ...request, calls, askedAt };
+    });
+    await patiently(() => withSession(id, false, async (feed) => onTaken(feed, await takeAnswer(feed, user, seen))));
+  };
+}

@@ -1,13 +1,15 @@
+import { hostname } from "node:os";
 import { expect, it } from "vitest";
 import { agentProject, calls, resultsIn } from "../../../support/agent.ts";
 import { until } from "../../../support/project.ts";
 import { ASYNC, clientOf, eventsOf, refusalOf, TOKENS } from "./support.ts";
 
 const shell = { builtin: "shell", default: "allow" };
+const OWNER = { MAITRE_TOKEN: TOKENS.alice };
 const run = (command) => calls(["shell__run", { command }]);
 
-async function serve({ start }, env = {}) {
-  const started = start(["serve", "http", "--port", "0"], { env });
+async function serve({ start }, env = {}, ...flags) {
+  const started = start(["serve", "http", "--port", "0", ...flags], { env });
   const [, url] = await until(() => /Listening on (\S+)\n/.exec(started.output.stdout));
   return { ...started, url, client: clientOf(url) };
 }
@@ -44,10 +46,9 @@ it.each(["SIGTERM", "SIGKILL"])("carries its own runs on after %s, and writes no
     return isBack ? "Done." : { text: "Almost", break: "stall" };
   };
   const place = await agentProject(replies, { "agent.yaml": { servers: { shell } } });
-  const env = { MAITRE_TOKEN: TOKENS.alice };
   const post = ({ client }) => client.json("/v1/runs", { prompt: "Count." }, { ...ASYNC, "Idempotency-Key": "k" });
   const cron = place.start(["run", "From cron", "--on-ask", "wait"]);
-  const first = await serve(place, env);
+  const first = await serve(place, OWNER);
   const { session } = await post(first);
   const path = `/v1/sessions/${session}/events`;
   let last;
@@ -60,7 +61,7 @@ it.each(["SIGTERM", "SIGKILL"])("carries its own runs on after %s, and writes no
   await Promise.all([first.done, cron.done]);
 
   isBack = true;
-  const second = await serve(place, env);
+  const second = await serve(place, OWNER);
   const rest = [];
   for await (const { id, event } of eventsOf(
     await second.client.request(path, undefined, { "Last-Event-ID": last.id }),
@@ -72,4 +73,55 @@ it.each(["SIGTERM", "SIGKILL"])("carries its own runs on after %s, and writes no
   expect(rest.some(({ type }) => type === "discard")).toBe(signal === "SIGKILL");
   expect(await post(second)).toEqual({ session });
   expect([place.read("count.txt"), place.api.count]).toEqual(["once\n", 4]);
+});
+
+it.each([
+  ["SIGTERM", 143, "wrote"],
+  ["SIGINT", 130, "wrote"],
+  ["SIGKILL", null, "unknown"],
+])("at %s in the middle of a write, exits with %s, and the model later hears: %s", async (signal, code, heard) => {
+  const command = "echo once >> count.txt; for i in $(seq 600); do [ -e go ] && break; sleep 0.1; done; echo wrote";
+  const place = await agentProject([run(command), "Done."], { "agent.yaml": { servers: { shell } } });
+  const first = await serve(place, OWNER);
+  const post = ({ client }) => client.request("/v1/runs", { prompt: "Count." }, { "Idempotency-Key": "k" });
+  const waiting = post(first).catch(() => undefined);
+  await until(() => place.exists("count.txt"));
+  first.child.kill(signal);
+  const response = await waiting;
+  place.write("go", "");
+  expect([response?.status, response?.headers.get("Retry-After")]).toEqual(code ? [503, "5"] : [undefined, undefined]);
+  expect((await first.done).code).toBe(code);
+
+  expect(await (await post(await serve(place, OWNER))).json()).toMatchObject({ stop: "completed", text: "Done." });
+  expect(resultsIn(place.api.requests[1])[0].text).toContain(heard);
+  expect(place.read("count.txt")).toBe("once\n");
+});
+
+it("holds callers to its flags and its limits", async () => {
+  const place = await agentProject([{ text: "Half", break: "stall" }]);
+  const flags = ["--max-runs", "1", "--max-turns", "3", "--read-only", "--url", "https://agent.example.test"];
+  const { client } = await serve(place, OWNER, ...flags);
+  const post = (body, headers?) => client.request("/v1/runs", { prompt: "Go.", ...body }, { ...ASYNC, ...headers });
+  for (const wider of [{ maxTurns: 4 }, { readOnly: false }]) expect(await refusalOf(post(wider))).toBe("403 too_wide");
+  expect(await refusalOf(post({ prompt: "x".repeat(4 * 1024 * 1024) }))).toBe("413 too_large");
+  expect((await post({ maxTurns: 3 }, { Origin: "https://agent.example.test" })).status).toBe(202);
+  expect(await refusalOf(post({}))).toBe("429 too_many_runs");
+});
+
+it("sends an approval's link to a hook, and shares the session with `approve` and `sessions`", async () => {
+  const config = {
+    servers: { shell: { builtin: "shell" } },
+    hooks: { question: [{ run: "cat > new && mv new heard" }] },
+  };
+  const place = await agentProject([run("echo once >> count.txt"), "Done."], { "agent.yaml": config });
+  const { client, url } = await serve(place, OWNER);
+  const { session } = await client.json("/v1/runs", { prompt: "Count." });
+  await until(() => place.exists("heard"));
+  expect(JSON.parse(place.read("heard"))).toMatchObject({ url: `${url}/#/sessions/${session}`, user: "owner" });
+
+  expect((await place.run(["approve", session])).stdout).toBe("Done.\n");
+  const { events } = await client.reaches(session, "completed");
+  expect(events.find(({ type }) => type === "answer").user).toContain(`@${hostname()}`);
+  expect(place.read("count.txt")).toBe("once\n");
+  expect((await place.run(["sessions", "--by", "user", "--since", "1d"])).stdout).toMatch(/^owner /m);
 });

@@ -23,8 +23,8 @@ export interface RankJob {
   query: string;
   /** What each tool does, by its name. */
   texts: ReadonlyMap<string, string>;
-  /** The scores of the tools that have words of the query. */
-  byWords: ReadonlyMap<string, number>;
+  /** Scores the tools that have words of the query. */
+  byWords(): ReadonlyMap<string, number>;
   limit: number;
 }
 

@@ -29,7 +29,7 @@ function slowRanker({ free }) {
     patienceMs: 1,
   });
   const rank = (more = {}) =>
-    ranker({ query: "天气", texts, byWords: new Map(), limit: 1 }, { id: "c", signal, ...more });
+    ranker({ query: "天气", texts, byWords: () => new Map(), limit: 1 }, { id: "c", signal, ...more });
   return { rank, finish, warnings, embedded };
 }
 

@@ -26,12 +26,13 @@ export function createSearch(given: readonly Tool[], ranker?: Ranker): Search {
   const texts = new Map(ranker && tools.map((tool) => [tool.name, embeddedText(tool)]));
 
   async function findLike(query: string, context: RankContext): Promise<{ names: string[]; spend?: Spend }> {
-    const byWords = rank(query);
+    let scores: ReturnType<Ranking> | undefined;
+    const byWords = () => (scores ??= rank(query));
     const ranked =
       tools.length > 0 && query.trim()
         ? await ranker?.({ query, texts, byWords, limit: MAX_MATCHES }, context)
         : undefined;
-    return { ...ranked, names: ranked?.names ?? bestFirst(byWords) };
+    return { ...ranked, names: ranked?.names ?? bestFirst(byWords()) };
   }
 
   return async (text, context) => {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { childController, unlessAborted } from "../../../base/abort.ts";
 import { messageOf } from "../../../base/errors.ts";
 import { atMost } from "../../../base/timer.ts";
@@ -73,16 +74,17 @@ export function createRanker({ id, open, cacheFile, warn, signal, patienceMs = P
   return async (job, context) => {
     if (overdue > 0 || Date.now() < restUntil) return {};
     waiting.add(context);
-    const nearness = await waitFor(compare(job), context);
+    // The words are scored once the query has gone out, while the model works on it.
+    const [nearness, byWords] = await Promise.all([waitFor(compare(job), context), setImmediate().then(job.byWords)]);
     waiting.delete(context);
     const spend = unreported;
     unreported = undefined;
-    return { names: nearness && mergeScores(nearness, job.byWords).slice(0, job.limit), spend };
+    return { names: nearness && mergeScores(nearness, byWords).slice(0, job.limit), spend };
   };
 }
 
 /** Each kind of score is scaled to run from 0 to 1, since every model has a range of its own. */
-function mergeScores(nearness: Map<string, number>, byWords: RankJob["byWords"]): string[] {
+function mergeScores(nearness: Map<string, number>, byWords: ReadonlyMap<string, number>): string[] {
   const [far, near] = [[...nearness.values()].reduce((a, b) => Math.min(a, b)), largestOf(nearness, -1)];
   const best = largestOf(byWords, 0) || 1;
   const merge = (name: string, cosine: number) =>

@@ -55,7 +55,7 @@ export function createRanking(tools: readonly Tool[]): Ranking {
 }
 
 export function bestFirst(scores: Iterable<[string, number]>): string[] {
-  return [...scores].sort(([, a], [, b]) => b - a).map(([name]) => name);
+  return [...scores].sort((a, b) => b[1] - a[1]).map(([name]) => name);
 }
 
 /** MiniSearch multiplies a score by the number of terms matched, which lets many weak terms beat one telling term. */

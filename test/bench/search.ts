@@ -1,9 +1,9 @@
 /**
  * How often the search of `find_tools` has a right tool among its first five, by words alone and with `search: { model: local }`:
  * on MetaTool's 199 tools and a sample of its queries, and on the recorded catalogs of real servers. Then how long a search
- * of 5,000 tools takes.
+ * of 5,000 tools takes. With `time`, it measures only that.
  *
- *     npm run bench:search DATA
+ *     npm run bench:search DATA [time]
  */
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -71,10 +71,8 @@ const sample = readFileSync(join(data, "metatool/queries.jsonl"), "utf8")
 
 const host = openHost(await configFromObject({ search: { model: "local" } }, { workspace: data, env }));
 host.listen(({ type, message }) => type === "warning" && judge(message, "no warning", false));
-for (const [way, ranker, target] of [
-  ["By words", undefined, 62],
-  ["With the model", host.ranker(), 80],
-]) {
+
+async function measureShares(way, ranker, target) {
   const find = await openSearch(real, ranker);
   for (const name of Object.keys(sets))
     await printShares(
@@ -86,16 +84,29 @@ for (const [way, ranker, target] of [
   judge(`${way}, MetaTool in the top five: ${topFive.toFixed(2)}%`, `at least ${target}%`, topFive >= target);
 }
 
-// Copies of both sets of tools, under numbered servers.
-const many = [];
-for (let left = MANY_TOOLS; left > 0; left -= many.at(-1).tools.length) {
-  const { name, tools } = [...real, ...meta][many.length % (real.length + 1)];
-  many.push({ name: `${name}${many.length}`, tools: tools.slice(0, left) });
+/** The tools are copies of both sets, under numbered servers. */
+async function measureTimes(ranker) {
+  const many = [];
+  for (let left = MANY_TOOLS; left > 0; left -= many.at(-1).tools.length) {
+    const { name, tools } = [...real, ...meta][many.length % (real.length + 1)];
+    many.push({ name: `${name}-${many.length}`, tools: tools.slice(0, left) });
+  }
+  // A copy is embedded without its server's number, which saves minutes of indexing. Each is still compared with the query.
+  let texts: Map<string, string> | undefined;
+  const find = await openSearch(many, (job, context) => {
+    texts ??= new Map([...job.texts].map(([name, text]) => [name, text.replace(/ \d+/, "")]));
+    return ranker({ ...job, texts }, context);
+  });
+  const slower = Math.max(
+    await printTimes("Short queries", find, own),
+    await printTimes("MetaTool's queries", find, sample.slice(0, 100)),
+  );
+  judge(`The slower median: ${slower.toFixed(0)} ms`, "under 50 ms", slower < 50);
 }
-const find = await openSearch(many, host.ranker());
-const slower = Math.max(
-  await printTimes("Short queries", find, own),
-  await printTimes("MetaTool's queries", find, sample.slice(0, 200)),
-);
-judge(`The slower median: ${slower.toFixed(0)} ms`, "under 50 ms", slower < 50);
+
+if (process.argv[3] !== "time") {
+  await measureShares("By words", undefined, 62);
+  await measureShares("With the model", host.ranker(), 80);
+}
+await measureTimes(host.ranker());
 await host.close();

@@ -29,8 +29,6 @@ export interface RankJob {
 }
 
 export interface RankContext {
-  /** The call that asks. */
-  id: string;
   signal: AbortSignal;
   /** Hears of downloads and of indexing. */
   onProgress?(text: string): void;

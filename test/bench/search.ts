@@ -24,7 +24,7 @@ const env = { ...downloadEnv(join(CACHE, "search")), HOME: join(CACHE, "search")
 async function openSearch(servers, ranker?) {
   const { tools } = await catalogs(servers.map(({ name, tools }) => listing(name, tools)))();
   const search = createSearch([...tools.values()], ranker);
-  const find = (query) => search(query, { id: "", signal: new AbortController().signal, patient: true });
+  const find = (query) => search(query, { signal: new AbortController().signal, patient: true });
   await find("get ready");
   return find;
 }

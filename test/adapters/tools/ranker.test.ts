@@ -28,8 +28,7 @@ function slowRanker({ free }) {
     signal,
     patienceMs: 1,
   });
-  const rank = (more = {}) =>
-    ranker({ query: "天气", texts, byWords: () => new Map(), limit: 1 }, { id: "c", signal, ...more });
+  const rank = (more = {}) => ranker({ query: "天气", texts, byWords: () => new Map(), limit: 1 }, { signal, ...more });
   return { rank, finish, warnings, embedded };
 }
 

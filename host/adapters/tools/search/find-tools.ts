@@ -67,10 +67,8 @@ export function findTool(visible: readonly Group[], deferred: readonly Group[], 
           ranker,
         ),
       );
-      const { id, signal } = context;
       const { matches, spend } = await (await search)(String(query), {
-        id,
-        signal,
+        signal: context.signal,
         onProgress: (message) => context.progress({ message }),
       });
       const servers = deferred.map((group) => group.server).join(", ");

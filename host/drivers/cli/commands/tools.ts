@@ -68,7 +68,7 @@ async function find(host: Host, { tools, toolVerdict }: Catalog, query: string, 
     report("info", `  ${text}`);
   }
   host.listen((event) => event.type === "notice" && report("info", event.text));
-  return (await search(query, { id: "", signal, patient: true, onProgress })).matches;
+  return (await search(query, { signal, patient: true, onProgress })).matches;
 }
 
 export function rowOf(tool: Tool, { toolVerdict, labelsOf, deferred }: Catalog) {

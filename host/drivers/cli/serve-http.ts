@@ -49,8 +49,8 @@ export async function serveHttp(options: HttpOptions, onHost: (host: Host) => vo
       warn,
     });
     onHost(service.host);
-    // Without a model, every caller's run would be refused.
-    if (!options.tools) {
+    // Without a model, every caller's run would be refused. Workers have their own.
+    if (!options.tools && !temporal) {
       await service.host.model(flags).catch(async (error: unknown) => {
         await close();
         throw error;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Worker } from "@temporalio/worker";
+import { bundleWorkflowCode, DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { stringify } from "smol-toml";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { latch } from "../support/agent.ts";
@@ -167,7 +167,10 @@ test("what a worker cannot do stops the batch with the reason, and a worker that
 
 test("a workflow of version 1 replays", async () => {
   const history = JSON.parse(readFileSync(join(ROOT, "test/fixtures/workflow-v1.json"), "utf8"));
-  const replay = (events) => Worker.runReplayHistory({ workflowsPath: join(ROOT, "dist/workflow.js") }, events);
+  const logger = new DefaultLogger("ERROR");
+  Runtime.install({ logger });
+  const workflowBundle = await bundleWorkflowCode({ workflowsPath: join(ROOT, "dist/workflow.js"), logger });
+  const replay = (events) => Worker.runReplayHistory({ workflowBundle }, events);
   await replay(history);
   const other = JSON.parse(JSON.stringify(history).replace("driveSession", "another"));
   await expect(replay(other)).rejects.toThrow(/nondeterminism/i);

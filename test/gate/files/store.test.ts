@@ -5,6 +5,7 @@ import { readEntries, streamEntries } from "../../../host/adapters/store/session
 import { textPart } from "../../../host/core/content.ts";
 import { fold } from "../../../host/core/fold.ts";
 import { seenIn } from "../../../host/core/seen.ts";
+import { loadFiles } from "../../../host/loop/load-files.ts";
 import { agentProject, appTool, calls, resultsIn, testHost } from "../../support/agent.ts";
 import { drawPng, imagePart, imagesIn, noisePng } from "../../support/images.ts";
 import { ROOT } from "../../support/project.ts";
@@ -152,4 +153,19 @@ test("the service's copy of a version 1 log has none of its images' bytes", asyn
   cpSync(join(ROOT, "test/fixtures/session-v1-images"), join(state, "sessions/old"), { recursive: true });
   const held = JSON.stringify(await readEntries(await host.store(), "old"));
   expect([held.includes("image/png"), held.includes("iVBOR")]).toEqual([true, false]);
+});
+
+test("an image is read once while it is sent, and its bytes are let go when it leaves", async () => {
+  const [first, second] = ["a", "b"].map((stored) => ({ type: "image", mediaType: "image/png", stored, bytes: 1 }));
+  const reads = [];
+  const log = { getFile: async (name) => reads.push(name) && Buffer.from(name) };
+  const run = { journal: { log, state: {} } };
+  const send = (...parts) => {
+    run.journal.state.history = [{ type: "input", parts }];
+    return loadFiles(run);
+  };
+  await send(first);
+  await send(first, second);
+  const loaded = await send(second);
+  expect([reads, loaded.has(first), loaded.has(second)]).toEqual([["a", "b"], false, true]);
 });

@@ -30,6 +30,8 @@ export interface Tool extends ToolSpec {
   readOnly: boolean;
   /** For a tool that is read-only with some arguments alone. */
   readOnlyFor?(args: JsonObject, catalog: Catalog): boolean;
+  /** Its server marks it read-only, but the call at hand names a file to save. */
+  savesFile?: boolean;
   /** It keeps a log of its own, so after a crash it is called again to carry on. */
   resumable?: boolean;
   /** The model has begun a call to it: a chance to start a sleeping server. */

@@ -5,6 +5,7 @@ import { isObject, type JsonObject, parseJsonOrThrow } from "../base/json.ts";
 import { isDeeperThan, MAX_NESTING } from "../core/content.ts";
 import type { CallBlock } from "../core/model.ts";
 import type { Call, CallScope } from "./call-scope.ts";
+import { savesFile } from "./saves-file.ts";
 
 const TOOLS_NAMED = 30;
 
@@ -20,6 +21,8 @@ export function resolveCall(scope: CallScope, id: string, name: string, args: Js
   if (!tool) return { id, name, args, readOnly: true, fault: unknownTool(scope, name) };
   const target = tool.forward?.(args);
   if (target) return resolveCall(scope, id, correctToolName(scope, target.name), target.arguments);
+  if (tool.readOnly && tool.origin && savesFile(tool, args))
+    return { id, name, args, tool: { ...tool, readOnly: false, savesFile: true }, readOnly: false };
   return { id, name, args, tool, readOnly: tool.readOnlyFor?.(args, scope.catalog) ?? tool.readOnly };
 }
 

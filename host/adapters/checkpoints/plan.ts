@@ -1,11 +1,13 @@
+import { readdirSync } from "node:fs";
 import { fromByteString } from "../../base/byte-string.ts";
+import { attempt } from "../../base/errors.ts";
 import { blobFile, saveBlob } from "./blobs.ts";
 import type { Change } from "./diff.ts";
 import { type Entries, type Entry, isSame } from "./entry.ts";
 import { runGit } from "./git.ts";
 import { traceMoves } from "./moves.ts";
 import { ownChanges } from "./own-changes.ts";
-import type { CheckpointRepo } from "./paths.ts";
+import { type CheckpointRepo, locate } from "./paths.ts";
 import { probeEntries, readContents, unstoredIds } from "./scan.ts";
 
 /** What an undo does to one path. */
@@ -49,8 +51,19 @@ export async function planSteps(repo: CheckpointRepo, changes: Change[], force: 
         isSettled = false;
       }
     }
-    if (isSettled) return plan;
+    if (isSettled) return { ...plan, steps: spareFullFolders(repo, plan.steps) };
   }
+}
+
+/** The steps, which are in the order of their paths, less the deletes of folders that will still hold something. */
+function spareFullFolders(repo: CheckpointRepo, steps: Step[]): Step[] {
+  const gone = new Set(steps.flatMap(({ action, path, source }) => (action === "delete" ? path : (source ?? []))));
+  for (const { action, path, now } of steps.toReversed()) {
+    if (action !== "delete" || now?.kind !== "folder") continue;
+    const names = attempt(() => readdirSync(locate(repo, path), "latin1")) ?? [];
+    if (names.some((name) => !gone.has(`${path}/${name}`))) gone.delete(path);
+  }
+  return steps.filter(({ action, path }) => action !== "delete" || gone.has(path));
 }
 
 interface Survey {
@@ -82,7 +95,8 @@ async function planPaths(
       else if (now?.kind === "file") leave("ignored", "it was changed, and is ignored or too large");
       else leave("lost", "it was deleted, and was ignored or too large");
     } else if (now?.unstored || (!first && now && chain.at(-1)?.after?.unstored)) {
-      leave(first ? "lost" : "ignored", "it is ignored or too large, so it could not be put back");
+      if (first) leave("lost", "it is ignored or too large, so it could not be put back");
+      else leave("ignored", "it is new, and stays because it is ignored or too large");
     } else {
       const { target, merged, left } = force
         ? { target: first, merged: false, left: [] }

@@ -33,7 +33,9 @@ export function createRules(config: Config, options: RuleOptions): Rules {
         };
       }
       if (options.readOnly && !tool.readOnly) {
-        const reason = `This run is read-only, and ${name} is not marked read-only. Use tools that only read.`;
+        const reason = tool.savesFile
+          ? `This run is read-only, and this call names a file to save. Call ${name} without one.`
+          : `This run is read-only, and ${name} is not marked read-only. Use tools that only read.`;
         return { verdict: "deny", rule: "--read-only", reason };
       }
       const policy = policyFor(tool, config, matchesName);

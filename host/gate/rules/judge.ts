@@ -96,8 +96,9 @@ async function byDoubt(list: Decision, rule: Rule, call: RuleInput): Promise<Ver
 }
 
 async function byDefault(call: RuleInput, policy: ToolPolicy): Promise<Verdict> {
-  const { name, readOnly, origin } = call.tool;
-  const risk = readOnly ? "a URL can carry data out" : "the tool is not marked read-only";
+  const { name, readOnly, savesFile, origin } = call.tool;
+  const write = savesFile ? "it names a file to save" : "the tool is not marked read-only";
+  const risk = readOnly ? "a URL can carry data out" : write;
   const auto = policy.fallback === "ask" ? risk : "the tool is marked read-only";
   const ground = policy.default === "auto" ? auto : `the default is to ${policy.fallback}`;
   // The approval prompt names the tool itself, so the reason does not.

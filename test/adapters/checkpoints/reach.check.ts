@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { appTool } from "../../support/agent.ts";
 import { shell, workspace, write } from "./workspace.ts";
 
 const APP = `echo /app/data/ > .gitignore; mkdir -p app/data app/empty; echo db > app/data/dev.sqlite; echo 1 > app/main.js
@@ -78,4 +79,29 @@ test("maitre's own cache is no part of a workspace that holds it", async () => {
   const run = await work([shell("echo list > cache/maitre/tools.json; echo new > cache/other")]);
   await undo(run);
   expect(sh("find cache -type f")).toBe("cache/maitre/tools.json\n");
+});
+
+test("a file that a read-only tool is told to save over comes back", async () => {
+  const properties = { filename: { type: "string", description: "File name to save the screenshot to." } };
+  const tools = [appTool("shot", ({ filename }) => sh(`echo image | tee ${filename}`), { properties })];
+  const { work, undo, sh } = await workspace("echo mine > notes", { tools });
+  const result = await work([["app__shot", { filename: "notes" }]]);
+  expect(sh("cat notes")).toBe("image\n");
+  await undo(result);
+  expect(sh("cat notes")).toBe("mine\n");
+});
+
+test("a new folder that will still hold something is neither listed nor counted as deleted", async () => {
+  const { work, undo, sh } = await workspace("echo 1 > a");
+  const result = await work([shell("echo 2 > a; mkdir -p cache mine/deep empty; echo '*' > cache/.gitignore")]);
+  sh("echo mine > mine/deep/notes");
+  const { plan, message } = await undo(result);
+  expect(plan.split("\n").slice(1)).toEqual([
+    "  revert    a",
+    "  delete    empty",
+    "Undo cannot bring back or take back:",
+    "  cache/.gitignore: it is new, and stays because it is ignored or too large",
+  ]);
+  expect(message).toMatch(/^Restored 2 files/);
+  expect(sh("ls -d */ mine/deep/*")).toBe("cache/\nmine/\nmine/deep/notes\n");
 });

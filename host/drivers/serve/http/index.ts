@@ -78,7 +78,7 @@ export async function startService(config: Config, options: ServiceOptions): Pro
   expectFlags(host, settings.flags);
   const peers = cluster?.peers ?? localPeers(host, closing.signal, settings.warn);
   const feeds = createFeeds(host, peers);
-  const sessions = createServedSessions(host, feeds, settings.warn);
+  const sessions = createServedSessions(host, feeds, peers, settings.warn);
   const parts = {
     ...settings,
     host,

@@ -3,10 +3,11 @@ import { messageOf } from "../../../base/errors.ts";
 import { repeat } from "../../../base/repeat.ts";
 import type { Flags } from "../../../core/entries.ts";
 import { SessionError } from "../../../core/log.ts";
+import type { State } from "../../../core/state.ts";
 import type { Host } from "../../../runtime/api.ts";
 import type { SessionOptions } from "../../../runtime/create-run.ts";
 import type { RunControl, SharedRun } from "./cluster/relay.ts";
-import type { Feed } from "./events/feed.ts";
+import type { Feed, HeldQuestion } from "./events/feed.ts";
 
 /** The arguments of `Host.sessions.start`, as plain JSON. */
 export interface RunOrder {
@@ -32,6 +33,8 @@ export interface Peers {
   dropQueued?(session: string, user: string): Promise<void>;
   /** Lets them follow and steer a run of this process. */
   share?(session: string, control: RunControl): SharedRun;
+  /** The question that a run of theirs is held on, which no log has yet. */
+  readHeld?(session: string, state: State): Promise<Omit<HeldQuestion, "settle"> | undefined>;
   /** Gives a feed what one of them has not logged, if by then the run `isElsewhere`. */
   readLive?(feed: Feed, isElsewhere: () => boolean): Promise<void>;
   workers?: Workers;

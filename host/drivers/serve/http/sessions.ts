@@ -9,6 +9,7 @@ import type { Feed } from "./events/feed.ts";
 import type { Feeds } from "./events/feeds.ts";
 import { foldTranscript, isUnfinished } from "./events/transcript.ts";
 import { DEFAULT_PAGE } from "./limits.ts";
+import type { Peers } from "./peers.ts";
 import { type Standing, summarise } from "./summary.ts";
 import type { ListQuery, Pending, SessionList, Summary } from "./wire.ts";
 
@@ -29,7 +30,12 @@ interface Digest {
   isUnfinished: boolean;
 }
 
-export function createServedSessions(host: Host, feeds: Feeds, warn: (message: string) => void): ServedSessions {
+export function createServedSessions(
+  host: Host,
+  feeds: Feeds,
+  peers: Peers,
+  warn: (message: string) => void,
+): ServedSessions {
   const digests = new Map<string, { stamp: string; digest: Promise<Digest | undefined> }>();
   const isOwn = ({ workspace, configFile, parent }: Pick<SessionSummary, "workspace" | "configFile" | "parent">) =>
     workspace === host.config.workspace && configFile === host.config.file && !parent;
@@ -50,7 +56,9 @@ export function createServedSessions(host: Host, feeds: Feeds, warn: (message: s
   }
 
   async function readDigest(id: string): Promise<Digest | undefined> {
-    return digestOf({ id, ...(await foldTranscript(streamEntries(await host.store(), id), host.mask)) });
+    const transcript = await foldTranscript(streamEntries(await host.store(), id), host.mask);
+    const held = isUnfinished(transcript) ? await peers.readHeld?.(id, transcript.state) : undefined;
+    return digestOf({ id, ...transcript, held });
   }
 
   async function lookUp({ id, updatedAt, stop }: SessionSummary): Promise<Digest | undefined> {

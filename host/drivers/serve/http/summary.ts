@@ -1,11 +1,11 @@
 import { openQuestions } from "../../../core/state.ts";
 import { waitingCall } from "../../../runtime/announce-questions.ts";
-import type { Feed } from "./events/feed.ts";
+import type { HeldQuestion } from "./events/feed.ts";
 import { isUnfinished, type Transcript } from "./events/transcript.ts";
 import type { Pending, Summary } from "./wire.ts";
 
 /** As much of a feed as tells where its session stands. */
-export type Standing = Transcript & Pick<Feed, "id" | "held">;
+export type Standing = Transcript & { id: string; held?: Omit<HeldQuestion, "settle"> };
 
 /** A session's summary, with no previews yet. `isRunning` says that this process runs it. */
 export function summarise(feed: Standing, isRunning: boolean): Summary {

@@ -79,14 +79,27 @@ export function createRelay(signals: Signals, closing: AbortSignal, onError: (er
   };
 }
 
+type Found = Awaited<ReturnType<Signals["read"]>>;
+
+/** What the session's present run has published, without a question that has been answered since. */
+function liveIn(found: Found, { run }: State): Live | undefined {
+  const live = found.find(({ kind }) => kind === "live")?.value as Live | undefined;
+  if (live?.run !== run.resumedSeq || run.stop) return undefined;
+  const { held } = live;
+  return held && found.some(({ kind }) => kind === answerTo(held)) ? { ...live, held: undefined } : live;
+}
+
+export async function readHeld(signals: Signals, session: string, state: State): Promise<Live["held"]> {
+  return liveIn(await signals.read([session]), state)?.held;
+}
+
 /** Gives a feed the half-streamed reply and the held question of a run in another process. */
 export async function readLive(signals: Signals, feed: Feed, isElsewhere: () => boolean): Promise<void> {
   const found = isUnfinished(feed) ? await signals.read([feed.id]) : [];
   if (!isElsewhere()) return;
-  const said = found.find(({ kind }) => kind === "live")?.value as Live | undefined;
-  const live = said?.run === feed.state.run.resumedSeq && !feed.state.run.stop ? said : undefined;
+  const live = liveIn(found, feed.state);
   const held = live?.held;
-  if (!held || found.some(({ kind }) => kind === answerTo(held))) feed.held = undefined;
+  if (!held) feed.held = undefined;
   else if (held.at !== feed.held?.at) {
     feed.held = { ...held, settle: (answer) => sendAnswer(signals, feed, held, answer) };
     // A subagent's question is not in this log.

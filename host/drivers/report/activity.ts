@@ -44,7 +44,7 @@ export function callActivity({ calls }: SessionTimeline): Activity[] {
 }
 
 function kindOf(call: TimelineCall): Activity["kind"] {
-  if (call.child) return "agent";
+  if (call.child && !call.child.session?.direct) return "agent";
   return hasFailed(call) ? "failed" : "tool";
 }
 

@@ -48,6 +48,7 @@ export function timelineView(timeline: SessionTimeline): Html {
 }
 
 function childView(child: SessionTimeline): Html {
+  if (child.session?.direct) return html`<h4>App <small>${child.id}</small></h4>${timelineView(child)}`;
   const facts = [count(child.turns.length, "turn"), describeSpend(timelineSpend(child)), child.id];
   return html`<h4>Subagent ${child.agent} <small>${facts.join(" · ")}</small></h4>${timelineView(child)}`;
 }

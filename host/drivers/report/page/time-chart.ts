@@ -37,7 +37,7 @@ export function timeChart(root: SessionTimeline): Html {
   function barView({ timeline, about, start, end, kind, label }: Bar, lane: number): Html {
     const from = offset(start);
     const to = offset(end);
-    const owner = timeline === root ? "" : `${timeline.agent ?? "Subagent"} · `;
+    const owner = timeline === root ? "" : `${nameOf(timeline)} · `;
     const tip = `${owner}${label} · ${formatDuration(end - start)}, from ${formatDuration(from)}`;
     const place = html`x="${percent(from, extent)}" width="${percent(Math.max(to - from, extent / 1e6), extent)}"`;
     const box = html`${place} y="${lane * LANE_PX + 2}" height="${LANE_PX - 4}"`;
@@ -58,11 +58,15 @@ export function timeChart(root: SessionTimeline): Html {
     ...row("Model", modelLanes([root])),
     ...row("Tools", pack(barsOf([root], callActivity))),
     ...shareRows(timelines.slice(1)).flatMap((children) =>
-      row(`↳ ${children[0]?.agent ?? "subagent"}`, [...modelLanes(children), ...pack(barsOf(children, callActivity))]),
+      row(`↳ ${nameOf(children[0])}`, [...modelLanes(children), ...pack(barsOf(children, callActivity))]),
     ),
   ];
   const legend = Object.fromEntries(Object.entries(LEGEND).filter(([kind]) => kinds.has(kind)));
   return figure("Timeline", legend, rows, { unit: "ms", extent });
+}
+
+function nameOf(child: SessionTimeline | undefined): string {
+  return child?.session?.direct ? "app" : (child?.agent ?? "subagent");
 }
 
 /** Compactions have a lane of their own, where no request covers them. */
@@ -82,9 +86,9 @@ function shareRows(children: SessionTimeline[]): SessionTimeline[][] {
     start: activePeriods[0]?.start ?? 0,
     end: activePeriods.at(-1)?.end ?? 0,
   });
-  return [...new Set(children.map(({ agent }) => agent))].flatMap((agent) => {
+  return [...new Set(children.map(nameOf))].flatMap((name) => {
     const lives = children
-      .filter((child) => child.agent === agent)
+      .filter((child) => nameOf(child) === name)
       .map((timeline) => ({ ...life(timeline), timeline }));
     return pack(lives).map((lane) => lane.map(({ timeline }) => timeline));
   });

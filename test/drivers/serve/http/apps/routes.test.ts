@@ -70,7 +70,7 @@ test("an app's calls reach its session's own copy, pass the rules, and are logge
     "Bye.",
   ];
   const servers = { c: counter(), other: counter() };
-  const { alice, bob, send, path, log, api, session } = await withApp(replies, { config: { servers } });
+  const { alice, bob, send, path, log, api, session, run, read } = await withApp(replies, { config: { servers } });
   await bob.json("/v1/runs", { prompt: "Count too." });
   expect((await send("look")).result.structuredContent).toEqual({ count: 2 });
   expect((await alice.json(path, { method: "resources/read", uri: "count://now" })).result.contents[0].text).toBe("2");
@@ -89,6 +89,10 @@ test("an app's calls reach its session's own copy, pass the rules, and are logge
     "c__other__look invalid",
     "c__read_resource invalid",
   ]);
+  expect((await run(["report", session])).code).toBe(0);
+  const report = read(`maitre-${session}.html`);
+  expect(report).toMatch(/<h4>App .*c__wipe/s);
+  expect(report).not.toMatch(/>Subagent|↳ subagent/);
   await alice.json("/v1/runs", { prompt: "Thanks.", session });
   const last = api.requests.at(-1);
   expect(last.messages).toHaveLength(5);

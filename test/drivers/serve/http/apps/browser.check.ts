@@ -3,11 +3,11 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { calls } from "../../../../support/agent.ts";
-import { launchChromium, shoot } from "../../../../support/browser.ts";
+import { calls, latch } from "../../../../support/agent.ts";
+import { launchChromium, overflow, shoot } from "../../../../support/browser.ts";
 import { installed, LOOPBACK_ONLY } from "../../../../support/outside.ts";
 import { until } from "../../../../support/project.ts";
-import { button, startRun } from "../page/support.ts";
+import { button, PHONE, startRun } from "../page/support.ts";
 import { TOKENS, testService } from "../support.ts";
 import { appCallOf, appLogOf, counter, outcomesIn } from "./support.ts";
 
@@ -30,8 +30,8 @@ async function listen(handle) {
 }
 
 /** Starts a run from the page at `base`, and gives the outcomes in its app's log. */
-async function runIn({ url, alice, service }, base = url) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
+async function runIn({ url, alice, service }, base = url, viewport = { width: 1280, height: 900 }) {
+  const page = await browser.newPage({ viewport });
   page.setDefaultTimeout(60_000);
   onTestFinished(() => page.close());
   await page.goto(`${base}/#token=${TOKENS.alice}`);
@@ -62,6 +62,28 @@ test("a published app shows its result, makes a call that the user approves, and
   expect(await outcomes()).toEqual(["clock__get-time ok"]);
   await page.reload();
   expect(await time.textContent()).toBe(first);
+});
+
+test("on a phone, a tall app hides neither the reply after it nor its own question", async () => {
+  const grown = latch();
+  const started = await testService([show, { text: "Done.", hold: grown.opened, holdAt: "start" }], {
+    config: { servers: { c: counter() } },
+  });
+  const { page, outcomes } = await runIn(started, started.url, PHONE.viewport);
+  await appIn(page).getByText("2 in teal").waitFor();
+  await inApp(page, () => {
+    document.body.innerHTML = '<div style="height: 1400px"></div><button>Add</button>';
+    document.querySelector("button").onclick = () => app.callServerTool({ name: "add" });
+  });
+  await until(async () => (await page.locator(".app > iframe").boundingBox()).height > 1400);
+  grown.open();
+  expect((await page.locator(".markdown", { hasText: "Done." }).boundingBox()).y).toBeLessThan(PHONE.viewport.height);
+  await button(appIn(page), "Add").press("Enter");
+  await button(page, "Approve").and(page.locator('[aria-disabled="false"]')).waitFor();
+  expect((await page.getByRole("article").boundingBox()).y).toBeGreaterThan(0);
+  expect(await overflow(page)).toBe(0);
+  await press(page, "Approve");
+  await until(async () => (await outcomes()).includes("c__add ok"));
 });
 
 test("an app is held to the rules and to its policy, and never meets the token", async () => {
@@ -131,7 +153,7 @@ test("behind a proxy an app follows the theme, sets its height, and does nothing
 
   await page.emulateMedia({ colorScheme: "dark" });
   await until(async () => (await inApp(page, () => app.getHostContext().theme)) === "dark");
-  await inApp(page, () => document.body.setAttribute("style", "margin: 0; height: 411px; overflow: hidden"));
+  await inApp(page, () => document.body.setAttribute("style", "margin: 0; height: 411px; display: flow-root"));
   await until(async () => (await page.locator(".app > iframe").boundingBox()).height === 411);
 
   const link = (url) => inApp(page, (_, to) => app.openLink({ url: to }), url);

@@ -40,6 +40,7 @@ export function AppPanel(props: Props) {
 function RunningApp({ session, call, tool, propose }: Props) {
   const { client, announce } = usePage();
   const frame = useRef<HTMLIFrameElement>(null);
+  const above = useRef<HTMLDivElement>(null);
   const [view, setView] = useState<AppView>();
   const [open, setOpen] = useState<OpenQuestion>();
   const [offers, setOffers] = useState<Offers>({});
@@ -79,6 +80,11 @@ function RunningApp({ session, call, tool, propose }: Props) {
     };
   }, []);
 
+  // Whoever works at the foot of a tall app would not see that it waits.
+  useEffect(() => {
+    if (open && document.activeElement === frame.current) above.current?.scrollIntoView({ block: "nearest" });
+  }, [open]);
+
   function accept(kind: OfferKind, text: string): void {
     propose(kind === "context" ? `The app of ${tool} says:\n${text}` : text);
     offer(kind, undefined);
@@ -87,7 +93,9 @@ function RunningApp({ session, call, tool, propose }: Props) {
   // A question stands above the frame, where the app's own height cannot move it.
   return (
     <>
-      <div class="stack">{open && <AppQuestionCard key={open.question.id} {...open} />}</div>
+      <div ref={above} class="stack">
+        {open && <AppQuestionCard key={open.question.id} {...open} />}
+      </div>
       <iframe ref={frame} title={`App of ${tool}`} sandbox="allow-scripts allow-forms" allow="clipboard-write *" />
       <div class="stack">
         <Alert text={fault} />

@@ -167,3 +167,13 @@ test("a worker's run streams to the service, outlives the worker, and can be can
   const failed = await b.alice.json("/v1/runs", { prompt: "PROMPT 2" });
   expect(failed).toMatchObject({ stop: "error", error: expect.stringContaining('no agent "absent"') });
 });
+
+test("while Temporal is down a service takes runs, cancels them, and stops in order", async () => {
+  const temporal = await startTemporal();
+  const { server, where } = await cluster({ ...services, temporal }, 0);
+  const a = await server(where, { servers: {} }, {}).finally(temporal.close);
+  const session = await start(a, "PROMPT 1");
+  expect((await a.bob.json(`/v1/sessions/${session}/cancel`, {})).status).toBe("interrupted");
+  a.child.kill();
+  expect((await a.done).code).toBe(143);
+});

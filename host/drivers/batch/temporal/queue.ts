@@ -1,4 +1,11 @@
-import { Client, Connection, WorkflowFailedError, type WorkflowHandle } from "@temporalio/client";
+import {
+  Client,
+  Connection,
+  defaultGrpcRetryOptions,
+  makeGrpcRetryInterceptor,
+  WorkflowFailedError,
+  type WorkflowHandle,
+} from "@temporalio/client";
 import type { Config } from "../../../../config/types.ts";
 import { childController } from "../../../base/abort.ts";
 import { messageOf } from "../../../base/errors.ts";
@@ -27,6 +34,7 @@ export interface Queue {
 
 export async function openQueue(options: SubmitOptions, env: Config["env"]): Promise<Queue> {
   const { taskQueue, heartbeatTimeout: heartbeatTimeoutMs } = options;
+  const closing = childController();
   const { connection, namespace, pollers } = await connect(options, env, async (settings, namespace) => {
     // With no retries, a failure comes at once and names its cause, such as a certificate.
     const probe = Connection.lazy({ ...settings, interceptors: [] });
@@ -34,10 +42,10 @@ export async function openQueue(options: SubmitOptions, env: Config["env"]): Pro
     const { pollers } = await probe
       .withDeadline(Date.now() + CONNECT_MS, () => probe.workflowService.describeTaskQueue(queue))
       .finally(() => probe.close());
-    return { connection: Connection.lazy(settings), namespace, pollers };
+    const interceptors = [retriesUntil(closing.signal)];
+    return { connection: Connection.lazy({ ...settings, interceptors }), namespace, pollers };
   });
   const { workflow } = new Client({ connection, namespace });
-  const closing = childController();
 
   const start: Queue["start"] = (workflowId, ticket) =>
     workflow.start<typeof maitreTask>("maitreTask", {
@@ -66,5 +74,15 @@ export async function openQueue(options: SubmitOptions, env: Config["env"]): Pro
       closing.abort();
       return connection.close();
     },
+  };
+}
+
+/** The SDK's own retries. One that fell due on a closed connection would throw from its timer, so it goes nowhere. */
+function retriesUntil(closing: AbortSignal): ReturnType<typeof makeGrpcRetryInterceptor> {
+  const retry = makeGrpcRetryInterceptor(defaultGrpcRetryOptions());
+  return (options, nextCall) => {
+    let call: ReturnType<typeof nextCall> | undefined;
+    const nowhere = { start() {}, sendMessage() {}, halfClose() {} };
+    return retry(options, (given) => (call = call && closing.aborted ? { ...call, ...nowhere } : nextCall(given)));
   };
 }

@@ -8,7 +8,7 @@ import type { Mode } from "../core/mode.ts";
 import type { Rules } from "../core/policy.ts";
 import type { Asker } from "../core/question.ts";
 import type { Server } from "../core/server.ts";
-import type { Catalog, ToolSource } from "../core/tool.ts";
+import type { Catalog, Tool, ToolSource } from "../core/tool.ts";
 import type { Approvals, CallScope } from "../gate/call-scope.ts";
 import { commandHooks } from "../gate/hooks/index.ts";
 import { createRules } from "../gate/rules/index.ts";
@@ -61,10 +61,15 @@ interface ToolChoice {
 }
 
 /** The tools that a run or a client has, and the rules that judge them. */
-export async function openTools(
-  runtime: Runtime,
-  choice: ToolChoice,
-): Promise<{ rules: Rules; list(): Promise<Catalog>; listRemembered(): Promise<Catalog> }> {
+interface OpenTools {
+  rules: Rules;
+  list(): Promise<Catalog>;
+  listRemembered(): Promise<Catalog>;
+  /** One server's tools under their own names. They run in the same sandbox as the catalog's. */
+  listServer(name: string): Promise<Tool[]>;
+}
+
+export async function openTools(runtime: Runtime, choice: ToolChoice): Promise<OpenTools> {
   const { readOnly = false, mode, agent, delegate, warnOnce } = choice;
   const { config, pool, system } = runtime;
   const onlyLooks = () => readOnly || mode() === "plan";
@@ -102,7 +107,12 @@ export async function openTools(
       toolVerdict: rules.toolVerdict,
     })();
   }
-  return { rules, list, listRemembered };
+
+  async function listServer(name: string): Promise<Tool[]> {
+    const server = pool.servers.find((each) => each.name === name);
+    return server ? (await follow(server).list()).tools : [];
+  }
+  return { rules, list, listRemembered, listServer };
 }
 
 function createApprovals(runtime: Runtime, journal: Journal, { onAsk, ask, warnOnce }: ScopeParts): Approvals {

@@ -132,8 +132,7 @@ export async function openDirectCalls(
   return {
     session,
     catalog: () => withTools(({ list }) => list()),
-    listed: (server) =>
-      withTools(async ({ servers }) => (await servers.find(({ name }) => name === server)?.list())?.tools ?? []),
+    listed: (server) => withTools(({ listServer }) => listServer(server)),
     call: (tool, args, options) =>
       use(options.signal, (tools, signal) => pass(tools, tool, args, { ...options, signal })),
     withView: (wanted, work) =>

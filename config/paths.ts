@@ -17,16 +17,21 @@ export function resolvePath(base: string, path: string, env: Env): string {
 }
 
 /** The XDG specification has a relative value ignored. */
-function xdgFolder(value: string | undefined, fallback: string, env: Env): string {
-  return join(value && isAbsolute(value) ? value : join(homeFolder(env), fallback), "maitre");
+function xdgHome(value: string | undefined, fallback: string, env: Env): string {
+  return value && isAbsolute(value) ? value : join(homeFolder(env), fallback);
 }
 
 export function userConfigFolder(env: Env): string {
-  return xdgFolder(env.XDG_CONFIG_HOME, ".config", env);
+  return join(xdgHome(env.XDG_CONFIG_HOME, ".config", env), "maitre");
+}
+
+/** Where every program keeps its cache. */
+export function cacheHome(env: Env): string {
+  return xdgHome(env.XDG_CACHE_HOME, ".cache", env);
 }
 
 export function cacheFolder(env: Env): string {
-  return xdgFolder(env.XDG_CACHE_HOME, ".cache", env);
+  return join(cacheHome(env), "maitre");
 }
 
 /** Where the servers' last tool lists are kept. */
@@ -36,7 +41,7 @@ export function toolCacheFolder(env: Env): string {
 
 export function defaultStateFolder(env: Env, workspace: string): string {
   if (env.MAITRE_STATE_DIR) return resolvePath(workspace, env.MAITRE_STATE_DIR, env);
-  return xdgFolder(env.XDG_STATE_HOME, ".local/state", env);
+  return join(xdgHome(env.XDG_STATE_HOME, ".local/state", env), "maitre");
 }
 
 /** What is at a path, following links. */

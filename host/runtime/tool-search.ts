@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { formatModel } from "../../config/model.ts";
+import { cacheFolder } from "../../config/paths.ts";
 import type { Config, Env, ModelConfig } from "../../config/types.ts";
 import { childController } from "../base/abort.ts";
 import type { Delta } from "../core/model.ts";
@@ -40,14 +41,13 @@ async function openRanker(
   env: Env,
   { system, events, onKey, signal }: SearchDeps,
 ): Promise<Ranker> {
-  const [{ createRanker }, { openEmbedder }, { cacheHome }] = await Promise.all([
+  const [{ createRanker }, { openEmbedder }] = await Promise.all([
     import("../adapters/tools/search/ranker.ts"),
     import("../adapters/models/embeddings/index.ts"),
-    import("../adapters/models/local/context.ts"),
   ]);
   return createRanker({
     id: formatModel(model),
-    cacheFile: join(cacheHome(env), "maitre", "search", "vectors"),
+    cacheFile: join(cacheFolder(env), "search", "vectors"),
     warn: events.warnOnceFor("", events.announce),
     signal,
     open(onProgress, life) {

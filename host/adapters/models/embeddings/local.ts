@@ -2,12 +2,13 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { createInterface } from "node:readline";
+import { cacheFolder } from "../../../../config/paths.ts";
 import { withoutModelKeys } from "../../../../config/secrets.ts";
 import { tail } from "../../../base/clip.ts";
 import { packagePath } from "../../../base/package.ts";
 import type { Embedder } from "../../../core/search.ts";
 import { chooseBuilds } from "../local/builds.ts";
-import { type Context, cacheHome, readThreads } from "../local/context.ts";
+import { type Context, readThreads } from "../local/context.ts";
 import lock from "../local/engine-lock.json" with { type: "json" };
 import { installEngine } from "../local/install.ts";
 import { readModelCard } from "./folder.ts";
@@ -28,7 +29,7 @@ export async function openLocalEmbedder(name: string, context: Context): Promise
     .update(JSON.stringify([folder, size, mtimeMs, card]))
     .digest("hex")
     .slice(0, 16);
-  const file = join(cacheHome(context.env), "maitre", "search", `${space}.gguf`);
+  const file = join(cacheFolder(context.env), "search", `${space}.gguf`);
   const engine = await installEngine(lock, builds, context);
   context.signal.throwIfAborted();
   context.listen({ type: "loading", text: `Loading ${name}` });

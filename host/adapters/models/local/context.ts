@@ -1,5 +1,3 @@
-import { isAbsolute, join } from "node:path";
-import { expandHome } from "../../../../config/paths.ts";
 import type { Env } from "../../../../config/types.ts";
 import { UsageError } from "../../../base/errors.ts";
 import type { Delta } from "../../../core/model.ts";
@@ -10,12 +8,6 @@ export interface Context extends System {
   env: Env;
   listen(delta: Delta): void;
   signal: AbortSignal;
-}
-
-export function cacheHome(env: Env): string {
-  return env.XDG_CACHE_HOME && isAbsolute(env.XDG_CACHE_HOME)
-    ? env.XDG_CACHE_HOME
-    : join(expandHome("~", env), ".cache");
 }
 
 export function readThreads({ MAITRE_LOCAL_THREADS: text }: Env): number | undefined {

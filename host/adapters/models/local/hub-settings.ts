@@ -1,9 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { resolvePath } from "../../../../config/paths.ts";
+import { cacheHome, resolvePath } from "../../../../config/paths.ts";
 import type { Env } from "../../../../config/types.ts";
 import { checkedKey, checkedUrl } from "../credentials.ts";
-import { cacheHome } from "./context.ts";
 
 const TIMEOUT_SECONDS = 30;
 

@@ -3,11 +3,12 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { cacheFolder } from "../../../../config/paths.ts";
 import { withoutModelKeys } from "../../../../config/secrets.ts";
 import { tail } from "../../../base/clip.ts";
 import { codeOf } from "../../../base/errors.ts";
 import { withLock } from "../../../base/file-lock.ts";
-import { type Context, cacheHome } from "./context.ts";
+import type { Context } from "./context.ts";
 import { formatBytes, requireDisk } from "./requirements.ts";
 
 const ENGINE = "node_modules/node-llama-cpp";
@@ -29,7 +30,7 @@ export async function installEngine(lock: Lock, builds: string[], context: Conte
   const packages = narrowLock(lock, builds);
   const text = JSON.stringify({ lockfileVersion: 3, packages });
   const digest = createHash("sha256").update(text).digest("hex").slice(0, 8);
-  const folder = join(cacheHome(context.env), "maitre", "engines", `${version}-${digest}`);
+  const folder = join(cacheFolder(context.env), "engines", `${version}-${digest}`);
   const finished = join(folder, "installed");
 
   async function install(): Promise<void> {

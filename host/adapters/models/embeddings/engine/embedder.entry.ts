@@ -1,12 +1,13 @@
 /** The process that holds an embedding model. */
+
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { pathToFileURL } from "node:url";
 import { Tokenizer } from "@huggingface/tokenizers";
 import { messageOf } from "../../../../base/errors.ts";
 import type { Library } from "../../local/engine/library.ts";
+import { importFromEngine, startLlama } from "../../local/engine/start.ts";
 import type { Setup } from "../protocol.ts";
 import { convertModel } from "./convert.ts";
 
@@ -14,17 +15,10 @@ import { convertModel } from "./convert.ts";
 const MAX_THREADS = 4;
 
 async function serve({ engine, folder, card, file, threads }: Setup): Promise<void> {
-  const library: Library = await import(pathToFileURL(join(engine, "node_modules/node-llama-cpp/dist/index.js")).href);
+  const library: Library = await importFromEngine(engine, "index.js");
   // This check of the vocabulary would crash on a file that has none.
   library.LlamaModel.prototype.getWarnings = () => [];
-  const llama = await library.getLlama({
-    build: "never",
-    skipDownload: true,
-    progressLogs: false,
-    logLevel: "error",
-    logger: (_: string, message: string) => console.error(message),
-    maxThreads: threads,
-  });
+  const llama = await startLlama(library, threads, console.error);
   const load = () => llama.loadModel({ modelPath: file, gpuLayers: 0 });
   // The converted file is missing at first, and may be damaged later.
   const model = await load().catch(() => {

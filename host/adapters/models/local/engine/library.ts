@@ -15,7 +15,7 @@ export interface Library {
   InsufficientMemoryError: new () => Error;
 }
 
-interface Llama {
+export interface Llama {
   gpu: string | false;
   cpuMathCores: number;
   loadModel(options: object): Promise<LoadedModel>;

@@ -1,6 +1,5 @@
 import { availableParallelism } from "node:os";
-import { basename, join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { basename } from "node:path";
 import { messageOf } from "../../../../base/errors.ts";
 import type { Delta } from "../../../../core/model.ts";
 import { DEFAULT_WINDOW, type Setup } from "../protocol.ts";
@@ -8,6 +7,7 @@ import { LESS_MEMORY, requireMemory } from "../requirements.ts";
 import { chooseFormat } from "./format.ts";
 import type { Library } from "./library.ts";
 import { widenNumbers } from "./numbers.ts";
+import { importFromEngine, startLlama } from "./start.ts";
 
 /** How many tokens of a prompt are read between two looks for an interrupt. */
 const BATCH = { cpu: 64, gpu: 512 };
@@ -16,18 +16,10 @@ export type Loaded = Awaited<ReturnType<typeof loadModel>>;
 
 export async function loadModel({ engine, file, contextWindow, threads }: Setup, listen: (delta: Delta) => void) {
   listen({ type: "loading", text: `Loading ${basename(file)}` });
-  const load = (path: string) => import(pathToFileURL(join(engine, "node_modules/node-llama-cpp/dist", path)).href);
-  const library: Library = await load("index.js");
-  widenNumbers((await load("utils/gbnfJson/terminals/GbnfNumber.js")).GbnfNumber.prototype);
+  const library: Library = await importFromEngine(engine, "index.js");
+  widenNumbers((await importFromEngine(engine, "utils/gbnfJson/terminals/GbnfNumber.js")).GbnfNumber.prototype);
   let log = console.error;
-  const llama = await library.getLlama({
-    build: "never",
-    skipDownload: true,
-    progressLogs: false,
-    logLevel: "error",
-    logger: (_: string, message: string) => log(message),
-    maxThreads: threads,
-  });
+  const llama = await startLlama(library, threads, (message) => log(message));
   const causes: string[] = [];
   log = (message) => causes.push(message.trim());
   try {

@@ -3,6 +3,7 @@ import { closeSync, constants, openSync } from "node:fs";
 import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, UsageError } from "./errors.ts";
+import { createQueues } from "./queue.ts";
 
 const PATIENCE_SECONDS = 60;
 const LONG_WAIT_MS = 250;
@@ -11,8 +12,8 @@ const O_EXLOCK = 0x20;
 
 type Release = () => void;
 
-/** For each lock, the last task in this process that wants it. */
-const queues = new Map<string, Promise<unknown>>();
+/** The tasks of this process wait for each other here, and only for other processes at the lock itself. */
+const inTurn = createQueues();
 
 /**
  * Runs `task` while no other task on this machine holds the lock of that name. It is not re-entrant.
@@ -26,7 +27,7 @@ export function withLock<Result>(
   onLongWait?: () => void,
 ): Promise<Result> {
   const key = createHash("sha256").update(name.normalize("NFC").toLowerCase()).digest("hex");
-  const result = (queues.get(key) ?? Promise.resolve()).then(async () => {
+  return inTurn(key, async () => {
     const release = await acquire(key, name, signal, onLongWait);
     try {
       return await task();
@@ -34,11 +35,6 @@ export function withLock<Result>(
       release();
     }
   });
-  const settled: Promise<unknown> = result
-    .catch(() => {})
-    .then(() => queues.get(key) === settled && queues.delete(key));
-  queues.set(key, settled);
-  return result;
 }
 
 async function acquire(key: string, name: string, signal?: AbortSignal, onLongWait?: () => void): Promise<Release> {

@@ -1,6 +1,7 @@
 import type { AgentConfig } from "../../config/types.ts";
 import { memoryLog } from "../adapters/store/memory.ts";
 import { createCatalog } from "../adapters/tools/catalog.ts";
+import { createQueue } from "../base/queue.ts";
 import type { Entry } from "../core/entries.ts";
 import { type Journal, openJournal } from "../core/journal.ts";
 import type { Log } from "../core/log.ts";
@@ -131,10 +132,7 @@ function createApprovals(runtime: Runtime, journal: Journal, { onAsk, ask, warnO
 
 /** Calls run side by side, but a person answers one question at a time. */
 function oneAtATime(ask: Asker): Asker {
-  let last: Promise<unknown> = Promise.resolve();
-  return (question, context) => {
-    const answer = last.then(() => (context.signal.aborted ? { accept: false as const } : ask(question, context)));
-    last = answer.catch(() => {});
-    return answer;
-  };
+  const inTurn = createQueue();
+  return (question, context) =>
+    inTurn(async () => (context.signal.aborted ? { accept: false } : ask(question, context)));
 }

@@ -3,6 +3,7 @@ import { Worker } from "node:worker_threads";
 import { messageOf } from "../../base/errors.ts";
 import { findSizeProblem, measureImage, SENT_IMAGE_BYTES, SENT_IMAGE_SIDE } from "../../base/image.ts";
 import { packagePath } from "../../base/package.ts";
+import { createQueue } from "../../base/queue.ts";
 import { describeScaling, type Scaled } from "./scaling.ts";
 
 interface Fitted {
@@ -12,7 +13,7 @@ interface Fitted {
 }
 
 /** A decoded image takes hundreds of megabytes, so they take turns. */
-let queue: Promise<unknown> = Promise.resolve();
+const inTurn = createQueue();
 
 export async function fitImage(bytes: Buffer): Promise<Fitted> {
   const image = measureImage(bytes);
@@ -22,10 +23,8 @@ export async function fitImage(bytes: Buffer): Promise<Fitted> {
   const leftOut = (why: string) => ({ size, scaled: { note: `[An image was left out: ${why}.]`, pieces: [] } });
   const problem = findSizeProblem(bytes.length, image);
   if (problem) return leftOut(problem);
-  const scaling = queue.then(() => scaleInThread(bytes));
-  queue = scaling.catch(() => {});
   try {
-    const { layout, pieces } = await scaling;
+    const { layout, pieces } = await inTurn(() => scaleInThread(bytes));
     return { size, scaled: { note: describeScaling(layout), pieces } };
   } catch (error) {
     if (error instanceof Error && error.name === "RuntimeError") return leftOut("it is damaged");

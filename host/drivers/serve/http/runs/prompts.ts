@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { UsageError } from "../../../../base/errors.ts";
 import { stringifyJson } from "../../../../base/json.ts";
+import { createQueues } from "../../../../base/queue.ts";
 import type { Caller } from "../../../../core/entries.ts";
 import { newSessionId } from "../../../../core/session-id.ts";
 import type { ActiveRun } from "../../../../runtime/api.ts";
@@ -15,7 +16,6 @@ import type { LiveOptions } from "./launcher.ts";
 import type { ServiceParts } from "./parts.ts";
 import { followRemoteRun } from "./remote-run.ts";
 import { isTaken, type OnTaken, type Starter } from "./starter.ts";
-import { createTurns } from "./turns.ts";
 
 export interface Prompts {
   prompt(user: string, request: RunRequest, key: string | undefined, onTaken: OnTaken): Promise<void>;
@@ -26,7 +26,7 @@ export interface Prompts {
 export function createPrompts(parts: ServiceParts, starter: Starter, cancel: Cancel): Prompts {
   const { host, feeds, peers } = parts;
   const { launch, patiently, withSession, orderFor, checkRoom, start } = starter;
-  const inTurn = createTurns();
+  const inTurn = createQueues();
 
   async function takePrompt(feed: Feed, caller: Caller & { user: string }, request: RunRequest): Promise<Reader> {
     const earlier = feed.keys.get(caller.key ?? "");

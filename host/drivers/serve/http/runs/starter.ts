@@ -1,4 +1,5 @@
 import { childController } from "../../../../base/abort.ts";
+import { createQueues } from "../../../../base/queue.ts";
 import type { Caller } from "../../../../core/entries.ts";
 import type { ActiveRun } from "../../../../runtime/api.ts";
 import { isOwnSite } from "../../../../runtime/site.ts";
@@ -11,7 +12,6 @@ import { retryWhileInUse } from "./in-use.ts";
 import { createLauncher, type Launcher } from "./launcher.ts";
 import { narrowFlags } from "./narrow-flags.ts";
 import type { ServiceParts } from "./parts.ts";
-import { createTurns } from "./turns.ts";
 
 /** Hears where the events of a request begin. The feed stays up to date only if it is held from here on. */
 export type OnTaken = (feed: Feed, reader: Reader) => void;
@@ -35,7 +35,7 @@ export function createStarter(parts: ServiceParts): Starter {
   const { host, feeds, sessions, peers, limits, closing } = parts;
   const { workers } = peers;
   const launcher = createLauncher(parts);
-  const inTurn = createTurns();
+  const inTurn = createQueues();
 
   return {
     launch: launcher.launch,

@@ -1,6 +1,6 @@
+import { withJournal } from "../adapters/store/sessions.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import type { EntryOf, NewEntry } from "../core/entries.ts";
-import { openJournal } from "../core/journal.ts";
 import { SessionError, type Store } from "../core/log.ts";
 import type { Answer, Question } from "../core/question.ts";
 import { openCalls, openQuestions, type State } from "../core/state.ts";
@@ -60,16 +60,12 @@ export async function answerEntries(state: State, given: LateAnswer): Promise<Ne
 }
 
 /** Logs an answer, and runs nothing. It gives the calls that it was for. */
-export async function storeAnswer(store: Store, session: string, given: LateAnswer): Promise<string[]> {
-  const log = await store.own(session);
-  try {
-    const journal = await openJournal(log, { emit() {} });
-    const entries = await answerEntries(journal.state, given);
-    await journal.record(...entries);
+export function storeAnswer(store: Store, session: string, given: LateAnswer): Promise<string[]> {
+  return withJournal(store, session, async ({ state, record }) => {
+    const entries = await answerEntries(state, given);
+    await record(...entries);
     return entries.flatMap((entry) => (entry.type === "answer" ? entry.call : []));
-  } finally {
-    await log.close();
-  }
+  });
 }
 
 /** Whether an answer was stored after the run had stopped, and nobody has acted on it yet. */

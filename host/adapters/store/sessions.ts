@@ -1,6 +1,7 @@
 import { isStored } from "../../core/content.ts";
 import type { Entry } from "../../core/entries.ts";
 import { partsOf, withoutBytes } from "../../core/files.ts";
+import { type Journal, openJournal } from "../../core/journal.ts";
 import type { Log, LogView, Store } from "../../core/log.ts";
 
 /** The entries from this `seq` on, without the bytes of a version 1 log's files. */
@@ -18,6 +19,28 @@ export async function* streamEntries(store: Store, id: string, from = 0): AsyncG
   } finally {
     await log.close();
   }
+}
+
+/** Opens a session's log to read it, for as long as the work takes. */
+export async function withLogView<Value>(
+  store: Store,
+  id: string,
+  work: (log: LogView) => Promise<Value>,
+): Promise<Value> {
+  const log = await store.view(id);
+  return work(log).finally(() => log.close());
+}
+
+/** Takes a session, to add to its log outside any run. */
+export async function withJournal<Value>(
+  store: Store,
+  id: string,
+  work: (journal: Journal) => Promise<Value>,
+): Promise<Value> {
+  const log = await store.own(id);
+  return openJournal(log, { emit() {} })
+    .then(work)
+    .finally(() => log.close());
 }
 
 /** A session's id, and those of its subagents at every depth, which extend it. */

@@ -1,3 +1,4 @@
+import { withLogView } from "../../adapters/store/sessions.ts";
 import { clip } from "../../base/clip.ts";
 import type { Mask } from "../../base/secrets.ts";
 import type { Entry } from "../../core/entries.ts";
@@ -27,7 +28,7 @@ export async function readTimeline(
   const cut: { session: string; call: TimelineCall; bytes: number }[] = [];
 
   async function read(session: string): Promise<SessionTimeline> {
-    const { entries, costs, damage, cutTo } = await viewing(store, session, (log) =>
+    const { entries, costs, damage, cutTo } = await withLogView(store, session, (log) =>
       readIntact(log, mask, loggedBytes),
     );
     const timeline = { ...buildTimeline(session, entries), damage: damage && mask(damage), cutTo };
@@ -45,7 +46,7 @@ export async function readTimeline(
   const timeline = await read(id);
   let room = wholeBytes;
   for (const [index, { session, call, bytes }] of cut.sort((a, b) => a.bytes - b.bytes).entries()) {
-    const whole = await viewing(store, session, (log) => log.getResult(call.id));
+    const whole = await withLogView(store, session, (log) => log.getResult(call.id));
     // A call whose reply was lost may have had its id, and so its place, taken by a later one.
     if (whole === undefined || Buffer.byteLength(whole) !== bytes) continue;
     const share = Math.floor(room / (cut.length - index));
@@ -54,11 +55,6 @@ export async function readTimeline(
     room -= Math.min(bytes, share);
   }
   return timeline;
-}
-
-async function viewing<Value>(store: Store, id: string, work: (log: LogView) => Promise<Value>): Promise<Value> {
-  const log = await store.view(id);
-  return work(log).finally(() => log.close());
 }
 
 async function readIntact(log: LogView, mask: Mask, loggedBytes: number) {

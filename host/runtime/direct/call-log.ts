@@ -1,5 +1,4 @@
-import { oneLine } from "../../base/clip.ts";
-import { type Entry, type Flags, LOG_VERSION, type NewEntry } from "../../core/entries.ts";
+import type { Entry, Flags, NewEntry } from "../../core/entries.ts";
 import type { Event } from "../../core/events.ts";
 import { fold } from "../../core/fold.ts";
 import { type Journal, openJournal } from "../../core/journal.ts";
@@ -7,6 +6,7 @@ import type { Log } from "../../core/log.ts";
 import type { State } from "../../core/state.ts";
 import { trimResult } from "../../gate/trim-result.ts";
 import type { DirectOrigin } from "../api.ts";
+import { openingOf } from "../opening.ts";
 import type { Runtime } from "../runtime.ts";
 
 /** The stored log of some direct calls. */
@@ -28,7 +28,7 @@ interface CallLogParts {
 
 /** Takes the session, and logs that its calls begin or go on. */
 export async function openCallLog(runtime: Runtime, parts: CallLogParts): Promise<CallLog> {
-  const { session, flags } = parts;
+  const { session, flags, origin } = parts;
   const { config, options, tracer } = runtime;
   const log = await (await runtime.store()).own(session);
   let length = 0;
@@ -71,7 +71,9 @@ export async function openCallLog(runtime: Runtime, parts: CallLogParts): Promis
     throw error;
   });
   length = seq;
-  await append([...(seq === 0 ? [openingOf(runtime, parts)] : []), { type: "run", flags }]);
+  const opening = openingOf(config, session, runtime.mask(origin.title), flags.user);
+  const first: NewEntry[] = seq === 0 ? [{ ...opening, direct: true, parent: origin.parent }] : [];
+  await append([...first, { type: "run", flags }]);
   const shared: Log = {
     ...log,
     async *entries() {},
@@ -81,22 +83,5 @@ export async function openCallLog(runtime: Runtime, parts: CallLogParts): Promis
     earlier: { seq, grants, flow },
     openJournal: (emit) => openJournal(shared, { emit }),
     close: () => append([{ type: "stop", reason: "completed" }], true).then(() => log.close()),
-  };
-}
-
-function openingOf({ config, mask }: Runtime, { session, flags, origin }: CallLogParts): NewEntry {
-  const { workspace, file: configFile } = config;
-  const { user } = flags;
-  const title = oneLine(mask(origin.title), 200);
-  return {
-    type: "session",
-    version: LOG_VERSION,
-    id: session,
-    workspace,
-    configFile,
-    user,
-    title,
-    direct: true,
-    parent: origin.parent,
   };
 }

@@ -1,12 +1,11 @@
 import { changedNames } from "../../../adapters/checkpoints/changed-files.ts";
 import { copyCheckpoints } from "../../../adapters/checkpoints/ledger.ts";
 import { type Moment, netChanges } from "../../../adapters/checkpoints/net-changes.ts";
-import { forkSession, streamEntries } from "../../../adapters/store/sessions.ts";
+import { forkSession, streamEntries, withJournal } from "../../../adapters/store/sessions.ts";
 import { clip, oneLine } from "../../../base/clip.ts";
 import { UsageError } from "../../../base/errors.ts";
 import { count } from "../../../base/units.ts";
 import { textOf, textPart } from "../../../core/content.ts";
-import { openJournal } from "../../../core/journal.ts";
 import { newSessionId } from "../../../core/session-id.ts";
 import { type UserMessage, userMessages } from "../../../core/user-messages.ts";
 import { undo } from "../../cli/undo.ts";
@@ -37,16 +36,12 @@ export async function goBack(chat: Chat, number: string, signal: AbortSignal): P
   const copy = newSessionId();
   await forkSession(store, session, copy, message.lengthBefore);
   copyCheckpoints(host.config.stateFolder, session, copy);
-  const log = await store.own(copy);
-  try {
-    const journal = await openJournal(log, { emit() {} });
+  await withJournal(store, copy, async (journal) => {
     const kept = changedNames(netChanges(checkpointsOf(chat, copy), since).changes).join(", ");
     const note = `The user went back to this point of the conversation. These files keep changes that were made after it, so read them again before you rely on them: ${clip(kept, 2000)}`;
     if (kept) await journal.record({ type: "input", source: "note", parts: [textPart(note)] });
     chat.state = journal.state;
-  } finally {
-    await log.close();
-  }
+  });
   chat.shellOutput.unshift(...message.parts.filter((part) => part.type === "text").filter(isShellOutput));
   // What was queued was meant for the conversation that is left behind.
   chat.editor.restore([typedIn(message), ...chat.queue.splice(0).map(({ text }) => text)]);

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { removeCheckpoints } from "../../../adapters/checkpoints/ledger.ts";
 import { openStore } from "../../../adapters/store/index.ts";
-import { forkSession, removeSession, streamEntries } from "../../../adapters/store/sessions.ts";
+import { forkSession, removeSession, streamEntries, withLogView } from "../../../adapters/store/sessions.ts";
 import { oneLine } from "../../../base/clip.ts";
 import { groupBy } from "../../../base/data.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
@@ -80,8 +80,7 @@ function show(given: string | undefined, options: Options): Promise<void> {
     // Each app that the session has shown has a log of its own for its calls.
     const apps = options.json ? [] : (await store.list(`${id}.`)).filter(({ direct }) => direct).reverse();
     for (const shown of [id, ...apps.map((app) => app.id)]) {
-      const log = await store.view(shown);
-      await (options.json ? showEntries(log) : showTranscript(log)).finally(() => log.close());
+      await withLogView(store, shown, options.json ? showEntries : showTranscript);
     }
   });
 }

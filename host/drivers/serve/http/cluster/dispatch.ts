@@ -2,13 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../../../../config/types.ts";
 import type { Database } from "../../../../adapters/store/postgres/database.ts";
 import { tasksIn } from "../../../../adapters/store/postgres/tasks.ts";
+import { withJournal } from "../../../../adapters/store/sessions.ts";
 import { messageOf } from "../../../../base/errors.ts";
 import { createMask } from "../../../../base/secrets.ts";
 import type { Flags } from "../../../../core/entries.ts";
 import type { Store } from "../../../../core/log.ts";
 import { openQueue, type SubmitOptions } from "../../../batch/temporal/queue.ts";
 import type { Workers } from "../peers.ts";
-import { callOffStored, endRun, entriesFor, withJournal } from "./record.ts";
+import { callOffStored, endRun, entriesFor } from "./record.ts";
 import type { ServiceRequest } from "./work.ts";
 
 const RETRY_MS = 2000;

@@ -1,26 +1,19 @@
 /** What a server that runs nothing itself adds to a log. */
+
 import type { Config } from "../../../../../config/types.ts";
 import type { Database } from "../../../../adapters/store/postgres/database.ts";
 import { tasksIn } from "../../../../adapters/store/postgres/tasks.ts";
+import { withJournal } from "../../../../adapters/store/sessions.ts";
 import { createMask } from "../../../../base/secrets.ts";
 import { textPart } from "../../../../core/content.ts";
 import type { Ending, NewEntry } from "../../../../core/entries.ts";
-import { type Journal, openJournal } from "../../../../core/journal.ts";
+import type { Journal } from "../../../../core/journal.ts";
 import { SessionError, type Store } from "../../../../core/log.ts";
 import { openCalls, type State } from "../../../../core/state.ts";
 import { answerEntries, hasLateAnswer } from "../../../../runtime/late-answer.ts";
 import { openingOf } from "../../../../runtime/opening.ts";
 import { mergeFlags } from "../../../../runtime/run-settings.ts";
 import type { RunOrder } from "../peers.ts";
-
-export async function withJournal(store: Store, session: string, work: (journal: Journal) => Promise<void>) {
-  const log = await store.own(session);
-  try {
-    await work(await openJournal(log, { emit() {} }));
-  } finally {
-    await log.close();
-  }
-}
 
 /** The entries after which a worker needs only the log, and the prompt, which no log holds before the hooks have seen it. */
 export async function entriesFor({ prompt, options }: RunOrder, state: State, config: Config): Promise<NewEntry[]> {

@@ -1,5 +1,5 @@
 import { textOf } from "./content.ts";
-import type { CompactionEntry, Entry } from "./entries.ts";
+import type { CompactionEntry, Entry, EntryOf } from "./entries.ts";
 import type { Event, RunResult } from "./events.ts";
 import { apply } from "./fold.ts";
 import { emptyState, openQuestions, type State } from "./state.ts";
@@ -40,12 +40,14 @@ export async function* replayLog(
   state = emptyState(),
 ): AsyncGenerator<{ entry: Entry; events: Event[] }> {
   for await (const entry of entries) {
-    const blocks = entry.type === "reply" ? entry.blocks : [];
-    const words = blocks.flatMap((block) =>
-      block.type !== "call" && block.text ? { type: block.type, text: block.text } : [],
-    );
+    const words = entry.type === "reply" ? wordsOfReply(entry) : [];
     yield { entry, events: [...words, ...applyWithEvents(state, entry)] };
   }
+}
+
+/** A reply's text and thinking, as the events that streamed them. */
+export function wordsOfReply({ blocks }: EntryOf<"reply">): { type: "text" | "thinking"; text: string }[] {
+  return blocks.flatMap((block) => (block.type !== "call" && block.text ? { type: block.type, text: block.text } : []));
 }
 
 /** `state` is the one just before the entry. */

@@ -4,21 +4,22 @@ import type { EntryOf } from "../core/entries.ts";
 import type { CallScope } from "./call-scope.ts";
 import { type CallOutcome, recordResult, refusal } from "./finish.ts";
 
-const MAYBE = "It may or may not have taken effect: check before you try it again.";
+export const NOT_STARTED = "This call was not started, and had no effect";
+export const MAY_HAVE_RUN = "It may or may not have taken effect: check before you try it again.";
 
 export function notStarted(call: CallOutcome["call"], why: string): CallOutcome {
-  return refusal(call, "not_started", `This call was not started, and had no effect: ${why}.`);
+  return refusal(call, "not_started", `${NOT_STARTED}: ${why}.`);
 }
 
 export function interrupted(scope: CallScope, call: CallOutcome["call"], said?: string): CallOutcome {
-  const text = `This call was interrupted while it ran. ${MAYBE}${nestedCalls(scope, call.id)}`;
+  const text = `This call was interrupted while it ran. ${MAY_HAVE_RUN}${nestedCalls(scope, call.id)}`;
   return refusal(call, "interrupted", said ? `${text}\n${said}` : text);
 }
 
 /** For a call that had started when its process died. Any call that it was then making gets its result here. */
 export async function outcomeUnknown(scope: CallScope, started: EntryOf<"started">): Promise<CallOutcome> {
   const { call: id, tool: name, arguments: args, parent } = started;
-  const text = `The host stopped while this call ran, so its outcome is unknown. ${MAYBE}${nestedCalls(scope, id)}`;
+  const text = `The host stopped while this call ran, so its outcome is unknown. ${MAY_HAVE_RUN}${nestedCalls(scope, id)}`;
   for (const call of madeBy(scope, id)) {
     if (call.type === "started") await recordResult(scope, await outcomeUnknown(scope, call));
   }

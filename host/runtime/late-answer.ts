@@ -7,12 +7,14 @@ import { openCalls, openQuestions, type State } from "../core/state.ts";
 import { schemaFault } from "../gate/validate.ts";
 import type { LateAnswer } from "./api.ts";
 
+export function notWaiting(session: string | undefined): SessionError {
+  return new SessionError("not_waiting", `Session ${session} is not waiting for an answer.`);
+}
+
 /** The questions that a late answer is for. It throws, before anything is logged, if the answer does not fit them. */
 export async function matchAnswer(state: State, given: LateAnswer): Promise<EntryOf<"question">[]> {
   const open = openQuestions(state);
-  if (open.length === 0) {
-    throw new SessionError("not_waiting", `Session ${state.session?.id} is not waiting for an answer.`);
-  }
+  if (open.length === 0) throw notWaiting(state.session?.id);
   const unknown = given.calls?.find((call) => !open.some((question) => question.call === call));
   if (unknown) {
     throw new SessionError(

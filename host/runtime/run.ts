@@ -24,6 +24,7 @@ import { hasLateAnswer, matchAnswer } from "./late-answer.ts";
 import { folderNotes, memoryUpdate } from "./notes/messages.ts";
 import { type Notes, readNotes, startingFiles } from "./notes/read.ts";
 import { openingOf } from "./opening.ts";
+import { statusesOf, withOutput } from "./run-result.ts";
 import type { Runtime } from "./runtime.ts";
 import { siteOf } from "./site.ts";
 import { describeOpenTasks } from "./subagents/progress.ts";
@@ -148,11 +149,8 @@ function followServers(runtime: Runtime, run: Run): () => void {
   return runtime.events.listen(run.emit, run.session);
 }
 
-async function readResult({ pool }: Runtime, { journal, output }: OpenSession): Promise<RunResult> {
-  const servers = Object.fromEntries(pool.servers.map((server) => [server.name, server.status().status]));
-  const result = resultOf(journal.state, servers);
-  const parsed = result.stop === "completed" || result.stop === "denied" ? await output?.read(result.text) : undefined;
-  return parsed && parsed.fault === undefined ? { ...result, output: parsed.value } : result;
+function readResult({ pool }: Runtime, { journal, output }: OpenSession): Promise<RunResult> {
+  return withOutput(resultOf(journal.state, statusesOf(pool.servers)), output?.read);
 }
 
 /** Compacts a session between two of its runs. It gives the `compaction` event, or a `warning` if the model failed. */

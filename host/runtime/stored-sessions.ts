@@ -5,6 +5,7 @@ import { replyText } from "../core/history.ts";
 import { SessionError, type SessionSummary } from "../core/log.ts";
 import { emptyState } from "../core/state.ts";
 import { replayLog, resultOf } from "../core/to-events.ts";
+import { isUserMessage } from "../core/user-messages.ts";
 import type { SessionInfo, StoredSession } from "./api.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -43,7 +44,7 @@ export async function readSession(runtime: Runtime, id: string): Promise<StoredS
 }
 
 function messageIn(entry: Entry): StoredSession["messages"] {
-  if (entry.type === "input" && entry.source === "user") return [{ role: "user", text: textOf(entry.parts) }];
+  if (isUserMessage(entry)) return [{ role: "user", text: textOf(entry.parts) }];
   const text = entry.type === "reply" ? replyText(entry) : "";
   return text ? [{ role: "assistant", text }] : [];
 }

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { maskShapes } from "../../base/credential-shapes.ts";
 import { fieldsOf, listOf } from "../../base/data.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isObject } from "../../base/json.ts";
@@ -14,7 +13,7 @@ import { promptParts } from "./content/result.ts";
 import type { LiveServer } from "./live-server.ts";
 import { allPages, type ServerManifest } from "./manifest.ts";
 import { rejectOnAbort } from "./reject-on-abort.ts";
-import { type ServerContext, warn } from "./server-context.ts";
+import { relayMask, type ServerContext, warn } from "./server-context.ts";
 
 const METHODS: Record<ListKey, string> = {
   resources: "resources/list",
@@ -36,7 +35,7 @@ export function createRelay(
   sender: Sender,
   listed: () => ServerManifest | undefined,
 ): Relay {
-  const mask = (text: string) => maskShapes(serverContext.deps.mask(text));
+  const mask = relayMask(serverContext);
   const sendUntil = (signal: AbortSignal) =>
     sender.declining({ session: "", signal, progress() {}, ask: async () => DECLINED });
 

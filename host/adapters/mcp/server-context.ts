@@ -1,4 +1,5 @@
 import type { Config, ServerConfig } from "../../../config/types.ts";
+import { maskShapes } from "../../base/credential-shapes.ts";
 import type { Mask } from "../../base/secrets.ts";
 import type { ServerDebug, ServerStatus } from "../../core/server.ts";
 import type { Dial, System } from "../../core/system.ts";
@@ -31,6 +32,11 @@ export interface ServerContext {
   config: Config;
   readonly deps: ServerDeps;
   sandbox?: SandboxControl;
+}
+
+/** For what a client is handed without passing the gate's masking: it hides well-known credentials too, as that does. */
+export function relayMask({ deps }: ServerContext): Mask {
+  return (text) => maskShapes(deps.mask(text));
 }
 
 /** The sentence `Server "NAME" PREDICATE`, masked. Every message about a server is made here, as it may quote one. */

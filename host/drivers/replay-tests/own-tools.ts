@@ -1,6 +1,7 @@
 import { oneLine } from "../../base/clip.ts";
 import { textOf } from "../../core/content.ts";
 import { type CallContext, errorResult, type Tool, type ToolResult } from "../../core/tool.ts";
+import { NOT_STARTED } from "../../gate/unfinished-calls.ts";
 import { describeCall } from "../describe.ts";
 import type { Translator } from "./portable.ts";
 import { type CallNotes, recordCall } from "./record-call.ts";
@@ -11,7 +12,7 @@ import { digest } from "./workspace-layout.ts";
 
 /** The host's tools that read what the model never saw. What they gave is recorded, so that what they read need not be. */
 const READERS = ["read_result", "find_tools", "run_code"];
-const NOT_STARTED = "This call was not started, and had no effect: its caller had ended";
+const TOO_LATE = `${NOT_STARTED}: its caller had ended`;
 
 const isReader = ({ origin, name }: Tool) => !origin && READERS.includes(name);
 
@@ -24,7 +25,7 @@ export function recordOwnTool(tool: Tool, notes: CallNotes, translator: Translat
       const place = count++;
       const result = await context.call(name, given);
       const outcome = outcomeOf(result, notes.reached.has(nestedKey(context, place)), translator);
-      if (!textOf(result.content).startsWith(NOT_STARTED)) made[place] = { name, arguments: given, outcome };
+      if (!textOf(result.content).startsWith(TOO_LATE)) made[place] = { name, arguments: given, outcome };
       return result;
     };
     return recordCall({ server: "", tool: tool.name, arguments: args }, context, notes, async (recorded) => {

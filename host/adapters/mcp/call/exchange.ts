@@ -1,12 +1,10 @@
-import { maskShapes } from "../../../base/credential-shapes.ts";
 import { messageOf } from "../../../base/errors.ts";
 import { isObject, type JsonObject, stringifyJson } from "../../../base/json.ts";
 import { maskValue } from "../../../base/secrets.ts";
 import type { CallContext, NeedsInput } from "../../../core/tool.ts";
 import { CancelledError, LostError, NotRunError, type RequestOptions, RpcError } from "../connect/connection.ts";
 import type { LiveServer } from "../live-server.ts";
-import type { ServerContext } from "../server-context.ts";
-import { aboutServer } from "../server-context.ts";
+import { aboutServer, relayMask, type ServerContext } from "../server-context.ts";
 import { sendWithInputRounds } from "./input-rounds.ts";
 import { toQuestion } from "./questions.ts";
 import { startCallTimeout } from "./timeout.ts";
@@ -36,7 +34,7 @@ export async function exchange(
 ): Promise<{ result: JsonObject } | NeedsInput> {
   const timeout = startCallTimeout(serverContext.server.callTimeout, context.signal);
   const { session, log } = context;
-  const mask = (text: string) => maskShapes(serverContext.deps.mask(text));
+  const mask = relayMask(serverContext);
   const stopLogs = logRouter.follow({ session, log: log && ((message) => log(maskValue(message, mask))) });
   const options: RequestOptions = {
     signal: timeout.signal,

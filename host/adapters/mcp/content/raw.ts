@@ -1,17 +1,16 @@
 import { isUtf8 } from "node:buffer";
-import { maskShapes } from "../../../base/credential-shapes.ts";
 import { isObject, type JsonObject } from "../../../base/json.ts";
 import { type Mask, maskValue } from "../../../base/secrets.ts";
 import type { CallContext, ToolResult } from "../../../core/tool.ts";
-import type { ServerContext } from "../server-context.ts";
+import { relayMask, type ServerContext } from "../server-context.ts";
 
 /** The fields under which a result, a message or a block holds further blocks. */
 const NESTED = ["content", "contents", "messages", "resource"];
 
 /** A server's result for a caller that speaks MCP itself, if this is one. */
-export function rawOf(result: JsonObject, { deps }: ServerContext, context: CallContext): Pick<ToolResult, "raw"> {
+export function rawOf(result: JsonObject, serverContext: ServerContext, context: CallContext): Pick<ToolResult, "raw"> {
   const { resultType: _, ...own } = result;
-  return context.wantsRaw ? { raw: maskBlocks(own, (text) => maskShapes(deps.mask(text))) as JsonObject } : {};
+  return context.wantsRaw ? { raw: maskBlocks(own, relayMask(serverContext)) as JsonObject } : {};
 }
 
 function maskBlocks(node: unknown, mask: Mask): unknown {

@@ -3,7 +3,7 @@ import { count } from "../../../base/units.ts";
 import { textOf } from "../../../core/content.ts";
 import { emptyState } from "../../../core/state.ts";
 import { replayLog } from "../../../core/to-events.ts";
-import { userMessages } from "../../../core/user-messages.ts";
+import { isUserMessage, userMessages } from "../../../core/user-messages.ts";
 import type { Chat } from "../state.ts";
 import { notice, userMessage } from "./blocks.ts";
 
@@ -21,7 +21,7 @@ export async function replay(chat: Chat, id: string): Promise<void> {
   print(notice("done", `Resumed session ${id}.${left}`));
   for await (const { entry, events } of replayLog(streamEntries(store, id), state)) {
     if (entry.seq < from) continue;
-    if (entry.type === "input" && entry.source === "user") print(userMessage(textOf(entry.parts.slice(0, 1))));
+    if (isUserMessage(entry)) print(userMessage(textOf(entry.parts.slice(0, 1))));
     for (const event of events) transcript.tell(event);
   }
   transcript.close();

@@ -4,6 +4,7 @@ import { type Part, textOf } from "../../../core/content.ts";
 import { loadOriginals } from "../../../core/files.ts";
 import type { Store } from "../../../core/log.ts";
 import { replayLog } from "../../../core/to-events.ts";
+import { isUserMessage } from "../../../core/user-messages.ts";
 import { createTranslator } from "./updates.ts";
 
 /** A stored session, as the updates that an editor would have had of it. */
@@ -12,7 +13,7 @@ export async function* replay(store: Store, id: string, config: Config): AsyncGe
   const log = await store.view(id);
   try {
     for await (const { entry, events } of replayLog(log.entries())) {
-      if (entry.type === "input" && entry.source === "user") {
+      if (isUserMessage(entry)) {
         for (const part of await loadOriginals(entry.parts, log))
           yield { sessionUpdate: "user_message_chunk", content: blockOf(part) };
       }

@@ -3,10 +3,11 @@ import type { Context } from "hono";
 import { UsageError } from "../../../base/errors.ts";
 import type { RunResult } from "../../../core/events.ts";
 import { resultOf } from "../../../core/to-events.ts";
+import { statusesOf } from "../../../runtime/run-result.ts";
 import { HttpError, sendJson, stopping } from "./errors.ts";
 import { cursorAt, formatCursor, parseCursor } from "./events/cursor.ts";
 import type { Feed } from "./events/feed.ts";
-import { type Message, type Reader, readerAt, readMessages, statusesOf } from "./events/read-events.ts";
+import { type Message, type Reader, readerAt, readMessages } from "./events/read-events.ts";
 import { sendEvents } from "./events/send-events.ts";
 import { MAX_KEY } from "./limits.ts";
 import { check, readBody } from "./read-body.ts";
@@ -49,7 +50,7 @@ export function mountSessions(app: App, service: HttpService): void {
     const { state } = feed;
     const stop = { type: "stop", reason: "waiting", seq: state.seq, at: feed.held.at } as const;
     const pending = pendingIn(feed).map(({ askedAt: _, ...call }) => call);
-    return { ...resultOf({ ...state, run: { ...state.run, stop } }, statusesOf(host)), pending };
+    return { ...resultOf({ ...state, run: { ...state.run, stop } }, statusesOf(host.servers)), pending };
   }
 
   async function describeWhole(feed: Feed): Promise<SessionDetail> {

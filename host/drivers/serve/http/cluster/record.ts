@@ -10,6 +10,7 @@ import type { Ending, NewEntry } from "../../../../core/entries.ts";
 import type { Journal } from "../../../../core/journal.ts";
 import { SessionError, type Store } from "../../../../core/log.ts";
 import { openCalls, type State } from "../../../../core/state.ts";
+import { MAY_HAVE_RUN, NOT_STARTED } from "../../../../gate/unfinished-calls.ts";
 import { answerEntries, hasLateAnswer } from "../../../../runtime/late-answer.ts";
 import { openingOf } from "../../../../runtime/opening.ts";
 import { mergeFlags } from "../../../../runtime/run-settings.ts";
@@ -45,8 +46,8 @@ export async function endRun({ state, record }: Journal, ending: Ending): Promis
   const results = (isCalledOff ? openCalls(state) : []).map(({ block, state: call }): NewEntry => {
     const mayHaveRun = call.started !== undefined || call.question?.resume !== undefined;
     const text = mayHaveRun
-      ? "The user interrupted this call. It may or may not have taken effect: check before you try it again."
-      : "This call was not started, and had no effect: the user interrupted the run.";
+      ? `The user interrupted this call. ${MAY_HAVE_RUN}`
+      : `${NOT_STARTED}: the user interrupted the run.`;
     const question = call.question?.question;
     const args = (call.decision ?? (question?.kind === "approval" ? question : undefined))?.arguments ?? {};
     const status = mayHaveRun ? "interrupted" : "not_started";

@@ -1,9 +1,9 @@
 import type { Signals } from "../../../../adapters/store/postgres/signals.ts";
 import { repeat } from "../../../../base/repeat.ts";
 import type { Event } from "../../../../core/events.ts";
-import { SessionError } from "../../../../core/log.ts";
 import type { Answer } from "../../../../core/question.ts";
 import type { State } from "../../../../core/state.ts";
+import { notWaiting } from "../../../../runtime/late-answer.ts";
 import type { Feed, HeldQuestion } from "../events/feed.ts";
 import { isUnfinished, type Words } from "../events/transcript.ts";
 
@@ -115,5 +115,5 @@ export async function readLive(signals: Signals, feed: Feed, isElsewhere: () => 
 async function sendAnswer(signals: Signals, feed: Feed, held: Pick<HeldQuestion, "at">, answer: Answer) {
   const isFirst = await signals.send(feed.id, answerTo(held), answer);
   if (feed.held?.at === held.at) feed.held = undefined;
-  if (!isFirst) throw new SessionError("not_waiting", `Session ${feed.id} is not waiting for an answer.`);
+  if (!isFirst) throw notWaiting(feed.id);
 }

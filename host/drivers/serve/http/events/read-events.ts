@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../../../base/json.ts";
 import type { RunResult } from "../../../../core/events.ts";
 import type { Host } from "../../../../runtime/api.ts";
+import { statusesOf, withOutput } from "../../../../runtime/run-result.ts";
 import { typedOutput } from "../../../../runtime/typed-output.ts";
 import type { ServiceEvent } from "../wire.ts";
 import { addToSum, type Cursor, formatCursor, lastWords } from "./cursor.ts";
@@ -63,19 +64,10 @@ function restOfReply(cursor: Cursor, words: NonNullable<Step["words"]>): Service
   return next && takeWords(cursor, next);
 }
 
-export function statusesOf({ servers }: Host): RunResult["servers"] {
-  return Object.fromEntries(servers.map((server) => [server.name, server.status().status]));
-}
-
 /** Adds to a logged result what `--json` has besides. */
-async function completeResult(result: RunResult, schema: JsonObject | undefined, host: Host): Promise<RunResult> {
-  const isAnswered = result.stop === "completed" || result.stop === "denied";
-  const parsed = schema && isAnswered ? await (await typedOutput(schema)).read(result.text) : undefined;
-  return {
-    ...result,
-    servers: statusesOf(host),
-    ...(parsed && parsed.fault === undefined && { output: parsed.value }),
-  };
+function completeResult(result: RunResult, schema: JsonObject | undefined, host: Host): Promise<RunResult> {
+  const read = schema && (async (text: string) => (await typedOutput(schema)).read(text));
+  return withOutput({ ...result, servers: statusesOf(host.servers) }, read);
 }
 
 /** A reader's messages, until `isOver` says so of a moment at which it has had them all, or the signal aborts. */

@@ -3,7 +3,8 @@ import { type Mask, maskValue } from "../../../../base/secrets.ts";
 import { textOf } from "../../../../core/content.ts";
 import type { Entry, EntryOf } from "../../../../core/entries.ts";
 import { emptyState, type State } from "../../../../core/state.ts";
-import { applyWithEvents, resultOf } from "../../../../core/to-events.ts";
+import { applyWithEvents, resultOf, wordsOfReply } from "../../../../core/to-events.ts";
+import { isUserMessage } from "../../../../core/user-messages.ts";
 import { hasLateAnswer } from "../../../../runtime/late-answer.ts";
 import type { ServiceEvent } from "../wire.ts";
 
@@ -60,7 +61,7 @@ export function addEntry(transcript: Transcript, entry: Entry, mask: Mask): void
   }
   if (entry.type === "stop" && !entry.handedOver) transcript.settled = state.seq;
   const { request } = transcript;
-  const isPrompt = entry.type === "input" && entry.source === "user";
+  const isPrompt = isUserMessage(entry);
   const isQueued = entry.type === "run" && entry.caller?.queued === true;
   if (!request || !(isPrompt || isQueued || (entry.type === "stop" && entry.reason === "hook_stopped"))) return;
   request.isTaken = true;
@@ -76,15 +77,12 @@ export function isUnfinished({ request, state }: Transcript): boolean {
 
 function wordsOf(entry: Entry): Words[] | undefined {
   if (entry.type === "retry" || entry.type === "run" || entry.type === "stop") return [];
-  if (entry.type !== "reply") return undefined;
-  return entry.blocks.flatMap((block) =>
-    block.type !== "call" && block.text ? { type: block.type, text: block.text } : [],
-  );
+  return entry.type === "reply" ? wordsOfReply(entry) : undefined;
 }
 
 function conversationEvents(entry: Entry, state: State, mask: Mask): ServiceEvent[] {
   const { at } = entry;
-  if (entry.type === "input" && entry.source === "user") {
+  if (isUserMessage(entry)) {
     return [{ type: "prompt", text: mask(textOf(entry.parts)), user: state.run.flags.user, at }];
   }
   if (entry.type === "answer") {

@@ -1,5 +1,4 @@
-import { SessionError } from "../../../../core/log.ts";
-import { checkAnswer, matchAnswer, storeAnswer } from "../../../../runtime/late-answer.ts";
+import { checkAnswer, matchAnswer, notWaiting, storeAnswer } from "../../../../runtime/late-answer.ts";
 import { cursorAt } from "../events/cursor.ts";
 import type { Feed } from "../events/feed.ts";
 import { type Reader, readerAt } from "../events/read-events.ts";
@@ -19,7 +18,7 @@ export function createAnswer({ host, sessions }: ServiceParts, starter: Starter)
     const reader = readerAt(feed, cursorAt(state.seq));
     if (held) {
       await checkAnswer([held.question], answer);
-      if (feed.held !== held) throw new SessionError("not_waiting", `Session ${feed.id} is not waiting for an answer.`);
+      if (feed.held !== held) throw notWaiting(feed.id);
       const { calls: _, ...given } = answer;
       await held.settle(given);
       return reader;

@@ -1,6 +1,7 @@
 import { UsageError } from "../../../../base/errors.ts";
 import { SessionError } from "../../../../core/log.ts";
 import type { LateAnswer } from "../../../../runtime/api.ts";
+import { notWaiting } from "../../../../runtime/late-answer.ts";
 import type { Feed } from "../events/feed.ts";
 import { pendingIn } from "../summary.ts";
 import type { AnswerRequest } from "../wire.ts";
@@ -10,7 +11,7 @@ export function readAnswer(feed: Feed, user: string, request: AnswerRequest): La
   const { accept, reason, content, scope, askedAt = Infinity } = request;
   if (!accept && (content || scope)) throw new UsageError('A refusal takes no "content" or "scope". Leave them out.');
   const pending = pendingIn(feed);
-  if (pending.length === 0) throw new SessionError("not_waiting", `Session ${feed.id} is not waiting for an answer.`);
+  if (pending.length === 0) throw notWaiting(feed.id);
   const { calls = pending.map(({ call }) => call) } = request;
   const unseen = calls.find((call) => !pending.some((each) => each.call === call && each.askedAt <= askedAt));
   if (unseen) {

@@ -17,7 +17,7 @@ import { mountMcp } from "../mcp/http/mount.ts";
 import { createApp } from "./app.ts";
 import { createFeeds } from "./events/feeds.ts";
 import { DEFAULT_LIMITS, type ServiceLimits } from "./limits.ts";
-import { localPeers } from "./peers.ts";
+import { localPeers } from "./local-peers.ts";
 import { createRuns } from "./runs/index.ts";
 import type { HttpService } from "./service.ts";
 import { createServedSessions } from "./sessions.ts";

@@ -10,7 +10,7 @@ import type { Feeds } from "./events/feeds.ts";
 import { foldTranscript, isUnfinished } from "./events/transcript.ts";
 import { DEFAULT_PAGE } from "./limits.ts";
 import type { Peers } from "./peers.ts";
-import { type Standing, summarise } from "./summary.ts";
+import { type FeedState, summarise } from "./summary.ts";
 import type { ListQuery, Pending, SessionList, Summary } from "./wire.ts";
 
 /** The sessions that the service shows. For any other, it throws as if there were none. */
@@ -25,7 +25,7 @@ export interface ServedSessions {
 }
 
 /** What is remembered of a log, so that it is read again only once it has changed. */
-interface Digest {
+interface Overview {
   summary: Summary;
   isUnfinished: boolean;
 }
@@ -36,12 +36,12 @@ export function createServedSessions(
   peers: Peers,
   warn: (message: string) => void,
 ): ServedSessions {
-  const digests = new Map<string, { stamp: string; digest: Promise<Digest | undefined> }>();
+  const overviews = new Map<string, { stamp: string; overview: Promise<Overview | undefined> }>();
   const isOwn = ({ workspace, configFile, parent }: Pick<SessionSummary, "workspace" | "configFile" | "parent">) =>
     workspace === host.config.workspace && configFile === host.config.file && !parent;
-  const isServed = ({ state, isShared }: Standing) => state.session !== undefined && isOwn(state.session) && isShared;
-  const summaryOf = (feed: Standing) => summarise(feed, feeds.running(feed.id) !== undefined);
-  const digestOf = (feed: Standing): Digest | undefined =>
+  const isServed = ({ state, isShared }: FeedState) => state.session !== undefined && isOwn(state.session) && isShared;
+  const summaryOf = (feed: FeedState) => summarise(feed, feeds.running(feed.id) !== undefined);
+  const overviewOf = (feed: FeedState): Overview | undefined =>
     isServed(feed)
       ? { summary: summaryOf(feed), isUnfinished: isUnfinished(feed) || hasLateAnswer(feed.state) }
       : undefined;
@@ -55,35 +55,35 @@ export function createServedSessions(
     });
   }
 
-  async function readDigest(id: string): Promise<Digest | undefined> {
+  async function readOverview(id: string): Promise<Overview | undefined> {
     const transcript = await foldTranscript(streamEntries(await host.store(), id), host.mask);
     const held = isUnfinished(transcript) ? await peers.readHeld?.(id, transcript.state) : undefined;
-    return digestOf({ id, ...transcript, held });
+    return overviewOf({ id, ...transcript, held });
   }
 
-  async function lookUp({ id, updatedAt, stop }: SessionSummary): Promise<Digest | undefined> {
+  async function lookUp({ id, updatedAt, stop }: SessionSummary): Promise<Overview | undefined> {
     const running = feeds.running(id);
-    if (running) return digestOf(running);
+    if (running) return overviewOf(running);
     const stamp = `${updatedAt} ${stop}`;
-    const known = digests.get(id);
-    if (known?.stamp === stamp) return known.digest;
-    const digest = readDigest(id).catch((error: unknown) => {
+    const known = overviews.get(id);
+    if (known?.stamp === stamp) return known.overview;
+    const overview = readOverview(id).catch((error: unknown) => {
       if (error instanceof UsageError) return void warn(`Session ${id} is not listed. ${messageOf(error)}`);
-      digests.delete(id);
+      overviews.delete(id);
       throw error;
     });
-    digests.set(id, { stamp, digest });
-    return digest;
+    overviews.set(id, { stamp, overview });
+    return overview;
   }
 
   /** Newest first, by when they began: that never changes, so paging neither skips nor repeats one. */
-  async function* scan(mayFit: (stored: SessionSummary) => boolean): AsyncGenerator<Digest> {
+  async function* scan(mayFit: (stored: SessionSummary) => boolean): AsyncGenerator<Overview> {
     const own = (await (await host.store()).list()).filter(isOwn);
     const ids = new Set(own.map(({ id }) => id));
-    for (const id of digests.keys()) if (!ids.has(id)) digests.delete(id);
+    for (const id of overviews.keys()) if (!ids.has(id)) overviews.delete(id);
     for (const stored of own.filter(mayFit).sort((a, b) => (placeOf(a) < placeOf(b) ? 1 : -1))) {
-      const digest = await lookUp(stored);
-      if (digest) yield digest;
+      const overview = await lookUp(stored);
+      if (overview) yield overview;
     }
   }
 
@@ -112,8 +112,8 @@ export function createServedSessions(
     },
     async findUnfinished() {
       const ids = [];
-      for await (const digest of scan((stored) => mayGoOn(stored) && !feeds.running(stored.id))) {
-        if (digest.isUnfinished) ids.push(digest.summary.id);
+      for await (const overview of scan((stored) => mayGoOn(stored) && !feeds.running(stored.id))) {
+        if (overview.isUnfinished) ids.push(overview.summary.id);
       }
       return ids;
     },

@@ -5,10 +5,10 @@ import { isUnfinished, type Transcript } from "./events/transcript.ts";
 import type { Pending, Summary } from "./wire.ts";
 
 /** As much of a feed as tells where its session stands. */
-export type Standing = Transcript & { id: string; held?: Omit<HeldQuestion, "settle"> };
+export type FeedState = Transcript & { id: string; held?: Omit<HeldQuestion, "settle"> };
 
 /** A session's summary, with no previews yet. `isRunning` says that this process runs it. */
-export function summarise(feed: Standing, isRunning: boolean): Summary {
+export function summarise(feed: FeedState, isRunning: boolean): Summary {
   const { session, at, replies, spend } = feed.state;
   const status = statusOf(feed, isRunning);
   const pending = status === "waiting" ? pendingIn(feed) : [];
@@ -16,14 +16,14 @@ export function summarise(feed: Standing, isRunning: boolean): Summary {
   return { id: feed.id, title, user, createdAt, updatedAt: at, status, turns: replies, cost: spend.cost, pending };
 }
 
-function statusOf(feed: Standing, isRunning: boolean): Summary["status"] {
+function statusOf(feed: FeedState, isRunning: boolean): Summary["status"] {
   if (feed.held) return "waiting";
   if (isUnfinished(feed)) return "running";
   const isLost = feed.request?.isTaken === false && !isRunning;
   return feed.state.run.stop?.reason ?? (isLost ? "interrupted" : "running");
 }
 
-export function pendingIn({ state, held }: Standing): Pending[] {
+export function pendingIn({ state, held }: FeedState): Pending[] {
   return (held ? [held] : openQuestions(state)).map(({ call, question, at }) => ({
     ...waitingCall(state, call, question),
     askedAt: at,

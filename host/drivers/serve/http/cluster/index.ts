@@ -11,7 +11,7 @@ import { firstTimes } from "../../../../core/once.ts";
 import type { Peers } from "../peers.ts";
 import type { DispatchOptions } from "./dispatch.ts";
 import { callOffStored } from "./record.ts";
-import { createRelay, POLL_MS, readHeld, readLive } from "./relay.ts";
+import { createRunSharing, POLL_MS, readHeld, readLive } from "./share-runs.ts";
 
 const ORPHANS_MS = 1000;
 
@@ -69,7 +69,7 @@ export async function openCluster(config: Config, options: ClusterOptions): Prom
       await sleep(POLL_MS);
     },
     dropQueued: (session, user) => callOffStored(store, session, user),
-    share: createRelay(signals, closing, onError),
+    share: createRunSharing(signals, closing, onError),
     readHeld: (session, state) => readHeld(signals, session, state),
     readLive: (feed, isElsewhere) => readLive(signals, feed, isElsewhere),
     workers: dispatcher,

@@ -9,9 +9,9 @@ import type { ServiceTicket } from "../../../batch/temporal/workflow.ts";
 import { createFeed } from "../events/feed.ts";
 import { isUnfinished } from "../events/transcript.ts";
 import { DEFAULT_LIMITS } from "../limits.ts";
-import { holdQuestion } from "../runs/launcher.ts";
+import { holdQuestion } from "../runs/hold-question.ts";
 import { narrowFlags } from "../runs/narrow-flags.ts";
-import { createRelay } from "./relay.ts";
+import { createRunSharing } from "./share-runs.ts";
 
 /** What a service leaves in the database for a worker, besides the log. */
 export interface ServiceRequest {
@@ -24,7 +24,7 @@ export interface ServiceRequest {
 /** Gives the function with which a worker does a run of a service. That says whether the run has ended. */
 export function createServiceWork(database: Database, closing: AbortSignal, onError: (error: unknown) => void) {
   const tasks = tasksIn<ServiceRequest>(database);
-  const share = createRelay(signalsIn(database), closing, onError);
+  const share = createRunSharing(signalsIn(database), closing, onError);
 
   return async (host: Host, { session, after }: ServiceTicket, signal: AbortSignal): Promise<boolean> => {
     const feed = createFeed(session, host);

@@ -7,10 +7,10 @@ import type { ServiceParts } from "./parts.ts";
 import { readAnswer } from "./read-answer.ts";
 import { type OnTaken, type Starter, waitDuring } from "./starter.ts";
 
-export type Answer = (user: string, session: string, request: AnswerRequest, onTaken: OnTaken) => Promise<void>;
+export type AnswerSession = (user: string, session: string, request: AnswerRequest, onTaken: OnTaken) => Promise<void>;
 
-export function createAnswer({ host, sessions }: ServiceParts, starter: Starter): Answer {
-  const { patiently, withSession, orderFor, isOursToRun, checkRoom, start } = starter;
+export function createAnswer({ host, sessions }: ServiceParts, starter: Starter): AnswerSession {
+  const { retryInUse, withSession, orderFor, isOursToRun, checkRoom, start } = starter;
 
   async function takeAnswer(feed: Feed, user: string, request: AnswerRequest): Promise<Reader> {
     const { state, held } = feed;
@@ -49,6 +49,6 @@ export function createAnswer({ host, sessions }: ServiceParts, starter: Starter)
       if (run) await waitDuring(run, feed, () => feed.held !== undefined);
       return { ...request, calls, askedAt };
     });
-    await patiently(() => withSession(id, false, async (feed) => onTaken(feed, await takeAnswer(feed, user, seen))));
+    await retryInUse(() => withSession(id, false, async (feed) => onTaken(feed, await takeAnswer(feed, user, seen))));
   };
 }

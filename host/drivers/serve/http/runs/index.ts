@@ -1,4 +1,4 @@
-import { type Answer, createAnswer } from "./answer.ts";
+import { type AnswerSession, createAnswer } from "./answer.ts";
 import { type Cancel, createCancel } from "./cancel.ts";
 import { type CarryOn, createCarryOn } from "./carry-on.ts";
 import type { ServiceParts } from "./parts.ts";
@@ -7,7 +7,7 @@ import { createStarter } from "./starter.ts";
 
 /** What callers can do to sessions. Each resolves once the log holds the request, and no restart can lose it. */
 export interface Runs extends Prompts {
-  answer: Answer;
+  answer: AnswerSession;
   cancel: Cancel;
   carryOn: CarryOn;
 }

@@ -25,7 +25,7 @@ export interface Prompts {
 
 export function createPrompts(parts: ServiceParts, starter: Starter, cancel: Cancel): Prompts {
   const { host, feeds, peers } = parts;
-  const { launch, patiently, withSession, orderFor, checkRoom, start } = starter;
+  const { launch, retryInUse, withSession, orderFor, checkRoom, start } = starter;
   const inTurn = createQueues();
 
   async function takePrompt(feed: Feed, caller: Caller & { user: string }, request: RunRequest): Promise<Reader> {
@@ -61,10 +61,10 @@ export function createPrompts(parts: ServiceParts, starter: Starter, cancel: Can
           onTaken(feed, await takePrompt(feed, caller, request)),
         );
       }
-      await inTurn(fresh, () => patiently(take));
+      await inTurn(fresh, () => retryInUse(take));
     },
     admit: (user, session, prompt, live) =>
-      patiently(() =>
+      retryInUse(() =>
         withSession(session ?? newSessionId(), !session, async (feed) => {
           if (peers.workers) {
             const reader = await takePrompt(feed, { user }, { prompt });

@@ -20,7 +20,7 @@ export type OnTaken = (feed: Feed, reader: Reader) => void;
 export interface Starter {
   launch: Launcher["launch"];
   /** Tries again while another server holds the session for a moment. */
-  patiently<Value>(work: () => Promise<Value>): Promise<Value>;
+  retryInUse<Value>(work: () => Promise<Value>): Promise<Value>;
   /** Does one request at a time on a session. A run that has logged its stop is given the moment that it needs to end. */
   withSession<Value>(id: string, mayBeNew: boolean, work: (feed: Feed) => Promise<Value>): Promise<Value>;
   orderFor(feed: Feed, caller: Caller, request?: Partial<RunRequest>): RunOrder;
@@ -39,7 +39,7 @@ export function createStarter(parts: ServiceParts): Starter {
 
   return {
     launch: launcher.launch,
-    patiently: peers.share ? retryWhileInUse : (work) => work(),
+    retryInUse: peers.share ? retryWhileInUse : (work) => work(),
     withSession(id, mayBeNew, work) {
       return inTurn(id, async () => {
         if (closing.aborted) throw stopping();

@@ -33,7 +33,7 @@ export interface SharedRun {
 const answerTo = ({ at }: Pick<HeldQuestion, "at">) => `answer ${at}`;
 
 /** Gives the function that lets other processes follow a run, answer its held question, and cancel it. */
-export function createRelay(signals: Signals, closing: AbortSignal, onError: (error: unknown) => void) {
+export function createRunSharing(signals: Signals, closing: AbortSignal, onError: (error: unknown) => void) {
   const runs = new Map<string, { control: RunControl; live: Live; isChanged: boolean }>();
 
   async function exchange(): Promise<void> {

@@ -174,3 +174,40 @@ test("a pattern that starts with ! makes an exception in its list", async () => 
   };
   expect(await sorted("write", "path", table)).toEqual(table);
 });
+
+test.each(["vault", "./vault", "vault/*", "va*", "**/keys", "/vault", "/vault/**"])(
+  "a deny or an ask of %s holds for all that is in the folder, as in a .gitignore",
+  async (path) => {
+    for (const list of ["deny", "ask"]) {
+      const { sorted } = await rulesFor({ [list]: [{ read: { path } }], default: "allow" }, { files, links });
+      const table = {
+        [list]: ["vault/keys/id", "vault/keys/new/.deep", "notes/out/id"],
+        allow: ["notes/a.md", "plain.txt", "app/my-vault/id", "."],
+      };
+      expect(await sorted("read", "path", table)).toEqual(table);
+    }
+  },
+);
+
+test("a deny of the workspace or of a folder above it is for that folder alone", async () => {
+  const { sorted } = await rulesFor(
+    { deny: [{ list: { path: [".", "..", "/*"] } }], default: "allow" },
+    { files },
+  );
+  const table = { deny: [".", ".."], allow: ["notes", "notes/a.md"] };
+  expect(await sorted("list", "path", table)).toEqual(table);
+});
+
+test("an allow of a folder's name covers nothing in it, and an exception takes out all of it", async () => {
+  const allow = [{ list: { path: ["notes", "/notes/**"] } }, { write: { path: ["**", "!vault"] } }];
+  const { verdict } = await rulesFor({ allow }, { files });
+  expect(await verdict("list", { path: "notes/a.md" })).toBe("deny");
+  expect(await verdict("write", { path: "vault/keys/id" })).toBe("deny");
+  expect(await verdict("write", { path: "notes/a.md" })).toBe("allow");
+});
+
+test("an exception keeps a deny to the folder itself", async () => {
+  const server = { deny: [{ delete: { path: ["app", "!app/**/*"] } }], default: "allow" };
+  const table = { deny: ["app"], allow: ["app/main.ts", "app/config/.env"] };
+  expect(await (await rulesFor(server, { files })).sorted("delete", "path", table)).toEqual(table);
+});

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join, parse, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../../../base/errors.ts";
@@ -37,23 +37,38 @@ export function readPath(spelling: string, place: PathBase, whole: boolean): Rea
     hitBy: (pattern) =>
       anyOf(
         origins
-          .flatMap((workspace) => areasOf(String(pattern), { ...place, workspace }))
+          .flatMap((workspace) => areasMeantBy(String(pattern), { ...place, workspace }))
           .flatMap((area) => reach.map((path) => hits(area, path, place, whole))),
       ),
     exact: targets.map((path) => exactPattern(path, place)),
   };
 }
 
+/** In a .gitignore, "/secrets" starts at the project's top. So it may here, if the machine has no such folder. */
+function areasMeantBy(pattern: string, place: PathBase): Area[] {
+  const [top] = /^\/[\w.-]+/.exec(pattern) ?? [];
+  const mayBeRelative = top !== undefined && !place.remote && !existsSync(top);
+  return [pattern, ...(mayBeRelative ? [`.${pattern}`] : [])].flatMap((each) => areasOf(each, place));
+}
+
 function hits({ base, glob }: Area, path: string, place: PathBase, whole: boolean): Match {
   // "**/.env" is meant for any folder, also one outside the workspace.
   const anywhere = glob.startsWith("**/") && base === realWorkspace(place) && pathWithin(base, path) === undefined;
-  const inArea = matcher({ base: fold(anywhere ? parse(path).root : base), glob: fold(glob) });
+  const area = { base: fold(anywhere ? parse(path).root : base), glob: fold(glob) };
+  const inArea = matcher(area);
   const matches = (candidate: string) => inArea(fold(candidate));
-  if (matches(path)) return "yes";
+  if (matches(path) || isInMatchingFolder(area, fold(path), place)) return "yes";
   if (!whole) return "no";
   if (pathWithin(fold(path), fold(base)) !== undefined && (glob === "" || glob === "**")) return "yes";
   const overlaps = anywhere || pathWithin(base, path) !== undefined || pathWithin(path, base) !== undefined;
   return overlaps && !place.remote ? holds(path, matches) : "no";
+}
+
+/** A folder stands for all that it holds, unless that takes in the whole workspace, as "." or "/" would. */
+function isInMatchingFolder({ base, glob }: Area, path: string, place: PathBase): boolean {
+  if (glob.startsWith("!") || glob === "**") return false;
+  const inside = matcher({ base, glob: glob === "" ? "**" : `${glob}/**/*` });
+  return inside(path) && !inside(fold(realWorkspace(place)));
 }
 
 function holds(folder: string, matches: (path: string) => boolean): Match {

@@ -11,6 +11,12 @@ import { describeUnset, expandLayered, reportUnset, type Unset } from "./variabl
 
 const isTrue = (value: unknown) => String(value).toLowerCase() === "true";
 
+/** The error for a key that lists rules, when it stands outside any server. */
+export function misplacedRules(key: string): string | undefined {
+  if (!["allow", "ask", "deny"].includes(key)) return undefined;
+  return `Rules belong to a server. Move \`${key}\` under one, indented as far as its \`command\`, \`url\` or \`builtin\`.`;
+}
+
 /** An `allow:` with nothing after it is still an allow list, and allows nothing. */
 function fillEmpty(fields: JsonObject): JsonObject {
   return withoutEmpty(fields.allow === null ? { ...fields, allow: [] } : fields);
@@ -42,6 +48,8 @@ function asWritten({ command, args, url }: JsonObject): ServerConfig["written"] 
 export function readServer(name: string, scope: ReadContext): ServerConfig | undefined {
   const { problems, workspace } = scope;
   const { value: written } = scope.trace([]);
+  const misplaced = Array.isArray(written) && misplacedRules(name);
+  if (misplaced) return problems.error([], misplaced);
   const { value, unset } = expandLayered(isObject(written) ? fillEmpty(written) : written, [], scope);
   const fields = fieldsOf(value);
   const dispensable = isTrue(fields.optional) || isTrue(fields.disabled);

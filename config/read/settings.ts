@@ -10,6 +10,7 @@ import { type ConfigFields, configSchema, type ModelFields } from "../schema/con
 import type { AgentConfig, Config, HookEvent, ModelConfig } from "../types.ts";
 import { checkModel } from "./check-model.ts";
 import { folderAt, type ReadContext } from "./context.ts";
+import { misplacedRules } from "./server.ts";
 import { unknownKey, validate } from "./validate.ts";
 import { escapeVariables, expandLayered, reportUnset } from "./variables.ts";
 
@@ -22,7 +23,8 @@ type Fields = Omit<ConfigFields, "instructions"> & { instructions?: ConfigFields
 function readFields(settings: JsonObject, scope: ReadContext): Fields {
   const shape = { ...configSchema.shape, instructions: z.array(configSchema.shape.instructions) };
   const fields = mapValues(settings, (written, key) => {
-    if (!Object.hasOwn(shape, key)) return scope.problems.error([key], unknownKey(key, Object.keys(shape)));
+    if (!Object.hasOwn(shape, key))
+      return scope.problems.error([key], misplacedRules(key) ?? unknownKey(key, Object.keys(shape)));
     if (written === null) return undefined;
     const filled = isObject(written) ? withoutEmpty(written) : written;
     const { value, unset } = expandLayered(escapeCommands(filled, key), [key], scope);

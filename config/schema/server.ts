@@ -18,7 +18,8 @@ const patternsOfKind = z
   })
   .check(z.refine(hasOneKey, "State exactly one kind: path, command, url, sql or text."));
 
-const RULE_FORM = 'Write a rule as a tool, or as one tool with its conditions: write_file: { path: "notes/**" }';
+const RULE_FORM =
+  'Write a rule as a tool, or as one tool with its conditions: write_file: { path: "notes/**" }, or run: { command: "npm test" }';
 
 const conditions = z.record(z.string(), z.union([patterns, patternsOfKind]), RULE_FORM);
 export const rules = z.array(z.union([text, z.record(z.string(), conditions).check(z.refine(hasOneKey, RULE_FORM))]));

@@ -218,6 +218,11 @@ servers:
     );
   });
 
+  test.each(["", "  "])("rules that are indented by %j are told to go under a server", async (indent) => {
+    const text = `servers:\n  a:\n    builtin: shell\n${indent}deny: [run]\n`;
+    expect(await configFile(text).errors()).toEqual([expect.stringMatching(/^4:.*Rules belong to a server/)]);
+  });
+
   const bomb = Array.from({ length: 12 }, (_, n) => `k${n + 1}: &k${n + 1} [${Array(9).fill(`*k${n}`)}]`).join("\n");
 
   test.each([

@@ -107,3 +107,14 @@ test("the scheduled job writes its digest unasked, by hand and from its crontab 
 test("the server of the recipe starts, logs and answers", async () => {
   expect(await reader().follow(recipe("Write and debug a server"))).toContain("3 words");
 }, 60_000);
+
+test("a mistake in the recipe's server is shown with its cause", async () => {
+  const { follow, sh } = reader();
+  const [code] = recipe("Write and debug a server").split("Add it, and call it");
+  await follow(code.replace("z.string()", "z.strng()"));
+  expect(await sh("maitre add words -- node ./words.mjs && ! maitre check")).toContain("strng is not a function");
+}, 60_000);
+
+test("a check with no config says that it is of the default one", async () => {
+  expect(await reader({ "agents.yaml": "servers: {}" }).sh("maitre check")).toContain("No agent.yaml was found");
+}, 60_000);

@@ -1,10 +1,13 @@
+import { MissingKeyError } from "../../adapters/models/credentials.ts";
 import { childController } from "../../base/abort.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Chat, Job } from "./state.ts";
 import { notice } from "./view/blocks.ts";
 
+const AFTER_KEY = "\nIn this chat, type /reload after you edit .env, or /model NAME to use another model.";
+
 export function tellFailure({ host, print }: Chat, error: unknown): void {
-  print(notice("error", host.mask(messageOf(error))));
+  print(notice("error", host.mask(messageOf(error)) + (error instanceof MissingKeyError ? AFTER_KEY : "")));
 }
 
 /** Does the queue's jobs one at a time, until the chat closes. `wake` is for after a job is added. */

@@ -44,7 +44,7 @@ function adviceOn({ place }: RuleInput, policy: ToolPolicy): (string | false)[] 
       : folder && `A rule's path starts from the workspace, and a call's from ${folder}.`;
   return [
     kinds.includes("path") && onPaths,
-    kinds.includes("sql") && "Every statement must be allowed.",
+    kinds.includes("sql") && "Every statement must be allowed, and upper and lower case must match.",
     kinds.includes("command") &&
       "Every command of a line must be allowed, as must a redirection, a variable or another cwd.",
   ];

@@ -3,9 +3,9 @@ import type { Config, Rule } from "../../../config/types.ts";
 import { didYouMean } from "../../base/did-you-mean.ts";
 import { GET_PROMPT, promptTool } from "../../core/relay.ts";
 import { errorResult, type Tool } from "../../core/tool.ts";
-import { kindOf } from "./kinds/reading.ts";
+import { inferKind, kindOf } from "./kinds/reading.ts";
 import { propertiesOf } from "./rule-input.ts";
-import { type NameMatcher, namesTool } from "./tool-policy.ts";
+import { isUnconditional, type NameMatcher, namesTool } from "./tool-policy.ts";
 
 /** Warns of each hook whose `match` fits no tool, once every server has listed its tools. */
 export function hookWarnings(tools: Tool[], config: Config, matchesName: NameMatcher): string[] {
@@ -30,7 +30,8 @@ export function ruleWarnings(tools: Tool[], config: Config, matchesName: NameMat
       (rules[list] ?? []).flatMap((rule) => {
         const where = rule.at ? `${rule.at.file}:${rule.at.line}:${rule.at.column}: ` : "";
         const named = rule.tool.endsWith(GET_PROMPT) ? [...own, prompts] : own;
-        const faults = [...faultsIn(rule, named, matchesName), ...(list === "allow" ? specialSpacesIn(rule) : [])];
+        const faults = faultsIn(rule, named, matchesName);
+        if (list === "allow") faults.push(...specialSpacesIn(rule), ...beaten(rule, rules.deny, named, matchesName));
         return faults.map((fault) => `${where}the ${list} rule \`${formatRule(rule)}\` of server "${name}" ${fault}`);
       }),
     );
@@ -45,11 +46,32 @@ function specialSpacesIn({ conditions }: Rule): string[] {
     .map((pattern) => `has a special space in "${pattern}", at which a shell does not split words. Type it again.`);
 }
 
+/** Warns of `deny: ["*"]` with an `allow` that was meant as its exception. Another layer may overrule on purpose. */
+function beaten(rule: Rule, denials: Rule[], tools: Tool[], matchesName: NameMatcher): string[] {
+  const matched = tools.filter((tool) => namesTool(rule, tool, matchesName));
+  const total = denials
+    .filter((denial) => isUnconditional(denial) && denial.at?.file === rule.at?.file)
+    .find((denial) => matched.length > 0 && matched.every((tool) => namesTool(denial, tool, matchesName)));
+  if (!total) return [];
+  return [`has no effect, since \`deny: ${formatRule(total)}\` beats it. An allow list alone refuses all the rest.`];
+}
+
+/** Advice for a rule that names no tool, on a server whose rules are most often about a command. */
+function howToNameCommand(tools: Tool[]): string {
+  const [example] = tools.flatMap((tool) =>
+    Object.keys(propertiesOf(tool))
+      .filter((argument) => inferKind(argument) === "command")
+      .map((argument) => `${tool.origin?.name}: { ${argument}: "git push *" }`),
+  );
+  return example ? ` Write a rule on a command as \`${example}\`.` : "";
+}
+
 function faultsIn(rule: Rule, tools: Tool[], matchesName: NameMatcher): string[] {
   const matched = tools.filter((tool) => namesTool(rule, tool, matchesName));
   if (matched.length === 0) {
     const names = tools.flatMap((tool) => [tool.origin?.name ?? tool.name, tool.name]);
-    return [`matches none of its tools.${didYouMean(rule.tool, names) || " `maitre tools` lists them."}`];
+    const advice = didYouMean(rule.tool, names) || ` \`maitre tools\` lists them.${howToNameCommand(tools)}`;
+    return [`matches none of its tools.${advice}`];
   }
   if (rule.conditions.length === 0) return [];
   const known = [...new Set(matched.flatMap((tool) => Object.keys(propertiesOf(tool))))];

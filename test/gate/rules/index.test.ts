@@ -106,6 +106,21 @@ test("an allowed command that was pasted with a no-break space gets a warning", 
   ]);
 });
 
+test.each(["rm -rf *", "Bash(npm test:*)"])("%s, in place of a tool's name, is shown the form", async (rule) => {
+  const { rules } = await rulesFor({ deny: [rule] });
+  expect(rules.warnings([toolOf("run", { properties: { command: {} } })])).toEqual([
+    expect.stringContaining('as `run: { command: "git push *" }`'),
+  ]);
+});
+
+test("an allow that a deny always beats gets a warning, and one that it only narrows gets none", async () => {
+  const warnings = async (server) => (await rulesFor(server)).rules.warnings([reader, writer]);
+  expect(await warnings({ allow: ["read"], deny: ["*"] })).toEqual([expect.stringContaining("has no effect")]);
+  expect(await warnings({ allow: ["*"], deny: ["write", { read: { path: "a" } }] })).not.toContainEqual(
+    expect.stringContaining("has no effect"),
+  );
+});
+
 test("a hook that matches no tool gets a warning", async () => {
   const settings = { hooks: { beforeTool: ["s__*", "read|write"].map((match) => ({ match, run: "true" })) } };
   const { rules } = await rulesFor({}, { settings });

@@ -12,6 +12,9 @@ import { download, type HubFile, refusal, sizeOf } from "./download.ts";
 import type { Hub } from "./hub-settings.ts";
 import { formatBytes, requireDisk, requireMemory } from "./requirements.ts";
 
+const IF_DENIED =
+  "Check the model's name. For a private or gated one, set HF_TOKEN. If your network blocks it, set HF_ENDPOINT to a mirror, or name a file as local/./FILE.gguf.";
+
 export const hex = (length: number) => z.string().check(z.regex(new RegExp(`^[0-9a-f]{${length}}$`)));
 
 interface Wanted {
@@ -48,8 +51,7 @@ export async function askHub<Answer>(
       throw new Error(`${cause}\nThe first use needs the network. Check it, HTTPS_PROXY and HF_ENDPOINT.`);
     });
     const body = await response.text();
-    if (!response.ok)
-      throw refusal(response.status, hub, "Check the model's name. For a private or gated one, set HF_TOKEN.");
+    if (!response.ok) throw refusal(response.status, hub, IF_DENIED);
     return body;
   });
   const answer = schema.safeParse(parseJson(text));

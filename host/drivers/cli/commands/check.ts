@@ -7,7 +7,7 @@ import { count } from "../../../base/units.ts";
 import type { Flags } from "../../../core/entries.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { openHost } from "../../../runtime/host.ts";
-import { openConfig } from "../open-config.ts";
+import { locate, openConfig } from "../open-config.ts";
 import { print, report, reportWarnings } from "../terminal.ts";
 import { serverDebug, verboseOption } from "../verbose.ts";
 import { SERVER_FAILED } from "../with-servers.ts";
@@ -31,6 +31,8 @@ async function check(options: {
   verbose?: number;
 }): Promise<void> {
   const config = await openConfig(options);
+  if (locate(options).origin === "package")
+    report("warning", "No agent.yaml was found here, so this checks maitre's default. `maitre init` writes one.");
   for (const file of config.layers) print(`${file}: valid`);
   if (config.layers.length > 1) printOrigins(config);
   const host = openHost(config, { debug: serverDebug(options.verbose) });

@@ -34,3 +34,15 @@ test("init writes the model that is picked", async () => {
   await t.waitFor("Next: see the tools");
   expect(parse(t.read("agent.yaml")).model).toBe("local");
 });
+
+test("a chat with no key says how to take one from .env, and that works", async () => {
+  const t = await keylessTerminal({ "agent.yaml": "servers: {}\n" });
+  t.send(`'${process.execPath}' '${CLI}' chat`);
+  await t.waitFor("None: I will set a key");
+  t.press("Escape");
+  await t.waitFor("type /reload after you edit .env");
+  t.write(".env", "ANTHROPIC_API_KEY=dummy-key\n");
+  t.send("/reload");
+  // The window's share is known only once the model has opened.
+  await t.waitFor(/Applied[\s\S]*context 0%/);
+});

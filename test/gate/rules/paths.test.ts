@@ -190,10 +190,7 @@ test.each(["vault", "./vault", "vault/*", "va*", "**/keys", "/vault", "/vault/**
 );
 
 test("a deny of the workspace or of a folder above it is for that folder alone", async () => {
-  const { sorted } = await rulesFor(
-    { deny: [{ list: { path: [".", "..", "/*"] } }], default: "allow" },
-    { files },
-  );
+  const { sorted } = await rulesFor({ deny: [{ list: { path: [".", "..", "/*"] } }], default: "allow" }, { files });
   const table = { deny: [".", ".."], allow: ["notes", "notes/a.md"] };
   expect(await sorted("list", "path", table)).toEqual(table);
 });

@@ -49,7 +49,7 @@ export function readServer(name: string, scope: ReadContext): ServerConfig | und
   const { problems, workspace } = scope;
   const { value: written } = scope.trace([]);
   const misplaced = Array.isArray(written) && misplacedRules(name);
-  if (misplaced) return problems.error([], misplaced);
+  if (misplaced) return void problems.error([], misplaced);
   const { value, unset } = expandLayered(isObject(written) ? fillEmpty(written) : written, [], scope);
   const fields = fieldsOf(value);
   const dispensable = isTrue(fields.optional) || isTrue(fields.disabled);

@@ -8,6 +8,7 @@ import type { Catalog } from "../core/tool.ts";
 import { createEventQueue, type EventQueue } from "../loop/event-queue.ts";
 import type { Run } from "../loop/run.ts";
 import type { HostRunOptions } from "./api.ts";
+import { checkUnchanged } from "./check-session.ts";
 import { createCallScope, openTools, openTracedJournal } from "./create-scope.ts";
 import { permissionsUpdate } from "./permissions-note.ts";
 import { chooseAgent, chooseLimits, chooseMode, chooseModel, mergeFlags, openModels } from "./run-settings.ts";
@@ -54,9 +55,7 @@ export async function withSession<Value>(
     if (!journal.state.session && !options.mayBeNew && !options.idempotent) {
       throw new SessionError("no_session", `There is no session ${session}.`);
     }
-    if ((options.expectedSeq ?? journal.state.seq) !== journal.state.seq) {
-      throw new SessionError("in_use", `Session ${session} has just been changed by someone else. Read it again.`);
-    }
+    checkUnchanged(session, journal.state, options.expectedSeq);
     const outputSchema = options.output ? toJsonSchema(options.output) : options.outputSchema;
     const flags = mergeFlags(options.retryFailed ? {} : journal.state.run.flags, { ...options, outputSchema });
     const output = flags.outputSchema && (await typedOutput(flags.outputSchema, options.output));

@@ -18,6 +18,7 @@ import { loop } from "../loop/loop.ts";
 import { takePrompt } from "../loop/prompt.ts";
 import type { Run } from "../loop/run.ts";
 import type { Prompt } from "./api.ts";
+import { checkIsConversation } from "./check-session.ts";
 import { createRun, type OpenSession, type SessionOptions, withSession } from "./create-run.ts";
 import { describeGit } from "./git-state.ts";
 import { hasLateAnswer, matchAnswer } from "./late-answer.ts";
@@ -63,12 +64,7 @@ async function beginRun(runtime: Runtime, run: Run, opened: OpenSession, given: 
   const { journal, flags, options } = opened;
   const { session, parent, caller } = options;
   const { state } = journal;
-  if (state.session?.direct) {
-    throw new SessionError(
-      "no_task",
-      `Session ${session} holds only another program's tool calls, so it cannot be carried on.`,
-    );
-  }
+  checkIsConversation(session, state);
   const prompt = options.idempotent && hasPrompt(state) ? undefined : partsOf(given);
   if (!prompt && !hasPrompt(state)) throw new SessionError("no_task", "There is no task yet.");
   const answer = options.answer ?? answerFor(parent, openQuestions(state));

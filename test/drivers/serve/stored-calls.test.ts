@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { configFromObject } from "../../../config/load.ts";
-import { readEntries } from "../../../host/adapters/store/sessions.ts";
+import { readEntries, streamEntries } from "../../../host/adapters/store/sessions.ts";
+import { fold } from "../../../host/core/fold.ts";
 import { textResult } from "../../../host/core/tool.ts";
+import { entriesFor } from "../../../host/drivers/serve/http/cluster/record.ts";
 import { openHost } from "../../../host/runtime/host.ts";
 import { project } from "../../support/project.ts";
 import { connect } from "./clients.ts";
@@ -83,4 +85,14 @@ test("a call that cannot be logged does not run, and a later one carries the log
   expect((await calls.call("act", {}, {})).content).toMatchObject([{ text: "Run 2" }]);
   expect(new Set(entries.filter(({ type }) => type === "finished").map(({ call }) => call)).size).toBe(2);
   await host.close();
+});
+
+test("a service does not queue a prompt for its workers in a client's session", async () => {
+  const host = await hostWith(async () => textResult("Done."));
+  const calls = await host.directCalls({ user: "ann" });
+  await calls.call("act", {}, {});
+  await calls.close();
+  const state = await fold(streamEntries(await host.store(), calls.session));
+  const order = { prompt: "Go on", options: { session: calls.session, expectedSeq: state.seq } };
+  await expect(entriesFor(order, state, host.config)).rejects.toMatchObject({ code: "no_task" });
 });

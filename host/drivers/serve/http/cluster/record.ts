@@ -8,9 +8,10 @@ import { createMask } from "../../../../base/secrets.ts";
 import { textPart } from "../../../../core/content.ts";
 import type { Ending, NewEntry } from "../../../../core/entries.ts";
 import type { Journal } from "../../../../core/journal.ts";
-import { SessionError, type Store } from "../../../../core/log.ts";
+import type { Store } from "../../../../core/log.ts";
 import { openCalls, type State } from "../../../../core/state.ts";
 import { MAY_HAVE_RUN, NOT_STARTED } from "../../../../gate/unfinished-calls.ts";
+import { checkIsConversation, checkUnchanged } from "../../../../runtime/check-session.ts";
 import { answerEntries, hasLateAnswer } from "../../../../runtime/late-answer.ts";
 import { openingOf } from "../../../../runtime/opening.ts";
 import { mergeFlags } from "../../../../runtime/run-settings.ts";
@@ -19,9 +20,8 @@ import type { RunOrder } from "../peers.ts";
 /** The entries after which a worker needs only the log, and the prompt, which no log holds before the hooks have seen it. */
 export async function entriesFor({ prompt, options }: RunOrder, state: State, config: Config): Promise<NewEntry[]> {
   const { session, answer, caller, expectedSeq } = options;
-  if (state.seq !== expectedSeq) {
-    throw new SessionError("in_use", `Session ${session} has just been changed by someone else. Read it again.`);
-  }
+  checkUnchanged(session, state, expectedSeq);
+  checkIsConversation(session, state);
   const flags = mergeFlags(state.run.flags, options);
   if (answer) return [{ type: "run", flags, continues: true, caller }, ...(await answerEntries(state, answer))];
   const run: NewEntry = { type: "run", flags, caller: { ...caller, queued: true } };

@@ -66,7 +66,7 @@ test("approve without the workspace records who answered, and resume makes the c
   renameSync(dir, `${dir}-away`);
   const approved = await run(["approve", session, "--json"], { cwd: home, env: { ANTHROPIC_API_KEY: "" } });
   expect([approved.code, approved.json().type, exists(dir)]).toEqual([0, "answered", false]);
-  expect(log(session).at(-1).answer.user).toContain(`@${hostname()}`);
+  expect(log(session).at(-1).user).toContain(`@${hostname()}`);
   renameSync(`${dir}-away`, dir);
   expect([(await run(["resume", session])).stdout, read("a.txt")]).toEqual(["Written.\n", "A"]);
 });

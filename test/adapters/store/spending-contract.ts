@@ -4,7 +4,7 @@ import { addSpending, readCharges } from "../../../host/adapters/store/spending.
 import { collect } from "../../support/agent.ts";
 
 export const HOUR = 3_600_000;
-export const spend = (cost) => ({ usage: { input: 10, output: 1, cacheRead: 0, cacheWrite: 0 }, cost });
+const spend = (cost) => ({ usage: { input: 10, output: 1, cacheRead: 0, cacheWrite: 0 }, cost });
 export const runBy = (at, user?) => ({ at, type: "run", flags: { user } });
 export const reply = (at, model, cost) => ({
   at,

@@ -1,11 +1,9 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { JsonObject } from "../../../../../base/json.ts";
 import { QuestionCard, type Reply } from "../../page/browser/questions/question-card.tsx";
+import { useSettled } from "../../page/browser/questions/use-settled.ts";
 import { Exact } from "../../page/browser/text/exact.tsx";
 import type { AppQuestion } from "../wire.ts";
-
-/** An app chooses when a question appears, and could put it under a click that was meant for one of its own buttons. */
-const SETTLE_MS = 700;
 
 export interface OpenQuestion {
   question: AppQuestion;
@@ -13,12 +11,9 @@ export interface OpenQuestion {
 }
 
 export function AppQuestionCard({ question: { id, pending, rule }, answer }: OpenQuestion) {
-  const [isSettled, setSettled] = useState(false);
+  // An app chooses when a question appears, and could put it under a click that was meant for one of its own buttons.
+  const isSettled = useSettled(id);
   const [isKept, setKept] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(true), SETTLE_MS);
-    return () => clearTimeout(timer);
-  }, []);
   const send = async (reply: Reply) => answer(reply.accept && isKept ? { ...reply, scope: "session" } : reply);
   return (
     <QuestionCard id={id} pending={pending} isSettled={isSettled} answer={send}>

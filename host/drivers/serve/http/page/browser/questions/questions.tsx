@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { stringifyJson } from "../../../../../../base/json.ts";
 import type { Pending, Summary } from "../../../wire.ts";
 import { RequestError, sessionPath } from "../client/client.ts";
@@ -8,9 +8,7 @@ import { sessionLink } from "../route.ts";
 import { Exact } from "../text/exact.tsx";
 import { useKeptFocus } from "../use-kept-focus.ts";
 import { QuestionCard, type Reply } from "./question-card.tsx";
-
-/** After the questions change, no answer is taken for this long: the click was meant for what stood there before. */
-const SETTLE_MS = 700;
+import { useSettled } from "./use-settled.ts";
 
 const TAKEN = "Someone else has answered first, or the run was cancelled.";
 
@@ -98,13 +96,4 @@ function Origin({ session: { id, title, user }, pending }: Waiting) {
       <Time at={pending.askedAt} />
     </p>
   );
-}
-
-function useSettled(content: string): boolean {
-  const [settled, setSettled] = useState<string>();
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(content), SETTLE_MS);
-    return () => clearTimeout(timer);
-  }, [content]);
-  return settled === content;
 }

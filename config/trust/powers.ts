@@ -17,6 +17,9 @@ export interface Power {
   terms: unknown;
 }
 
+/** How the power of a `state` begins. */
+export const KEPT_IN = "sessions are kept in";
+
 /** Variables that redirect a model's key, or change what a program loads, with no mention in the config. */
 const STEERING =
   /_BASE_URL$|_PROXY$|^(ANTHROPIC|AZURE_OPENAI_ENDPOINT|OLLAMA|HF_|OTEL|MAITRE|XDG|NODE_(OPTIONS|EXTRA|TLS)|SSL_CERT|LD_|DYLD_|BASH_ENV|SHELL$|GIT_(SSH|CONFIG|EXEC)|NPM_CONFIG_|(UV|PIP)_.*INDEX|PYTHON(PATH|HOME)|PERL5|RUBYOPT)/i;
@@ -161,7 +164,7 @@ function layerPowers({ settings, servers }: Split, later: Split[]): Power[] {
       lines: [`user ${shown(user)} may call the service with ${String(value).startsWith("${") ? shown(value) : MASK}`],
       terms: { user, value },
     })),
-    ...listOf(settings.state).map((state) => power("sessions are kept in", state)),
+    ...listOf(settings.state).map((state) => power(KEPT_IN, state)),
   ];
 }
 

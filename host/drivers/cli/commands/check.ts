@@ -8,6 +8,7 @@ import type { Flags } from "../../../core/entries.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { openHost } from "../../../runtime/host.ts";
 import { locate, openConfig } from "../open-config.ts";
+import { addConfigFlag } from "../run/flags.ts";
 import { print, report, reportWarnings } from "../terminal.ts";
 import { serverDebug, verboseOption } from "../verbose.ts";
 import { SERVER_FAILED } from "../with-servers.ts";
@@ -16,8 +17,7 @@ const MODEL_FAILED = 1;
 const BAD_CONFIG = 2;
 
 export function define(command: Command): void {
-  command
-    .option("--config <file>", "the config file")
+  addConfigFlag(command)
     .option("--strict", "exit 2 on a warning about the file, its rules or its tools")
     .option("--model [name]", "also make one small real round with the model, or with this one")
     .addOption(verboseOption())
@@ -26,6 +26,7 @@ export function define(command: Command): void {
 
 async function check(options: {
   config?: string;
+  workspace?: string;
   strict?: boolean;
   model?: string | true;
   verbose?: number;

@@ -10,7 +10,8 @@ import { attempt, UsageError } from "../../../base/errors.ts";
 import { updateFile } from "../../../base/replace-file.ts";
 import { count } from "../../../base/units.ts";
 import { couldRun } from "../../../gate/rules/could-run.ts";
-import { openConfig } from "../open-config.ts";
+import { type ConfigChoice, openConfig } from "../open-config.ts";
+import { addConfigFlag } from "../run/flags.ts";
 import { print, report } from "../terminal.ts";
 import { chooseServers, SERVER_FAILED, withServers } from "../with-servers.ts";
 
@@ -18,10 +19,9 @@ import { chooseServers, SERVER_FAILED, withServers } from "../with-servers.ts";
 type ServerSnapshot = { server: ServerConfig; manifest?: ServerManifest }[];
 
 export function define(command: Command): void {
-  command
+  addConfigFlag(command)
     .option("--check", "write nothing; exit 3 if the servers differ from the lock file")
-    .option("--config <file>", "the config file")
-    .action(async (options: { check?: boolean; config?: string }) => {
+    .action(async (options: ConfigChoice & { check?: boolean }) => {
       const config = await openConfig(options);
       if (!config.lockFile) throw new UsageError("There is no config file to lock. Run: maitre init");
       for (const file of lockFilesOf(config)) await (options.check ? check : write)(config, file);

@@ -40,7 +40,12 @@ export async function localPlace(choice: ConfigChoice): Promise<string> {
   const { file, origin, workspace } = locate(choice);
   if (origin === "given") return (await loadConfig(file, { workspace, env: process.env })).state;
   const { isTrusted } = await import("../../../../config/trust/index.ts");
-  if (origin === "folder" && !isTrusted(dirname(file), process.env)) return usualState();
+  if (origin === "folder" && !isTrusted(dirname(file), process.env)) {
+    const { findPowers, KEPT_IN } = await import("../../../../config/trust/powers.ts");
+    const powers = await findPowers(file).catch(() => []);
+    if (powers.some(({ lines }) => lines[0]?.startsWith(KEPT_IN))) warnOfConsent(file);
+    return usualState();
+  }
   return stateOf(file, workspace).catch(() => {
     report("warning", `${file} has errors (see maitre check), so sessions are looked for in the usual place.`);
     return usualState();
@@ -54,8 +59,15 @@ async function stateOf(file: string, workspace: string): Promise<string> {
   if (!isPostgresUrl(state) || env.MAITRE_TRUST === "1" || originOf(file, env) !== "folder") return state;
   const { checkConsent } = await import("../../../../config/trust/index.ts");
   if ((await checkConsent(file, env, { named: true })).status === "given") return state;
-  report("warning", `The database of ${file} is not searched, since the file needs your consent (see maitre trust).`);
+  warnOfConsent(file);
   return usualState();
+}
+
+function warnOfConsent(file: string): void {
+  report(
+    "warning",
+    `The sessions of ${file} are not searched, since the file needs your consent. Run maitre trust, or name it with --config.`,
+  );
 }
 
 /** Every place where a session may be, the likeliest first. */

@@ -63,4 +63,11 @@ test.each([
     await agent.close();`,
   );
   expect((await exec(process.execPath, ["main.mjs"], { cwd: dir, env })).stdout).toBe("ok\nok\nok\n");
+
+  write("cluster.yaml", { state: "postgres://127.0.0.1:1/agents" });
+  for (const command of [["sessions"], ["serve", "http", "--port", "0"]]) {
+    await expect(
+      exec("node_modules/.bin/maitre", [...command, "--config", "cluster.yaml"], { cwd: dir, env }),
+    ).rejects.toMatchObject({ code: 2, stderr: expect.stringContaining("npm install pg") });
+  }
 });

@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { isPostgresUrl } from "../../../../config/paths.ts";
 import type { Config } from "../../../../config/types.ts";
+import { requirePostgres } from "../../../adapters/store/index.ts";
 import { childController, unlessAborted } from "../../../base/abort.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { formatHost } from "../../../base/hosts.ts";
@@ -49,8 +50,10 @@ export interface StartedService {
 export async function startService(config: Config, options: ServiceOptions): Promise<StartedService> {
   const { port, users, tools = false, limits, hostOptions, temporal, ...settings } = options;
   const { hostname } = settings;
+  const isClustered = isPostgresUrl(config.state);
+  if (isClustered) await requirePostgres();
   const closing = childController();
-  const cluster = isPostgresUrl(config.state)
+  const cluster = isClustered
     ? await (await import("./cluster/index.ts")).openCluster(config, { ...settings, temporal, closing: closing.signal })
     : undefined;
   const server = createServer();

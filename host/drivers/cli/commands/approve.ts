@@ -35,7 +35,7 @@ async function approve(given: string, options: Options): Promise<void> {
     const { state, first } = await readConversation(found);
     const answer = { ...said, calls: options.call === undefined ? seenQuestions(found.id, state) : [options.call] };
     if (!options.here && !isOwnSite({ state: found.place, workspace: first.workspace }, state)) {
-      return answerFromAfar(found, first.workspace, answer, options);
+      return answerFromAfar(found, state, answer, options);
     }
     const config = await configToGoOn(found, first, state, options);
     return { config, session: found.id, kept: state.run.flags, answer };
@@ -43,14 +43,20 @@ async function approve(given: string, options: Options): Promise<void> {
   if (run) await printRun(run.config, options, undefined, run);
 }
 
-async function answerFromAfar({ id, store }: Found, workspace: string, answer: LateAnswer, options: Options) {
+async function answerFromAfar({ id, store }: Found, state: State, answer: LateAnswer, options: Options) {
   if (Object.values(flagsOf(options)).some((value) => value !== undefined)) {
     throw new UsageError(
       `The workspace of session ${id} is not here, so the answer can only be recorded. Leave out the flags for the run.`,
     );
   }
   const calls = await storeAnswer(store, id, answer).catch((error: unknown) => {
-    if (error instanceof SessionError) error.message += adviceFor(error, id);
+    if (!(error instanceof SessionError)) throw error;
+    if (error.code === "in_use" && openQuestions(state).length === 0) {
+      throw new UsageError(
+        `Session ${id} is running, and waits for no answer. See it with: maitre sessions show ${id}`,
+      );
+    }
+    error.message += adviceFor(error, id);
     throw error;
   });
   if (options.json || (options.outputFormat ?? "text") !== "text") {
@@ -59,7 +65,7 @@ async function answerFromAfar({ id, store }: Found, workspace: string, answer: L
   if (options.quiet) return undefined;
   report(
     "info",
-    `The answer is recorded. Nothing ran here, as this is not known to be the machine that has ${workspace}.\n` +
+    `The answer is recorded. Nothing ran here, as this is not known to be the machine that has ${state.session?.workspace}.\n` +
       `The session's service or worker carries it on. Without one, run this there: maitre resume ${id}`,
   );
   return undefined;

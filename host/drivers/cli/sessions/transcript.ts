@@ -25,6 +25,8 @@ export function transcribe(entry: Entry): string | undefined {
       if (question.kind !== "approval") return `? ${question.message}`;
       return `? approve ${describeCall(question.tool, question.arguments)}`;
     }
+    case "answer":
+      return entry.user && `(${entry.answer.accept ? "yes" : "no"} from ${entry.user})`;
     case "decision": {
       const rule = entry.rule ? `, ${entry.rule}${entry.line ? ` (line ${entry.line})` : ""}` : "";
       const by = entry.by === "default" ? "with nobody to ask" : `by ${entry.by}`;
@@ -37,9 +39,9 @@ export function transcribe(entry: Entry): string | undefined {
     case "compaction":
       return describeCompaction(compactionEvent(entry));
     case "stop":
-      return `(${entry.reason})${entry.message ? ` ${entry.message}` : ""}`;
+      return `(${entry.reason}${entry.user ? ` by ${entry.user}` : ""})${entry.message ? ` ${entry.message}` : ""}`;
     default:
-      entry.type satisfies "run" | "settings" | "answer" | "grant" | "flow" | "started";
+      entry.type satisfies "run" | "settings" | "grant" | "flow" | "started";
       return undefined;
   }
 }

@@ -45,7 +45,12 @@ function operation(operationId: string, summary: string, content: object, parame
 
 /** An operation that starts a run, or carries one on. */
 function runOperation(operationId: string, summary: string, body: keyof typeof SCHEMAS, parameters: object[]) {
-  const accepted = { 202: { description: "The run is under way.", content: json("Accepted") } };
+  const accepted = {
+    202: {
+      description: "The run is under way, or goes on once the stopping service is back.",
+      content: json("Accepted"),
+    },
+  };
   const described = operation(
     operationId,
     summary,

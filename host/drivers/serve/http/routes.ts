@@ -21,8 +21,12 @@ export function mountSessions(app: App, service: HttpService): void {
 
   const holdFor = (c: Context<AppEnv>, feed: Feed) => finished(c.env.outgoing, feeds.hold(feed.id).release);
 
-  /** Hands a request to a session, and responds in the way that its headers ask for. */
-  async function respond(c: Context<AppEnv>, send: (onTaken: OnTaken) => Promise<void>): Promise<Response> {
+  /** Hands a request to a session, and responds in the way that its headers ask for. With a `key`, it is safe to repeat. */
+  async function respond(
+    c: Context<AppEnv>,
+    send: (onTaken: OnTaken) => Promise<void>,
+    key?: string,
+  ): Promise<Response> {
     const signal = /\brespond-async\b/i.test(c.req.header("Prefer") ?? "") ? undefined : openStream(c);
     const [feed, reader] = await new Promise<Parameters<OnTaken>>((resolve, reject) => {
       send((...taken) => {
@@ -35,17 +39,22 @@ export function mountSessions(app: App, service: HttpService): void {
       c.header("Preference-Applied", "respond-async");
       return sendJson(c, { session: feed.id }, 202);
     }
-    if (!/\btext\/event-stream\b/i.test(c.req.header("Accept") ?? ""))
-      return sendJson(c, await awaitResult(feed, reader, signal));
-    return sendEvents(c, untilResult(readMessages(feed, reader, { host, signal })), signal);
+    if (/\btext\/event-stream\b/i.test(c.req.header("Accept") ?? ""))
+      return sendEvents(c, untilResult(readMessages(feed, reader, { host, signal })), signal);
+    const result = await awaitResult(feed, reader, signal);
+    if (result) return sendJson(c, result);
+    // Clients repeat a request that gets 503. That would start a second run, or answer the next question unseen.
+    if (key === undefined) return sendJson(c, { session: feed.id }, 202);
+    throw stopping();
   }
 
-  async function awaitResult(feed: Feed, reader: Reader, signal: AbortSignal): Promise<RunResult> {
+  /** There is none if the service stops first. */
+  async function awaitResult(feed: Feed, reader: Reader, signal: AbortSignal): Promise<RunResult | undefined> {
     for await (const { event } of readMessages(feed, reader, { host, signal, isOver: () => feed.held !== undefined })) {
       if (event.type === "result") return event;
       if (event.type === "error") throw new HttpError(500, "run_failed", event.message);
     }
-    if (!feed.held) throw stopping();
+    if (!feed.held) return undefined;
     // The run is still under way, but to a caller it waits like any other.
     const { state } = feed;
     const stop = { type: "stop", reason: "waiting", seq: state.seq, at: feed.held.at } as const;
@@ -75,7 +84,7 @@ export function mountSessions(app: App, service: HttpService): void {
     if (key === "" || (key?.length ?? 0) > MAX_KEY)
       throw new UsageError(`Give an Idempotency-Key of 1 to ${MAX_KEY} characters.`);
     const request = await readBody(c, runRequest);
-    return respond(c, (onTaken) => runs.prompt(c.var.user, request, key, onTaken));
+    return respond(c, (onTaken) => runs.prompt(c.var.user, request, key, onTaken), key);
   });
   app.post("/v1/sessions/:id/answer", async (c) => {
     const request = await readBody(c, answerRequest);

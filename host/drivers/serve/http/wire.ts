@@ -114,6 +114,7 @@ export type ServiceEvent =
   | (Extract<Event, { type: "call" }> & { early: true })
   | { type: "prompt"; text: string; user?: string; at: number }
   | { type: "answer"; call: string; accept: boolean; reason?: string; content?: JsonObject; user?: string; at: number }
+  | { type: "cancel"; user: string; at: number }
   /** The reply that was streaming is lost. Drop the text and thinking since the last `usage`. */
   | { type: "discard" }
   /** The run failed in a way that it could not log, as on a full disk. */

@@ -259,10 +259,31 @@ describe("an answer", () => {
   });
 });
 
+describe("a caller who waits while the service stops", () => {
+  it("is not invited to repeat a run or an answer that was taken", async () => {
+    const stall = { text: "Half", break: "stall" };
+    const { alice, bob, api, close, run } = await testService([calls(write("a.txt")), stall, stall], { config: FILES });
+    const { session } = await alice.json("/v1/runs", { prompt: "Write." });
+    const waiting = [
+      bob.request(`/v1/sessions/${session}/answer`, { accept: true }),
+      alice.request("/v1/runs", { prompt: "Talk." }),
+    ];
+    await until(() => api.count === 3);
+    await close();
+    const responses = await Promise.all(waiting);
+    expect(responses.map(({ status }) => status)).toEqual([202, 202]);
+    expect(await Promise.all(responses.map((each) => each.json()))).toEqual([
+      { session },
+      { session: expect.any(String) },
+    ]);
+    expect((await run(["sessions", "show", session])).stdout).toContain("(yes from bob)");
+  });
+});
+
 describe("a cancel", () => {
   it("interrupts a run, or closes what waits, and a restart takes up neither", async () => {
     const replies = [{ text: "Half", break: "stall" }, calls(write("a.txt"))];
-    const { alice, bob, api, close, start, log, exists } = await testService(replies, { config: FILES });
+    const { alice, bob, api, close, start, log, exists, run } = await testService(replies, { config: FILES });
     const running = await alice.json("/v1/runs", { prompt: "Talk." }, ASYNC);
     await until(() => api.count === 1);
     const waiting = await alice.json("/v1/runs", { prompt: "Write." });
@@ -272,6 +293,9 @@ describe("a cancel", () => {
         pending: [],
       });
       expect(log(session).at(-1)).toMatchObject({ reason: "interrupted", user: "bob" });
+      const { events } = await alice.json(`/v1/sessions/${session}`);
+      expect(events.slice(-2)).toMatchObject([{ type: "cancel", user: "bob" }, { type: "result" }]);
+      expect((await run(["sessions", "show", session])).stdout).toContain("(interrupted by bob)");
     }
     expect(await refusalOf(bob.request(`/v1/sessions/${waiting.session}/answer`, { accept: true }))).toBe(
       "409 not_waiting",

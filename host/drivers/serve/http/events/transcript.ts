@@ -90,5 +90,7 @@ function conversationEvents(entry: Entry, state: State, mask: Mask): ServiceEven
     const said = answer.accept ? { content: answer.content } : { reason: answer.reason };
     return [{ type: "answer", call, accept: answer.accept, ...maskValue(said, mask), user, at }];
   }
-  return entry.type === "stop" && !entry.handedOver ? [resultOf(state, {})] : [];
+  if (entry.type !== "stop" || entry.handedOver) return [];
+  const result = resultOf(state, {});
+  return entry.user === undefined ? [result] : [{ type: "cancel", user: entry.user, at }, result];
 }

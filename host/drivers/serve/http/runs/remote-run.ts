@@ -26,7 +26,8 @@ export function followRemoteRun(
     for await (const { event } of readMessages(feed, reader, { host, signal: closing })) {
       if (event.type === "result") return event;
       if (event.type === "error") throw new Error(event.message);
-      const isOfRun = event.type !== "prompt" && event.type !== "answer" && event.type !== "discard";
+      const isOfRun =
+        event.type !== "prompt" && event.type !== "answer" && event.type !== "cancel" && event.type !== "discard";
       if (isOfRun) await live.onEvent?.(event, feed.state);
     }
     throw stopping();

@@ -77,6 +77,9 @@ function applyEvent(conversation: Conversation, event: ServiceEvent): void {
     case "answer":
       note(describeAnswer(event, conversation.questions.get(event.call)), event.accept ? undefined : "warn");
       break;
+    case "cancel":
+      note(`${event.user} cancelled the run.`);
+      break;
     case "retry":
       note(describeRetry(event), "warn");
       break;

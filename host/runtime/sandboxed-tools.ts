@@ -1,3 +1,4 @@
+import { remember } from "../base/data.ts";
 import { textPart } from "../core/content.ts";
 import type { Flags } from "../core/entries.ts";
 import type { Refusal, Sandbox, Server } from "../core/server.ts";
@@ -25,13 +26,10 @@ export function followSandboxes(use: SandboxUse): (server: Server) => ToolSource
     return {
       async list() {
         sandbox.expect(use.onlyLooks());
-        const listed = await server.list();
-        const listing = listings.get(listed) ?? {
+        return remember(listings, await server.list(), (listed) => ({
           ...listed,
           tools: listed.tools.map((tool) => follow(tool, name, sandbox, use)),
-        };
-        listings.set(listed, listing);
-        return listing;
+        }));
       },
     };
   };

@@ -2,7 +2,7 @@ import { isStored } from "../../core/content.ts";
 import type { Entry } from "../../core/entries.ts";
 import { partsOf, withoutBytes } from "../../core/files.ts";
 import { type Journal, openJournal } from "../../core/journal.ts";
-import type { Log, LogView, Store } from "../../core/log.ts";
+import type { Log, LogView, SessionSummary, Store } from "../../core/log.ts";
 
 /** The entries from this `seq` on, without the bytes of a version 1 log's files. */
 export async function readEntries(store: Store, id: string, from = 0): Promise<Entry[]> {
@@ -19,6 +19,10 @@ export async function* streamEntries(store: Store, id: string, from = 0): AsyncG
   } finally {
     await log.close();
   }
+}
+
+export async function readSummary(store: Store, id: string): Promise<SessionSummary | undefined> {
+  return (await store.list(id)).find((session) => session.id === id);
 }
 
 /** Opens a session's log to read it, for as long as the work takes. */

@@ -1,4 +1,5 @@
 import { clip, oneLine } from "../../base/clip.ts";
+import { remember } from "../../base/data.ts";
 import { toolTokens } from "../../core/tokens.ts";
 import type { Listing, Tool } from "../../core/tool.ts";
 import { createToolNamer } from "./names.ts";
@@ -22,11 +23,7 @@ const schemaCosts = new WeakMap<object, { name: string; description: string; tok
 
 /** One group for each listing, in the same order. */
 export function mergeListings(listings: readonly Listing[]): Group[] {
-  const groups = listings.map((listing) => {
-    const group = repairedListings.get(listing) ?? repairListing(listing);
-    repairedListings.set(listing, group);
-    return group;
-  });
+  const groups = listings.map((listing) => remember(repairedListings, listing, repairListing));
   const nameOf = createToolNamer(groups.flatMap(({ tools }) => tools.flatMap((tool) => tool.origin ?? [])));
   return groups.map((group) => ({
     ...group,

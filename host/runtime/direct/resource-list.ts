@@ -1,4 +1,5 @@
 import { describeResource } from "../../adapters/mcp/resources-and-prompts.ts";
+import { remember } from "../../base/data.ts";
 import type { Resource, Server } from "../../core/server.ts";
 import { type Listing, type Tool, textResult } from "../../core/tool.ts";
 
@@ -26,9 +27,7 @@ export function hideDeniedResources(server: Server, isDenied: (read: Tool, uri: 
     const read = listed.tools.find(({ name }) => name === names?.resources);
     if (!read) return listed;
     const filter = (tool: Tool) => (tool.name === names?.resourceList ? filtering(tool, read) : tool);
-    const listing = listings.get(listed) ?? { ...listed, tools: listed.tools.map(filter) };
-    listings.set(listed, listing);
-    return listing;
+    return remember(listings, listed, () => ({ ...listed, tools: listed.tools.map(filter) }));
   }
   return Object.create(server, { list: { value: list } });
 }

@@ -1,3 +1,4 @@
+import { remember } from "../../base/data.ts";
 import type { Sandbox, Server } from "../../core/server.ts";
 import { errorResult, type Listing, type Tool } from "../../core/tool.ts";
 import type { Copies, Copy } from "./copies.ts";
@@ -98,10 +99,7 @@ export function sessionServer({ copies, isShared, own, acquire, onCallEnd }: Lea
       return isAnothers ? { name, status } : current().status();
     },
     async list() {
-      const source = await listCurrent();
-      const listing = listings.get(source) ?? { ...source, tools: source.tools.map(leased) };
-      listings.set(source, listing);
-      return listing;
+      return remember(listings, await listCurrent(), (source) => ({ ...source, tools: source.tools.map(leased) }));
     },
   };
 }

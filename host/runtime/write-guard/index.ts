@@ -1,4 +1,5 @@
 import type { Config } from "../../../config/types.ts";
+import { remember } from "../../base/data.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { MASK } from "../../base/secrets.ts";
@@ -69,10 +70,4 @@ function replacing<Value extends object>(value: Value, fields: Partial<Value>): 
     ...Object.getOwnPropertyDescriptors(value),
     ...Object.getOwnPropertyDescriptors(fields),
   });
-}
-
-function remember<Value extends object>(known: WeakMap<Value, Value>, key: Value, make: (key: Value) => Value): Value {
-  const value = known.get(key) ?? make(key);
-  known.set(key, value);
-  return value;
 }

@@ -1,3 +1,4 @@
+import { readSummary } from "../../../adapters/store/sessions.ts";
 import { UsageError } from "../../../base/errors.ts";
 import { emptyState, isAnswered } from "../../../core/state.ts";
 import { findIn } from "../../cli/sessions/find.ts";
@@ -42,7 +43,7 @@ export async function resume(chat: Chat, given: string, signal: AbortSignal): Pr
   const store = await chat.host.store();
   const id = given ? await findIn(store, given) : await pickSession(chat, signal);
   if (!id && !given) return;
-  const first = id ? (await store.list(id)).find((session) => session.id === id) : undefined;
+  const first = id ? await readSummary(store, id) : undefined;
   if (!first || first.parent || first.direct)
     throw new UsageError(`There is no session ${given || id} to take up. /resume alone lists them.`);
   const { workspace, file } = chat.host.config;

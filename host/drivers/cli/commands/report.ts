@@ -2,6 +2,7 @@ import { closeSync, mkdirSync, openSync, readSync, statSync, writeFileSync } fro
 import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import { resolvePath } from "../../../../config/paths.ts";
+import { readSummary } from "../../../adapters/store/sessions.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { reportMask } from "../../report/mask.ts";
 import { renderPage } from "../../report/page/index.ts";
@@ -20,7 +21,7 @@ export function define(command: Command): void {
 
 function writeReport(given: string | undefined, options: { config?: string; output?: string }): Promise<void> {
   return withSession(given, { ...options, anyKind: true }, async ({ id, store }) => {
-    const { configFile, workspace = "" } = (await store.list(id)).find((session) => session.id === id) ?? {};
+    const { configFile, workspace = "" } = (await readSummary(store, id)) ?? {};
     const configs = [configFile, options.config].flatMap((file) => (file ? [resolve(file)] : []));
     const mask = await reportMask(configs, { workspace, env: process.env });
     const story = await readTimeline(store, id, mask);

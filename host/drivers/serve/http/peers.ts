@@ -16,11 +16,11 @@ export interface RunOrder {
 /** The other processes that run sessions of the same store. */
 export interface Peers {
   /**
-   * Calls `wake` when one of them may have added to the session, and again later if that says that it took no notice.
-   * It gives the function that stops that.
+   * Calls `wake` when another process may have added to the session, and again later if `wake` returns false.
+   * It gives the function that ends the watch.
    */
   watch(session: string, wake: () => boolean): () => void;
-  /** From now on has the runs carried on that one of them has left or answered: those named, or else any. */
+  /** Keeps looking for runs that another process has left or answered. `carryOn` gets their sessions, if those are known. */
   watchForWork(carryOn: (sessions?: string[]) => Promise<void>): void;
   /** Asks the one that holds the session to interrupt its run, and gives it a moment for that. */
   cancel(session: string, user: string): Promise<void>;
@@ -30,7 +30,7 @@ export interface Peers {
   share?(session: string, control: RunControl): SharedRun;
   /** The question that a run of theirs is held on, which no log has yet. */
   readHeld?(session: string, state: State): Promise<Omit<HeldQuestion, "settle"> | undefined>;
-  /** Gives a feed what one of them has not logged, if by then the run `isElsewhere`. */
+  /** Gives a feed the streaming reply and the held question of another process's run, unless this one has taken it over. */
   readLive?(feed: Feed, isElsewhere: () => boolean): Promise<void>;
   workers?: Workers;
 }

@@ -20,7 +20,7 @@ export interface ServedSessions {
   read(id: string): Promise<Feed>;
   describe(feed: Feed): Promise<Summary>;
   list(query: ListQuery): Promise<SessionList>;
-  /** Those with a run of the service that has not ended, or an answer that nobody has acted on, and that this process does not run. */
+  /** Those that have an unfinished run of the service or an unused answer, and that this process is not running. */
   findUnfinished(): Promise<string[]>;
 }
 

@@ -1,4 +1,5 @@
 import type { Tool } from "@modelcontextprotocol/server";
+import { readSummary } from "../../../adapters/store/sessions.ts";
 import { oneLine } from "../../../base/clip.ts";
 import { messageOf } from "../../../base/errors.ts";
 import type { Flags } from "../../../core/entries.ts";
@@ -80,7 +81,7 @@ function definitionOf({ config }: Host, { agent, readOnly = false }: Flags): Too
 
 /** The store also holds the sessions of other workspaces, which are not this client's to read or carry on. */
 async function checkSession(host: Host, id: string, user: string | undefined): Promise<void> {
-  const session = (await (await host.store()).list(id)).find((summary) => summary.id === id);
+  const session = await readSummary(await host.store(), id);
   if (session?.workspace === host.config.workspace && !session.parent && (user === undefined || user === session.user))
     return;
   throw new SessionError(

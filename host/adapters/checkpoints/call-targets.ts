@@ -7,6 +7,9 @@ import { type CheckpointRepo, foldersAbove, statsOf } from "./paths.ts";
 
 const WRITING_BUILTINS = ["filesystem", "shell", "memory"];
 
+/** The one gap that is not known to hold anything, and so does not make an undo a failure. */
+export const BACKGROUND_GAP = "anything that a background job may have changed after its call had returned";
+
 /** What a call may change. */
 export interface CallTargets {
   /** If absent, the call may change anything in the workspace. */
@@ -26,7 +29,7 @@ export function targetsOf(repo: CheckpointRepo, server: ServerConfig | undefined
   if (transport?.type === "builtin" && !WRITING_BUILTINS.includes(transport.builtin))
     return { paths: [], names: [], gaps: [] };
   const words = Object.values(args).flatMap((value) => String(value).match(/[\p{L}\p{N}._-]+/gu) ?? []);
-  const gaps = args.background === true ? ["what a background job changed after its call had returned"] : [];
+  const gaps = args.background === true ? [BACKGROUND_GAP] : [];
   return { names: [...new Set(words)].map(toByteString), gaps };
 }
 

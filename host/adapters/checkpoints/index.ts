@@ -12,7 +12,7 @@ import type { Hook, HookInput } from "../../core/policy.ts";
 import type { State } from "../../core/state.ts";
 import type { Spawn } from "../../core/system.ts";
 import { targetsOf } from "./call-targets.ts";
-import { TooLarge } from "./git.ts";
+import { currentBranch, TooLarge } from "./git.ts";
 import { appendLedger, checkpointFolder } from "./ledger.ts";
 import type { CheckpointRepo } from "./paths.ts";
 import { beginRecord, settlePending } from "./record.ts";
@@ -51,6 +51,7 @@ export function checkpointHook(repo: CheckpointRepo, { session, state, servers, 
   let settled: Promise<void> | undefined;
   let latest = { id: `${session}:${randomUUID()}`, label: state.session?.title ?? "" };
   let failed: string | undefined;
+  let began: { id: string; branch: Promise<string | undefined> } | undefined;
 
   function currentCheckpoint(): { id: string; label: string } {
     if (inBatch) return { id: "batch", label: "the batch" };
@@ -73,7 +74,9 @@ export function checkpointHook(repo: CheckpointRepo, { session, state, servers, 
     const server = servers.find(({ name }) => name === hookInput.call.tool.origin?.server);
     const reach = targetsOf(repo, server, hookInput.call.args);
     if (reach.paths?.length === 0 && reach.gaps.length === 0) return;
-    open.set(key, await beginRecord(repo, session, { ...currentCheckpoint(), ...reach }));
+    const checkpoint = currentCheckpoint();
+    if (began?.id !== checkpoint.id) began = { id: checkpoint.id, branch: currentBranch(repo) };
+    open.set(key, await beginRecord(repo, session, { ...checkpoint, branch: await began.branch, ...reach }));
   }
 
   function noteFailure(error: unknown): void {

@@ -15,6 +15,8 @@ export interface Checkpoint {
   direction: Direction;
   /** The start of the user's message. */
   label: string;
+  /** Git's branch before the first change. */
+  branch?: string;
   changes: Change[];
   /** What is known to be missing from `changes`. */
   gaps: string[];

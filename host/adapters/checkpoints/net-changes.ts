@@ -18,14 +18,15 @@ const START = { seq: 0, at: 0 };
 export function recordedSince(
   { folder }: CheckpointRepo,
   { seq, at }: Omit<Moment, "label">,
-): { changes: Change[]; gaps: string[] } {
+): { changes: Change[]; gaps: string[]; branch?: string } {
   const lines = readLines(folder).filter(({ told }) => !told);
   const changes = lines.flatMap((line) => line.changes.filter(({ from }) => from >= at));
   // A gap has no time, but its checkpoint's id ends with the message's `seq`.
   const gaps = lines.flatMap((line) => (Number(line.id.split(":")[1]) < seq ? [] : line.gaps));
   if (readSnapshots(folder).some(({ snapshot }) => snapshot.at >= at))
     gaps.push("what a checkpoint of version 1 holds, which only a plain undo reads");
-  return { changes, gaps: [...new Set(gaps)] };
+  const first = lines.find((line) => line.changes.some(({ from }) => from >= at));
+  return { changes, gaps: [...new Set(gaps)], branch: first?.branch };
 }
 
 /** What those changes come to, by path. A file has more than one where someone else changed it in between. */

@@ -17,6 +17,7 @@ const CRASHED = "it changed after maitre was killed during a call, or in that ca
 interface Pending extends CallTargets {
   id: string;
   label: string;
+  branch?: string;
   from: number;
   /** What was at `paths`. */
   found?: [string, Entry][];
@@ -82,7 +83,7 @@ export async function settlePending(repo: CheckpointRepo, session = ""): Promise
 }
 
 function saveChanges(repo: CheckpointRepo, stem: string, pending: Pending, seen: Change[], places?: Places): void {
-  const { id, label, gaps } = pending;
+  const { id, label, branch, gaps } = pending;
   // With `maitre run > out.txt`, that file changes during a call but not by it.
   const streams = seen.length > 0 ? [1, 2].map((descriptor) => entryOf(fs.fstatSync(descriptor)).id) : [];
   const found = seen.filter(({ after }) => !after || !streams.includes(after.id));
@@ -93,7 +94,7 @@ function saveChanges(repo: CheckpointRepo, stem: string, pending: Pending, seen:
   }
   const names = new Set(pending.names);
   const changes = found.map((change) => ({ ...change, named: names.has(nameOf(change.path)) }));
-  appendLedger(repo, { id, direction: "undo", label, changes, gaps });
+  appendLedger(repo, { id, direction: "undo", label, branch, changes, gaps });
 }
 
 function removePending(stem: string): void {

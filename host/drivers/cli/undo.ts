@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { BACKGROUND_GAP } from "../../adapters/checkpoints/call-targets.ts";
 import { checkpointRepoOf } from "../../adapters/checkpoints/index.ts";
 import { checkpointFolder, type Direction, readLedger } from "../../adapters/checkpoints/ledger.ts";
 import type { Moment } from "../../adapters/checkpoints/net-changes.ts";
@@ -84,7 +85,7 @@ function describeStep({ action, path, source }: Step): string {
   return `  ${action.padEnd(8)}  ${source ? `${nameOf(source)} to ` : ""}${nameOf(path)}`;
 }
 
-function describeTrip({ steps, leftovers, gaps, isWhole }: UndoPlan, hookInput: string): string {
+function describeTrip({ steps, leftovers, gaps, switched, isWhole }: UndoPlan, hookInput: string): string {
   const section = (title: string, lines: string[]) => (lines.length > 0 ? [title, ...lines] : []);
   const left = (contested: boolean) =>
     leftovers.flatMap(({ kind, path, why }) =>
@@ -95,10 +96,16 @@ function describeTrip({ steps, leftovers, gaps, isWhole }: UndoPlan, hookInput: 
       ? `The files go back to how they were ${hookInput}:`
       : `No file can go back to how it was ${hookInput}.`,
     ...listedSteps(steps).map(describeStep),
+    ...(switched && steps.length > 0 ? [describeSwitch(switched)] : []),
     ...(isWhole ? ["This checkpoint is from an earlier maitre, so the list includes your own edits since."] : []),
     ...section("These are left alone:", left(true)),
     ...section("Undo cannot bring back or take back:", [...left(false), ...gaps.map((gap) => `  ${gap}`)]),
   ].join("\n");
+}
+
+function describeSwitch({ from, to }: NonNullable<UndoPlan["switched"]>): string {
+  const named = (branch: string) => (branch ? `the branch ${nameOf(branch)}` : "no branch");
+  return `Git was on ${named(from)} then. It stays on ${named(to)}, so these files change there.`;
 }
 
 function describeShortfall({ leftovers, gaps }: UndoPlan, forced: string): string[] {
@@ -108,7 +115,7 @@ function describeShortfall({ leftovers, gaps }: UndoPlan, forced: string): strin
   return [
     ...(contested.length > 0 ? [`Left alone: ${list(contested)}. To restore these too: ${forced}`] : []),
     ...(lost.length > 0 ? [`Cannot bring back ${list(lost)}.`] : []),
-    ...gaps.map((gap) => `Cannot take back ${gap}.`),
+    ...gaps.filter((gap) => gap !== BACKGROUND_GAP).map((gap) => `Cannot take back ${gap}.`),
   ];
 }
 

@@ -46,8 +46,23 @@ test("an ignored file that the filesystem server overwrote comes back, and a bac
     write("local.json", "new"),
     shell("true", { background: true }),
   ];
-  expect((await undo(await work(steps))).plan).toMatch(/revert +local.json[\s\S]*background job/);
+  const { plan, outcome } = await undo(await work(steps));
+  expect(plan).toMatch(/revert +local.json[\s\S]*background job may have changed/);
+  expect(outcome).toBe("done");
   expect(read("local.json")).toBe("old\n");
+});
+
+test("an undo says so if git is no longer on the branch that the files come from", async () => {
+  const { work, undo, sh } = await workspace(`git init -qb old; git config user.name a; git config user.email a@b
+    echo 1 > a; git add a; git commit -qm 1; git switch -qc new; echo 2 > a; git commit -qam 2`);
+  expect((await undo(await work([write("b", "b")]))).plan).not.toContain("Git was");
+  const run = await work([shell("git switch -q old"), write("b", "b")]);
+  const warning = "Git was on the branch new then. It stays on the branch old";
+  expect((await undo(run, { since: { seq: 0, at: 0, label: "" } })).plan).toContain(warning);
+  expect((await undo(run, { direction: "redo" })).plan).not.toContain("Git was");
+  const later = await work([write("c", "c")]);
+  sh("git switch -q --detach");
+  expect((await undo(later)).plan).toContain("Git was on the branch old then. It stays on no branch");
 });
 
 test("a new file beside ignored ones is noticed", async () => {

@@ -14,7 +14,7 @@ import { chooseAgent } from "../../runtime/run-settings.ts";
 import { type CaseFields, caseSchema } from "./case-schema.ts";
 
 const MAX_CASES = 1000;
-const TEXT_KEYS = ["name", "prompt", "text", "notText", "matches"];
+const TEXT_KEYS = ["name", "prompt", "setup", "text", "notText", "matches"];
 
 /** `files`, where it names a folder, is absolute. */
 export interface Case extends CaseFields {

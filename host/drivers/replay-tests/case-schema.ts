@@ -49,6 +49,7 @@ export const caseSchema = z.strictObject({
   name: z.optional(text),
   prompt: z.string().check(z.regex(/\S/, "The prompt is empty. Say what the agent should do.")),
   files: z.optional(z.union([text, byFileName(z.string())])),
+  setup: z.optional(text),
   agent: z.optional(text),
   onAsk: z.optional(z.enum(ON_ASK_MODES)),
   expect: z.optional(expectations),

@@ -23,6 +23,8 @@ const UNSTEADY: [RegExp, string][] = [
   [/\b[12]\d{12}\b/g, "<date>"],
   [/(<maitre:tmp>|(?<![\w.>/-])\/tmp)\/[\w.-]+/g, "<temporary>"],
   [/(?<=The workspace is <maitre:workspace> \()\w+/g, "<platform>"],
+  // A case's `setup` may make a repository, and a replay does not run it.
+  [/\n\nWhen it began, git was .*/g, ""],
 ];
 
 export function createTranslator({ workspace, folder, env, secrets }: Config): Translator {

@@ -9,6 +9,7 @@ import type { RunResult } from "../../core/events.ts";
 import type { HostOptions } from "../../runtime/api.ts";
 import { openHost } from "../../runtime/host.ts";
 import type { Case } from "./case-file.ts";
+import { runSetup } from "./case-setup.ts";
 import { checkFiles, findUnmetExpectations, unmetFiles, unmetRecordedFiles } from "./expect.ts";
 import { findUnknownNotCalls, type RunTrace } from "./expect-calls.ts";
 import { createRecorder } from "./record.ts";
@@ -44,11 +45,17 @@ export function runLive(test: Case, setup: Setup, record: boolean): Promise<Tria
   const { expect = {} } = test;
   return inCase(test, setup, async (config) => {
     const recorder = record ? createRecorder(config) : undefined;
+    // The recorder has noted the starting files as a replay will find them, without what this adds.
+    const fault = test.setup && (await runSetup(test.setup, config, setup.config.workspace, setup.signal));
+    if (fault) return { failures: [createMask(config.secrets)(fault)], notes: [] };
     const { notes, ...trace } = await perform(test, config, setup, recorder?.options);
     const { result } = trace;
     const failures = [...findUnmetExpectations(expect, trace), ...unmetFiles(expect, config.workspace)];
     if (failures.length > 0 && !test.files && trace.calls.some(({ status }) => status === "error")) {
       notes.push("The case began in an empty folder. To give it starting files, set `files`.");
+    }
+    if (result.stop === "server_failed" && expect.stop !== result.stop && !test.setup) {
+      notes.push("A case's workspace has no .git or node_modules. If a server needs them, make them in `setup`.");
     }
     const usable =
       !UNREPEATABLE.includes(result.stop) && (!INCIDENTAL_STOPS.includes(result.stop) || result.stop === expect.stop);
@@ -127,6 +134,9 @@ async function perform(
       onEvent: (event) => event.type === "warning" && notes.push(event.message),
     });
     if (signal.aborted || result.stop === "server_failed") return { result, calls, tools: [], notes };
+    for (const [name, status] of Object.entries(result.servers)) {
+      if (status === "failed") notes.push(`The optional server "${name}" failed, and the run went on without it.`);
+    }
     const tools = [...(await host.catalog()).tools.keys()];
     return { result, calls, tools, notes: [...notes, ...findUnknownNotCalls(test.expect ?? {}, tools)] };
   } finally {

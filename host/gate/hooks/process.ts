@@ -21,6 +21,8 @@ interface Options {
   cwd: string;
   env: Env;
   input: string;
+  /** What to do about a command that takes too long. */
+  advice: string;
   signal: AbortSignal;
 }
 
@@ -32,7 +34,10 @@ interface Exit {
 }
 
 /** Runs a hook's command in the shell, and leaves nothing of it running. It rejects if the command does not finish. */
-export async function runCommand(hook: HookConfig, { spawn, cwd, env, input, signal }: Options): Promise<Exit> {
+export async function runCommand(
+  hook: Pick<HookConfig, "run" | "timeout">,
+  { spawn, cwd, env, input, advice, signal }: Options,
+): Promise<Exit> {
   if (signal.aborted) throw new Error("the run was interrupted");
   const mark = randomUUID();
   const status = new RegExp(`${mark} (\\d+)\n`);
@@ -76,9 +81,7 @@ export async function runCommand(hook: HookConfig, { spawn, cwd, env, input, sig
         drain();
       });
       child.on("close", finish);
-      timer = startTimer(hook.timeout, () =>
-        fail(`it did not finish in ${hook.timeout / 1000}s. Its "timeout" sets the limit`),
-      );
+      timer = startTimer(hook.timeout, () => fail(`it did not finish in ${hook.timeout / 1000}s. ${advice}`));
       interrupt = () => fail("the run was interrupted");
       signal.addEventListener("abort", interrupt);
       // A hook need not read its input.

@@ -20,7 +20,8 @@ export async function runHook(
   const env = { ...withoutModelKeys(config.env, keys), MAITRE_WORKSPACE: config.workspace };
   try {
     const input = `${stringifyJson(maskValue(inputFor(hookInput), createMask(keys)))}\n`;
-    const { code, stdout, stderr } = await runCommand(hook, { spawn, cwd: hook.cwd, env, input, signal });
+    const advice = 'Its "timeout" sets the limit';
+    const { code, stdout, stderr } = await runCommand(hook, { spawn, cwd: hook.cwd, env, input, advice, signal });
     const isNotice = hookInput.event === "question";
     if (code === 0) return isNotice ? undefined : readReply(stdout, hookInput);
     const said = clip(stderr.trim(), MAX_REASON);

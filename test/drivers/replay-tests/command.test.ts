@@ -154,3 +154,29 @@ test("a recording's changes to the workspace cannot reach outside it", () => {
   expect([readdirSync(outside), readFileSync(join(outside, "kept"), "utf8")]).toEqual([["kept"], "kept"]);
   expect(readdirSync(workspace)).toEqual(["door"]);
 });
+
+test("a case's setup makes its repository before the servers start, and a replay does without it", async () => {
+  const probe = { command: "sh", args: ["-c", "test -d .git && touch saw-git"], optional: true };
+  const { run, write, read } = project({
+    ...SCRIPTED,
+    "agent.yaml": { ...SCRIPTED["agent.yaml"], servers: { ...SCRIPTED["agent.yaml"].servers, probe } },
+    "tool.txt": "installed",
+    "a.test.yaml": {
+      prompt: "Go.",
+      setup: 'git init -q; cp "$MAITRE_PROJECT/tool.txt" .; echo "ran$ANTHROPIC_API_KEY" >> "$MAITRE_PROJECT/runs"',
+      expect: { files: { "tool.txt": "installed", "saw-git": true } },
+    },
+  });
+  const env = { ANTHROPIC_API_KEY: "a-key-of-the-model", GIT_DIR: join(tempFolder(), "theirs") };
+  const recorded = await run(["test", "--record"], { env });
+  expect([recorded.code, recorded.stdout]).toEqual([0, expect.stringContaining('optional server "probe" failed')]);
+  const replayed = await run(["test"]);
+  expect([replayed.code, replayed.stdout]).toEqual([0, expect.not.stringContaining("starting files have changed")]);
+  expect([read("runs"), existsSync(env.GIT_DIR)]).toEqual(["ran\n", false]);
+
+  const recording = read("a.test.recording.yaml");
+  write("a.test.yaml", { prompt: "Go.", setup: "echo no lock file >&2; exit 3" });
+  const failed = await run(["test", "--record"]);
+  expect([failed.code, failed.stdout]).toEqual([1, expect.stringMatching(/setup ended with 3\.\s+no lock file/)]);
+  expect(read("a.test.recording.yaml")).toBe(recording);
+});

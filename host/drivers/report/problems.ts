@@ -5,10 +5,11 @@ export interface Problems {
   denied: number;
 }
 
-/** How many of these calls went wrong. One that was denied never ran, so it did not fail. */
+/** How many of these calls went wrong. One that was denied or not started never ran, so it did not fail. */
 export function countProblems(calls: TimelineCall[]): Problems {
   const denied = calls.filter(({ finished }) => finished?.status === "denied").length;
-  return { failed: calls.filter(hasFailed).length - denied, denied };
+  const started = calls.filter(({ finished }) => finished?.status !== "not_started");
+  return { failed: started.filter(hasFailed).length - denied, denied };
 }
 
 /** The calls that a script or a subagent made, at every depth. */

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { hideCredentials } from "../../../config/credentials.ts";
 import { timelineView } from "../../../host/drivers/report/page/items.ts";
 import { overview } from "../../../host/drivers/report/page/overview.ts";
+import { countProblems } from "../../../host/drivers/report/problems.ts";
 import { readTimeline } from "../../../host/drivers/report/read.ts";
 import { withSubagents } from "../../../host/drivers/report/timeline.ts";
 import { timelineSpend } from "../../../host/drivers/report/totals.ts";
@@ -221,4 +222,9 @@ test.each([
 
 test.each(["eyJ1", "-----BEGIN PRIVATE KEY-----"])("hideCredentials takes megabytes of base64 after %s", (start) => {
   expect(hideCredentials(start + "a".repeat(12e6)).slice(0, 40)).toContain("[secret]");
+});
+
+test("a call that was denied or never started is not counted as failed", () => {
+  const made = ["ok", "error", "interrupted", "denied", "not_started"].map((status) => ({ finished: { status } }));
+  expect(countProblems(made)).toEqual({ failed: 2, denied: 1 });
 });

@@ -117,12 +117,14 @@ test("an approval offers a command's prefix, but none that grants everything", a
     "cd src && npm run build 2>&1 | tail -5": "npm run build *",
     "git add . && git commit -m 'a b'": "git add *,git commit *",
     "uv run python -m pytest -x": "uv run python -m pytest *",
+    "PYTHONPATH=src CI=1 python -m pytest -x": "PYTHONPATH=src CI=1 python -m pytest *",
     "node scripts/a.mjs 1": "node scripts/a.mjs *",
     "npx vitest run && touch a": "npx vitest *,touch a",
   };
   for (const [command, prefix] of Object.entries(offered)) expect(await prefixOf(command)).toBe(prefix);
   const none = `bash -c 'npm test'; sh; python -c 1; node -e 1; env npm test; xargs ls; npx evil; npm exec a; uv run a
-    npm run; git -c a=b commit; git config a b; docker run a; rm a; find . -name a; A=1 npm test; npm test > a; 'npm test'`;
+    npm run; git -c a=b commit; git config a b; docker run a; rm a; find . -name a; A=1 npm test; npm test > a; 'npm test'
+    CI=$A npm test; CI=* npm test; CI=1 NODE_OPTIONS=a npm test`;
   for (const command of none.split(/; |\n +/)) expect([command, await prefixOf(command)]).toEqual([command, undefined]);
 });
 

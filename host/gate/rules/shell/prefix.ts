@@ -32,6 +32,9 @@ const PREFIX = new RegExp(
     `\\./${SCRIPT}\\.sh`,
   ].join("|")})$`,
 );
+/** Settings that often stand before such a command. A prefix keeps each with its exact value. */
+const SETTING =
+  /^(?:PYTHONPATH|NODE_ENV|RAILS_ENV|CI|TZ|DEBUG|NO_COLOR|FORCE_COLOR|CGO_ENABLED|GOOS|GOARCH|RUST_LOG|RUST_BACKTRACE)=[\w.,:/-]*$/;
 const MAX_PREFIX_WORDS = 5;
 
 /**
@@ -54,9 +57,11 @@ function isOnCommand({ argument }: Rule["conditions"][number]): boolean {
   return argument === "command";
 }
 
-function prefixOf({ words }: Command): string | undefined {
+function prefixOf({ words, assignments }: Command): string | undefined {
+  const settings = assignments.map(({ value = "" }) => value);
+  if (!settings.every((setting) => SETTING.test(setting))) return undefined;
   const leading = words.slice(0, MAX_PREFIX_WORDS).map(({ value = "*" }) => (value.includes(" ") ? "*" : value));
   const starts = leading.map((_, index) => leading.slice(0, index + 1).join(" "));
   const prefix = starts.find((start) => PREFIX.test(start));
-  return prefix && `${prefix} *`;
+  return prefix && [...settings, prefix, "*"].join(" ");
 }

@@ -61,10 +61,13 @@ function takeMessages({ queue, shellOutput }: Chat): Part[][] {
   return taken;
 }
 
-function describeEnding({ stop, error = "The run stopped.", session }: RunResult) {
+function describeEnding({ stop, error = "The run stopped.", session, servers }: RunResult) {
   if (stop === "interrupted") return notice("warning", "Interrupted. Say what to do instead, or /continue.");
   if (stop === "waiting") return notice("warning", `Waiting for an answer. To give it: maitre approve ${session}`);
-  if (stop === "server_failed") return notice("error", `${error}\nMend it, /servers restart NAME, and /continue.`);
+  if (stop === "server_failed") {
+    const name = Object.keys(servers).find((one) => servers[one] === "failed" && error.includes(`"${one}"`));
+    return notice("error", `${error}\nMend it, /servers restart ${name ?? "NAME"}, and /continue.`);
+  }
   const final = stop === "hook_stopped" || stop === "refused" || stop === "denied";
   return notice("error", `${error} (${stop})${final ? "" : "\n/continue carries on."}`);
 }

@@ -161,3 +161,9 @@ test("a result that ignores the protocol's form is passed on as JSON", async () 
     isError: true,
   });
 });
+
+test("an error loses its colour codes, and any other result keeps them", async () => {
+  const coloured = "\x1b[2mwaiting\x1b[22m for a[0]";
+  expect((await convert({ content: [text(coloured)], isError: true })).text).toBe("waiting for a[0]");
+  expect((await convert({ content: [text(coloured)] })).text).toBe(coloured);
+});

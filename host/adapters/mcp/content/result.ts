@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { isObject, type JsonObject, parseJson, stringifyJson } from "../../../base/json.ts";
 import { type Part, textPart } from "../../../core/content.ts";
 import type { ToolResult } from "../../../core/tool.ts";
@@ -20,6 +21,9 @@ export async function toToolResult(raw: JsonObject, { server, config }: ServerCo
     content.push(textPart(stringifyJson(structured)));
   }
   const isError = String(raw.isError ?? raw.is_error) === "true";
+  // An error is often coloured for a terminal. Any other result may be a file's exact text, and stays as it is.
+  for (const part of isError && !bundled ? content : [])
+    if (part.type === "text") part.text = stripVTControlCharacters(part.text);
   const { "maitre/keep": keep, "maitre/lines": lines } =
     bundled && isObject(raw._meta) ? raw._meta : ({} as JsonObject);
   const [page] = content;

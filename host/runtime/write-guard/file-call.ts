@@ -32,13 +32,13 @@ export interface FileCall {
   unmasks?: boolean;
   /** Gives a digest of the change that it would make now, or throws the reason why it cannot be made. */
   check(seen: () => Seen): string | undefined;
-  run(seen: () => Seen, context: CallContext): ReturnType<Tool["call"]>;
+  run(tool: Tool, seen: () => Seen, context: CallContext): ReturnType<Tool["call"]>;
 }
 
 /** Tools are known by their names and arguments, so that other servers for files are covered too. */
-export function toFileCall(tool: Tool, args: JsonObject, config: Config): FileCall | undefined {
-  const server = config.servers.find(({ name }) => name === tool.origin?.server);
-  const name = tool.origin?.name ?? "";
+export function toFileCall(origin: Tool["origin"], args: JsonObject, config: Config): FileCall | undefined {
+  const server = config.servers.find(({ name }) => name === origin?.server);
+  const name = origin?.name ?? "";
   // Such a name comes from another maitre, which guards its own tools, and would wait for our lock.
   if (!server || name.includes("__")) return undefined;
   const find = (given: unknown) =>
@@ -48,14 +48,13 @@ export function toFileCall(tool: Tool, args: JsonObject, config: Config): FileCa
   const write = writeIn({ tool: name, arguments: args });
   if (!write && (does(/^(read|view|cat)$/) || args.command === "view")) {
     return reading(
-      tool,
       args,
       [args[pathName], args.paths].flat().flatMap((given) => find(given) ?? []),
     );
   }
 
   const path = find(args[pathName]);
-  if (path && !write && does(/^list$/) && !readFileState(path)) return listing(tool, args, path);
+  if (path && !write && does(/^list$/) && !readFileState(path)) return listing(args, path);
   // With further arguments, such as a repository, the path may well lead somewhere else.
   const understood = [pathName, ...(write?.shown ?? []), "destination", "replace_all", "dryRun", "mode", "command"];
   if (!path || Object.keys(args).some((key) => !understood.includes(key))) return undefined;
@@ -64,13 +63,13 @@ export function toFileCall(tool: Tool, args: JsonObject, config: Config): FileCa
   if (write) {
     const plan = (seen: Seen) =>
       "content" in write ? planWrite(target, write.content, seen) : planEdit(target, write.edits, seen);
-    return { ...changing(tool, target, plan), unmasks: bundled };
+    return { ...changing(target, plan), unmasks: bundled };
   }
   const withFault = (plan: Plan) => ({ ...plan, fault: findEntryFault(target, server, config) });
   if (does(/^(delete|remove)$/))
-    return changing(tool, target, (seen) => withFault(planDelete(target, seen, (inner) => find(inner) !== undefined)));
+    return changing(target, (seen) => withFault(planDelete(target, seen, (inner) => find(inner) !== undefined)));
   const destination = does(/^(move|rename)$/) && find(args.destination);
-  return destination ? changing(tool, target, (seen) => withFault(planMove(target, destination, seen))) : undefined;
+  return destination ? changing(target, (seen) => withFault(planMove(target, destination, seen))) : undefined;
 }
 
 /** Why the bundled server will refuse a delete or a move. It acts on a link itself, even one that leads nowhere. */
@@ -85,10 +84,10 @@ function findEntryFault({ name, args }: Target, server: ServerConfig, config: Co
   return inTheWay && inTheWay.ino !== entry.ino ? taken(String(args.destination)).message : undefined;
 }
 
-function reading(tool: Tool, args: JsonObject, paths: string[]): FileCall {
+function reading(args: JsonObject, paths: string[]): FileCall {
   return {
     check: () => undefined,
-    async run(seen, context) {
+    async run(tool, seen, context) {
       // Before the read: a change in between then costs another read, and is never taken as seen.
       const before = paths.map((path) => ({ path, file: readFileState(path) }));
       const absent = before.flatMap(({ path, file }) => (file ? [] : path));
@@ -110,10 +109,10 @@ function reading(tool: Tool, args: JsonObject, paths: string[]): FileCall {
   };
 }
 
-function listing(tool: Tool, args: JsonObject, folder: string): FileCall {
+function listing(args: JsonObject, folder: string): FileCall {
   return {
     check: () => undefined,
-    async run(_, context) {
+    async run(tool, _, context) {
       const files = { [folder]: recordListing() };
       const result = await tool.call(args, context);
       return "question" in result || result.isError ? result : { ...result, files };
@@ -121,8 +120,8 @@ function listing(tool: Tool, args: JsonObject, folder: string): FileCall {
   };
 }
 
-function changing(tool: Tool, { path, name }: Target, plan: (seen: Seen) => Plan): FileCall {
-  async function run(seen: () => Seen, context: CallContext): ReturnType<Tool["call"]> {
+function changing({ path, name }: Target, plan: (seen: Seen) => Plan): FileCall {
+  async function run(tool: Tool, seen: () => Seen, context: CallContext): ReturnType<Tool["call"]> {
     let planned: Plan;
     try {
       planned = plan(seen());
@@ -144,6 +143,6 @@ function changing(tool: Tool, { path, name }: Target, plan: (seen: Seen) => Plan
       return change;
     },
     // No other maitre comes between the look and the write. The bundled server takes the path's own lock inside this one.
-    run: (seen, context) => withLock(`the file ${path}`, () => run(seen, context), context.signal),
+    run: (tool, seen, context) => withLock(`the file ${path}`, () => run(tool, seen, context), context.signal),
   };
 }

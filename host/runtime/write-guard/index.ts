@@ -38,7 +38,7 @@ export function guardServers(pool: Servers, config: () => Config): Servers {
 export function guardTool(tool: Tool, config: () => Config): Tool {
   async function fileCallOf(args: JsonObject) {
     if (!Object.keys(args).some((name) => /path|file|source/i.test(name))) return undefined;
-    return (await import("./file-call.ts")).toFileCall(tool, args, config());
+    return (await import("./file-call.ts")).toFileCall(tool.origin, args, config());
   }
   const sendsMask = (args: JsonObject, seen: () => Seen) => JSON.stringify(args).includes(MASK) && seen().masked;
 
@@ -59,7 +59,7 @@ export function guardTool(tool: Tool, config: () => Config): Tool {
       const { seen = () => NOTHING_SEEN } = context;
       const onFile = await fileCallOf(args);
       if (!onFile?.unmasks && sendsMask(args, seen)) return errorResult(MASKED_TEXT);
-      return onFile ? onFile.run(seen, context) : tool.call(args, context);
+      return onFile ? onFile.run(tool, seen, context) : tool.call(args, context);
     },
   };
 }

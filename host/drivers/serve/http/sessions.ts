@@ -4,6 +4,7 @@ import { attempt, messageOf, UsageError } from "../../../base/errors.ts";
 import { SessionError, type SessionSummary } from "../../../core/log.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { hasLateAnswer } from "../../../runtime/late-answer.ts";
+import { checkOutdated, type IsOutdated } from "../../../runtime/write-guard/outdated.ts";
 import { previewCall } from "../../preview/call.ts";
 import type { Feed } from "./events/feed.ts";
 import type { Feeds } from "./events/feeds.ts";
@@ -28,6 +29,7 @@ export interface ServedSessions {
 interface Overview {
   summary: Summary;
   isUnfinished: boolean;
+  isOutdated: IsOutdated;
 }
 
 export function createServedSessions(
@@ -43,7 +45,11 @@ export function createServedSessions(
   const summaryOf = (feed: FeedState) => summarise(feed, feeds.running(feed.id) !== undefined);
   const overviewOf = (feed: FeedState): Overview | undefined =>
     isServed(feed)
-      ? { summary: summaryOf(feed), isUnfinished: isUnfinished(feed) || hasLateAnswer(feed.state) }
+      ? {
+          summary: summaryOf(feed),
+          isUnfinished: isUnfinished(feed) || hasLateAnswer(feed.state),
+          isOutdated: checkOutdated(feed.state, host.config),
+        }
       : undefined;
 
   async function use<Value>(id: string, work: (feed: Feed) => Value | Promise<Value>): Promise<Value> {
@@ -87,26 +93,32 @@ export function createServedSessions(
     }
   }
 
-  async function withPreviews(summary: Summary): Promise<Summary> {
+  async function withPreviews(summary: Summary, isOutdated: IsOutdated): Promise<Summary> {
     const add = async (each: Pending) =>
-      each.question.kind === "approval" ? { ...each, preview: await previewCall(each.question, host.config) } : each;
+      each.question.kind === "approval"
+        ? {
+            ...each,
+            preview: await previewCall(each.question, host.config),
+            ...(isOutdated(each.call) && { outdated: true }),
+          }
+        : each;
     return { ...summary, pending: await Promise.all(summary.pending.map(add)) };
   }
 
   return {
     use,
     read: (id) => use(id, (feed) => feed),
-    describe: (feed) => withPreviews(summaryOf(feed)),
+    describe: (feed) => withPreviews(summaryOf(feed), checkOutdated(feed.state, host.config)),
     async list({ status, user, limit = DEFAULT_PAGE, cursor }) {
       const mayFit = (stored: SessionSummary) =>
         (!cursor || placeOf(stored) < cursor) &&
         (!user || stored.user === user) &&
         (!status || stored.stop === status || mayGoOn(stored));
       const sessions: Summary[] = [];
-      for await (const { summary } of scan(mayFit)) {
+      for await (const { summary, isOutdated } of scan(mayFit)) {
         if (status && summary.status !== status) continue;
         if (sessions.length === limit) return { sessions, next: placeOf(sessions[limit - 1] as Summary) };
-        sessions.push(await withPreviews(summary));
+        sessions.push(await withPreviews(summary, isOutdated));
       }
       return { sessions };
     },

@@ -75,7 +75,15 @@ export const summary = z.strictObject({
   status,
   turns: z.int(),
   cost,
-  pending: z.array(z.strictObject({ ...call, question, askedAt: z.int(), preview: z.optional(preview) })),
+  pending: z.array(
+    z.strictObject({
+      ...call,
+      question,
+      askedAt: z.int(),
+      preview: z.optional(preview),
+      outdated: z.optional(z.boolean()),
+    }),
+  ),
 });
 
 export const sessionList = z.strictObject({ sessions: z.array(summary), next: z.optional(z.string()) });
@@ -95,8 +103,8 @@ export type RunRequest = z.output<typeof runRequest>;
 export type AnswerRequest = z.output<typeof answerRequest>;
 export type ListQuery = z.output<typeof listQuery>;
 
-/** An approval has a `preview`. A server's own question has none. */
-export type Pending = RunResult["pending"][number] & { askedAt: number; preview?: Preview };
+/** An approval has a `preview`. A server's own question has none. Its change will not go in if it is `outdated`. */
+export type Pending = RunResult["pending"][number] & { askedAt: number; preview?: Preview; outdated?: boolean };
 export type Summary = Omit<z.output<typeof summary>, "pending"> & { pending: Pending[] };
 export type SessionList = { sessions: Summary[]; next?: string };
 export type SessionDetail = Summary & {

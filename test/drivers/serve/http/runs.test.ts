@@ -259,6 +259,29 @@ describe("an answer", () => {
   });
 });
 
+describe("a file that is changed by hand while its approval waits", () => {
+  const edit = (old_text, new_text) => ["files__edit_file", { path: "a.txt", old_text, new_text }];
+  it.each([
+    ["a write", write("a.txt"), "mine\n", true],
+    ["a delete", ["files__delete", { path: "a.txt" }], "mine\n", true],
+    ["an edit of those lines", edit("two", "2"), "one\nmine\n", true],
+    ["an edit of other lines", edit("two", "2"), "mine\ntwo\n", undefined],
+  ])("marks %s as outdated just if it will not go in", async (_, call, byHand, outdated) => {
+    const replies = [calls(["files__read_file", { path: "a.txt" }]), calls(call), "Done."];
+    const place = await testService(replies, { config: FILES, files: { "a.txt": "one\ntwo\n" } });
+    const { session } = await place.alice.json("/v1/runs", { prompt: "Go." });
+    const marks = async () =>
+      [await place.bob.json(`/v1/sessions/${session}`), ...(await place.bob.json("/v1/sessions")).sessions].map(
+        ({ pending }) => pending[0].outdated,
+      );
+    expect(await marks()).toEqual([undefined, undefined]);
+    place.write("a.txt", byHand);
+    expect(await marks()).toEqual([outdated, outdated]);
+    await place.bob.json(`/v1/sessions/${session}/answer`, { accept: true });
+    expect(place.read("a.txt")).toBe(outdated ? byHand : "mine\n2\n");
+  });
+});
+
 describe("a caller who waits while the service stops", () => {
   it("is not invited to repeat a run or an answer that was taken", async () => {
     const stall = { text: "Half", break: "stall" };

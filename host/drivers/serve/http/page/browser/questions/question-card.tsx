@@ -26,7 +26,7 @@ interface Props {
   children?: ComponentChildren;
 }
 
-export function QuestionCard({ id, pending: { question, preview }, isSettled, answer, children }: Props) {
+export function QuestionCard({ id, pending: { question, preview, outdated }, isSettled, answer, children }: Props) {
   const { perform, isBusy, error } = useAction();
   const reason = useDraft(`reason ${id}`);
   const fields = question.kind === "form" ? readFields(question.schema) : undefined;
@@ -48,6 +48,12 @@ export function QuestionCard({ id, pending: { question, preview }, isSettled, an
         </h3>
         {children}
       </header>
+      {outdated && (
+        <p class="notice warn">
+          The file has changed since this was asked, so this change will not go in. If you approve, the model is told to
+          read the file again.
+        </p>
+      )}
       {preview && <CallPreview {...preview} />}
       <form
         id={`${id}/accept`}

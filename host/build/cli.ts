@@ -12,6 +12,10 @@ const PACKED = ["host/drivers/cli/main.ts", "host/drivers/cli/commands/run.ts"];
 export async function buildCli(common: BuildOptions): Promise<void> {
   const { outputFiles, metafile } = await build({
     ...common,
+    // Line breaks stay until the conversion, which finds a chunk's declarations at the start of a line.
+    minify: false,
+    minifyIdentifiers: true,
+    minifySyntax: true,
     entryPoints: { main: "host/drivers/cli/main.ts" },
     outdir: "dist/cli",
     chunkNames: "[hash]",
@@ -74,11 +78,17 @@ function toAscii(code: string): string {
   );
 }
 
-/** esbuild would give each of a hundred chunks its own copy of the helpers that convert exports. */
+/**
+ * esbuild would give each of a hundred chunks its own copy of the helpers that convert exports, and would reach every
+ * export through a getter. A declared function never changes, so it needs none.
+ */
 function withPlainExports(chunk: string): string {
-  return chunk.replace(/export\{([\w$, ]*)\};(?=\n(?:\/\*|$))/, (_, list: string) => {
-    const names = list.split(",").map((item) => item.split(" as "));
-    const getters = names.map(([local, exported = local]) => `get ${exported}(){return ${local}}`);
-    return `module.exports={__esModule:true,${getters}};`;
+  const functions = new Set([...chunk.matchAll(/^(?:async )?function\*? ([\w$]+)\(/gm)].map(([, name]) => name));
+  return chunk.replace(/(?<=\n)export \{\n([\w$,\s]*)\};(?=\n(?:\/\*|$))/, (_, list: string) => {
+    const names = list.split(",").map((item) => item.trim().split(" as "));
+    const members = names.map(([local, exported = local]) =>
+      functions.has(local) ? `${exported}:${local}` : `get ${exported}(){return ${local}}`,
+    );
+    return `module.exports={__esModule:true,${members}};`;
   });
 }

@@ -36,10 +36,14 @@ export const tinyAgents = (node) => {
 };
 
 export const maitre =
-  (node, cli, { locked = false } = {}) =>
+  (node, cli, { locked = false, settings = {} } = {}) =>
   ({ folder, url, servers }) => {
     const allowed = Object.entries(servers).map(([name, server]) => [name, { ...server, default: "allow" }]);
-    writeJson(join(folder, "agent.yaml"), { servers: Object.fromEntries(allowed), limits: { turns: 200 } });
+    writeJson(join(folder, "agent.yaml"), {
+      servers: Object.fromEntries(allowed),
+      limits: { turns: 200 },
+      ...settings,
+    });
     const config = ["--config", "agent.yaml"];
     if (locked) execFileSync(node, [cli, "lock", ...config], { cwd: folder, env: { HOME: folder }, stdio: "pipe" });
     return { command: [node, cli, "run", ...config, PROMPT], env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY } };

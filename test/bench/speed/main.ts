@@ -23,6 +23,7 @@ const FIVE = { count: 5, startMs: 1000 };
 const ONE_AGAIN = { ...ONE, second: true };
 const FIVE_AGAIN = { ...FIVE, second: true };
 const CALLS = { calls: 100 };
+const NO_CHECKPOINTS = { ...CALLS, settings: { checkpoints: "never" } };
 const MEASURES = [
   { name: "First request, one server (ms)", job: ONE, figure: "first", target: 0.85 },
   { name: "The same in a second run", job: ONE_AGAIN, figure: "first", target: 0.85 },
@@ -32,6 +33,7 @@ const MEASURES = [
   { name: "The same with a lock file", job: FIVE, locked: true, figure: "first", target: 0.07 },
   { name: "Peak memory over 100 calls (MB)", job: CALLS, figure: "megabytes", target: 0.62 },
   { name: "Between turns over 100 calls (ms)", job: CALLS, figure: "turn", target: 0.3 },
+  { name: "The same with `checkpoints: never`", job: NO_CHECKPOINTS, figure: "turn" },
 ];
 
 /** Installs the package as a user would, which needs the network, and then measures where there is none. */
@@ -55,7 +57,7 @@ async function compare() {
         runs.push({ round, job, name, ...(await measure(host, node24, job)) });
       for (const [name, [node, root]] of Object.entries(ours)) {
         for (const locked of new Set(MEASURES.filter((each) => each.job === job).map(({ locked }) => locked))) {
-          const host = maitre(node, join(root, "dist/maitre.cjs"), { locked });
+          const host = maitre(node, join(root, "dist/maitre.cjs"), { locked, settings: job.settings });
           runs.push({ round, job, name, locked, ...(await measure(host, node24, job)) });
         }
       }
@@ -73,9 +75,9 @@ async function compare() {
     const cells = values.map(
       (value, at) => `${value.toFixed(value < 20 ? 1 : 0)}${at > 1 ? ` (${ratios[at].toFixed(2)})` : ""}`,
     );
-    const met = Math.max(ratios[2], ratios[3]) <= target;
-    console.log(`| ${title} | ${cells.join(" | ")} | ${target} ${met ? "met" : "MISSED"} |`);
-    if (!met) process.exitCode = 1;
+    const missed = Math.max(ratios[2], ratios[3]) > target;
+    console.log(`| ${title} | ${cells.join(" | ")} | ${target ? `${target} ${missed ? "MISSED" : "met"}` : ""} |`);
+    if (missed) process.exitCode = 1;
   }
 }
 

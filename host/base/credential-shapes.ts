@@ -34,7 +34,9 @@ const KEY_BODY = new RegExp(String.raw`(?<!\\)${KEY_LINE}(?:${BREAK}${KEY_LINE})
 
 /** Where a text has a credential that is known by its shape, whoever it belongs to. */
 export function findShapes(text: string): Span[] {
-  const spans = SHAPES.flatMap((shape) => [...text.matchAll(shape)].flatMap(({ indices }) => indices?.slice(1) ?? []));
+  // `matchAll` copies its pattern, which costs more than searching a short text.
+  const present = SHAPES.filter((shape) => text.search(shape) >= 0);
+  const spans = present.flatMap((shape) => [...text.matchAll(shape)].flatMap(({ indices }) => indices?.slice(1) ?? []));
   return [...spans, ...findKeys(text)].filter((span) => span !== undefined);
 }
 

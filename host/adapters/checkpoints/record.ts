@@ -29,7 +29,7 @@ export async function beginRecord(
   session: string,
   call: Omit<Pending, "from">,
 ): Promise<() => Promise<void>> {
-  const stem = join(repo.folder, `pending-${session}-${randomUUID()}`);
+  const stem = `${repo.folder}/pending-${session}-${randomUUID()}`;
   const baseline = call.paths ? undefined : baselineOf(repo);
   const from = Date.now();
   const probe = (paths: Iterable<string>, known: Entries) =>
@@ -38,7 +38,7 @@ export async function beginRecord(
   const pending: Pending = { ...call, from, found: baseline ? undefined : [...before] };
   try {
     if (!fs.existsSync(repo.folder)) fs.mkdirSync(repo.folder, { recursive: true, mode: 0o700 });
-    if (baseline) for (const part of ["pack", "index"]) fs.linkSync(join(baseline.folder, part), `${stem}.${part}`);
+    if (baseline) for (const part of ["pack", "index"]) fs.linkSync(`${baseline.folder}/${part}`, `${stem}.${part}`);
     fs.writeFileSync(`${stem}.json`, JSON.stringify(pending), { mode: 0o600 });
   } catch (error) {
     removePending(stem);

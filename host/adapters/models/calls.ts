@@ -1,3 +1,4 @@
+import type { JsonObject } from "../../base/json.ts";
 import type { CallBlock, Delta, Message } from "../../core/model.ts";
 import { parseObject } from "./json.ts";
 
@@ -13,6 +14,14 @@ export function callAnnouncer(listen: (delta: Delta) => void): (calls: readonly 
   };
 }
 
+const parsed = new WeakMap<CallBlock, JsonObject | undefined>();
+
+/** A finished call's arguments, if they are a JSON object. Every request sends the call again, so they are parsed once. */
+export function argumentsOf(call: CallBlock): Readonly<JsonObject> | undefined {
+  if (!parsed.has(call)) parsed.set(call, parseObject(call.input));
+  return parsed.get(call);
+}
+
 /**
  * The history with call ids and names that every service accepts, whichever model wrote them.
  * An id depends only on what comes before it, so a longer history keeps the ids of a shorter one.
@@ -24,6 +33,7 @@ export function withValidCalls(messages: readonly Message[], reader?: string): M
   let awaited: string[] = [];
   return messages.map((message) => {
     if (message.role === "user") {
+      if (message.results.every((result, at) => result.id === awaited[at])) return message;
       return {
         ...message,
         results: message.results.map((result, at) => ({ ...result, id: awaited[at] ?? result.id })),
@@ -37,7 +47,8 @@ export function withValidCalls(messages: readonly Message[], reader?: string): M
       for (let copy = used.size; used.has(id); copy++) id = `${identifier(block.id, ID_LENGTH - 10)}_${copy}`;
       used.add(id);
       awaited.push(id);
-      return { ...block, id, name: identifier(block.name, NAME_LENGTH) };
+      const name = identifier(block.name, NAME_LENGTH);
+      return id === block.id && name === block.name ? block : { ...block, id, name };
     });
     return { ...message, blocks };
   });

@@ -25,6 +25,9 @@ export interface PathBase {
   remote: boolean;
 }
 
+/** The paths in a server's entry. Which of them are folders is looked up at each call, since that can change. */
+const namedPaths = new WeakMap<ServerConfig, string[]>();
+
 export function pathBaseOf(server: ServerConfig | undefined, config: Config): PathBase {
   const { workspace } = config;
   const home = config.env.HOME ?? config.env.USERPROFILE ?? homedir();
@@ -34,12 +37,15 @@ export function pathBaseOf(server: ServerConfig | undefined, config: Config): Pa
   const { transport } = server;
   if ("url" in transport) return { ...place, remote: true };
   if (transport.type === "builtin") return { ...place, folder: transport.cwd };
-  const named = [
-    ...transport.args.map((arg) => arg.replace(/^--?[\w-]+=/, "")),
-    ...Object.entries(transport.env).flatMap(([name, value]) => (ROOT_VARIABLE.test(name) ? value : [])),
-    ...server.roots,
-  ];
-  const given = [...new Set(named.map((path) => resolve(transport.cwd, path)))].filter(isFolder);
+  if (!namedPaths.has(server)) {
+    const named = [
+      ...transport.args.map((arg) => arg.replace(/^--?[\w-]+=/, "")),
+      ...Object.entries(transport.env).flatMap(([name, value]) => (ROOT_VARIABLE.test(name) ? value : [])),
+      ...server.roots,
+    ];
+    namedPaths.set(server, [...new Set(named.map((path) => resolve(transport.cwd, path)))]);
+  }
+  const given = namedPaths.get(server)?.filter(isFolder) ?? [];
   const alsoFrom = given.includes(transport.cwd) ? place.alsoFrom : [...place.alsoFrom, ...given];
   return { ...place, alsoFrom, folder: transport.cwd, given };
 }

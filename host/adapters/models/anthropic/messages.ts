@@ -1,8 +1,8 @@
 import type * as Api from "@anthropic-ai/sdk/resources/messages";
 import type { Part } from "../../../core/content.ts";
 import type { Block, CallResult, Message } from "../../../core/model.ts";
+import { argumentsOf } from "../calls.ts";
 import { claudeName } from "../catalog/index.ts";
-import { parseObject } from "../json.ts";
 
 export interface WireMessage {
   role: "user" | "assistant";
@@ -63,7 +63,7 @@ function assistantContent(blocks: Block[], withThinking: boolean): Api.ContentBl
 function replayed(block: Block, withThinking: boolean): Api.ContentBlockParam | undefined {
   if (block.type === "text") return /\S/.test(block.text) ? { type: "text", text: block.text } : undefined;
   if (block.type === "call")
-    return { type: "tool_use", id: block.id, name: block.name, input: parseObject(block.input) ?? {} };
+    return { type: "tool_use", id: block.id, name: block.name, input: argumentsOf(block) ?? {} };
   if (!withThinking) return undefined;
   const { signature, redacted } = block.extra ?? {};
   if (typeof redacted === "string") return { type: "redacted_thinking", data: redacted };

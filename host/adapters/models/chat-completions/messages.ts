@@ -5,7 +5,7 @@ import { fieldsOf, listOf } from "../../../base/data.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import type { Part } from "../../../core/content.ts";
 import type { Block, CallBlock, Message } from "../../../core/model.ts";
-import { parseObject } from "../json.ts";
+import { argumentsOf } from "../calls.ts";
 import { splitUserTurn } from "../openai/user-turn.ts";
 
 /** Gemini's documented stand-in for the signature of a call that it did not make. */
@@ -51,12 +51,13 @@ function assistantMessage(blocks: Block[], isOwn: boolean, { provider }: HttpMod
   return [message];
 }
 
-function wireCall({ id, name, input, extra }: CallBlock, isOwn: boolean): Api.ChatCompletionMessageFunctionToolCall {
+function wireCall(call: CallBlock, isOwn: boolean): Api.ChatCompletionMessageFunctionToolCall {
+  const { id, name, input, extra } = call;
   return {
     ...(isOwn && extra?.extra_content !== undefined && { extra_content: extra.extra_content }),
     id,
     type: "function",
-    function: { name, arguments: parseObject(input) ? input : "{}" },
+    function: { name, arguments: argumentsOf(call) ? input : "{}" },
   };
 }
 

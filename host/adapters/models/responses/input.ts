@@ -1,7 +1,7 @@
 import type * as Api from "openai/resources/responses/responses";
 import type { Part } from "../../../core/content.ts";
 import type { Block, Message } from "../../../core/model.ts";
-import { parseObject } from "../json.ts";
+import { argumentsOf } from "../calls.ts";
 import { splitUserTurn } from "../openai/user-turn.ts";
 
 /** What a block keeps of its item. Reasoning keeps all of it. */
@@ -39,7 +39,7 @@ function assistantItems(blocks: Block[], isOwn: boolean): Api.ResponseInputItem[
     const id = withIds ? given : undefined;
     if (block.type === "thinking") return item ?? [];
     if (block.type === "call") {
-      const input = parseObject(block.input) ? block.input : "{}";
+      const input = argumentsOf(block) ? block.input : "{}";
       return { type: "function_call", id, call_id: block.id, name: block.name, arguments: input };
     }
     if (!/\S/.test(block.text)) return [];

@@ -7,6 +7,7 @@ import type { Transport } from "../types.ts";
 import { folderAt, type ReadContext } from "./context.ts";
 import { checkHeaders, checkUrl } from "./http.ts";
 import type { Problems } from "./problems.ts";
+import { HOW_TO_HIDE } from "./validate.ts";
 
 const KINDS = ["builtin", "command", "url"] as const;
 
@@ -29,7 +30,8 @@ export function checkTransport(server: ServerFields, problems: Problems): void {
     problems.error(["type"], `A ${kind} server cannot be of type ${server.type}. Remove the type.`);
   }
   if (server.sandbox && kind !== "command" && server.builtin !== "shell") {
-    problems.error(["sandbox"], "Only a command server or the bundled shell can be sandboxed. Remove it.");
+    const advice = server.builtin === "filesystem" ? ` ${HOW_TO_HIDE}` : "";
+    problems.error(["sandbox"], `Only a command server or the bundled shell can be sandboxed. Remove it.${advice}`);
   }
   for (const key of UNUSED[kind].filter((key) => Object.keys(server[key] ?? {}).length > 0)) {
     problems.warn([key], `A ${kind} server has no use for this, so it is ignored.`);

@@ -19,8 +19,17 @@ function kindOf(value: unknown): string {
   return KINDS[Array.isArray(value) ? "array" : typeof value] ?? typeof value;
 }
 
+export const HOW_TO_HIDE =
+  "To hide files, give the bundled filesystem server `args: [., --hide, secrets]`, and the shell or a command server `sandbox: { hide: [secrets] }`.";
+
+/** Advice for a key by which other programs keep files from an agent, at the top of a config or in a server. */
+function howToHide(key: string, valid: string[]): string {
+  const isConfig = valid.includes("servers") || valid.includes("builtin");
+  return isConfig && /^(hide|hidden|ignore|exclude)d?([-_]?(files|paths))?$/i.test(key) ? ` ${HOW_TO_HIDE}` : "";
+}
+
 export function unknownKey(key: string, valid: string[]): string {
-  const hint = didYouMean(key, valid) || ` The keys here are ${valid.join(", ")}.`;
+  const hint = howToHide(key, valid) || didYouMean(key, valid) || ` The keys here are ${valid.join(", ")}.`;
   return `Unknown key ${JSON.stringify(key.slice(0, 64))}.${hint}`;
 }
 

@@ -45,7 +45,7 @@ export function createHider(
   }
 
   return () => {
-    for (const given of globs) {
+    for (const given of globs.flatMap(meanings)) {
       const glob = /^~(\/|$)/.test(given) ? withSlashes(absolutePath(host, given)) : given.replace(/(.)\/+$/, "$1");
       for (const base of new Set(bases)) hideIn(base, glob);
     }
@@ -55,6 +55,13 @@ export function createHider(
       return tests.some((test) => test(folded));
     });
   };
+}
+
+/** All that a glob may be meant as: "a,b" is also a list, and "/a" also starts at the project's top, as in .gitignore. */
+function meanings(glob: string): string[] {
+  const listed = /[{([]/.test(glob) ? [] : glob.split(",").map((part) => part.trim());
+  const each = [...new Set([glob, ...listed])].filter(Boolean);
+  return each.flatMap((one) => (one.startsWith("/") ? [one, `.${one}`] : one));
 }
 
 function orAnyFolderAbove(test: Test): Test {

@@ -1,15 +1,16 @@
 import type { Config } from "../../../config/types.ts";
 import type { Mode } from "../../core/mode.ts";
-import type { Rules } from "../../core/policy.ts";
+import type { Rules, Verdict } from "../../core/policy.ts";
 import { sortTexts } from "../flow/destinations.ts";
 import { verdictOnFlow } from "../flow/judge.ts";
 import { labelsOf, labelWarnings } from "../flow/labels.ts";
+import { verdictOnHidden } from "./hidden-paths.ts";
 import { isShellRun, verdictOn } from "./judge.ts";
 import { onlyLooks, verdictInMode } from "./modes.ts";
 import { pathBaseOf } from "./path-resolution.ts";
 import { type LookingFinder, type RuleInput, readCall } from "./rule-input.ts";
 import type { Surroundings } from "./surroundings.ts";
-import { createNameMatcher, policyFor, toolVerdictOf } from "./tool-policy.ts";
+import { builtinOf, createNameMatcher, policyFor, toolVerdictOf } from "./tool-policy.ts";
 import { hookWarnings, ruleWarnings } from "./warnings.ts";
 
 interface RuleOptions {
@@ -46,8 +47,13 @@ export function createRules(config: Config, options: RuleOptions): Rules {
         if (findLooking) withLooking = call;
         return call;
       }
-      const judge = (call: RuleInput) => verdictOn(call, policy, granted, config);
       const { modes } = options;
+      async function judge(call: RuleInput): Promise<Verdict> {
+        const verdict = await verdictOn(call, policy, granted, config);
+        if (verdict.verdict !== "allow" || !modes || call.place.remote || builtinOf(policy.server)) return verdict;
+        const allowed = [...policy.allow, ...granted.map(({ rule }) => rule)];
+        return (await verdictOnHidden(call, allowed, modes.surroundings)) ?? verdict;
+      }
       const verdict = await (modes
         ? verdictInMode(modes.current(), { tool, policy, surroundings: modes.surroundings, read, judge })
         : judge(read()));

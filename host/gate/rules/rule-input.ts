@@ -77,6 +77,11 @@ export function readCall(tool: Tool, given: JsonObject, place: PathBase, findLoo
   return call;
 }
 
+/** The paths that a call's arguments name, as they are spelt. */
+export function pathsIn(args: JsonObject): string[] {
+  return [...textsIn(args, "", "path")];
+}
+
 function* textsIn(value: unknown, name: string, kind: Kind): Generator<string> {
   if (Array.isArray(value)) for (const item of value) yield* textsIn(item, name, kind);
   if (isObject(value)) for (const [key, item] of Object.entries(value)) yield* textsIn(item, key, kind);

@@ -66,11 +66,18 @@ function howToNameCommand(tools: Tool[]): string {
   return example ? ` Write a rule on a command as \`${example}\`.` : "";
 }
 
+/** The same for a server whose rules are most often about a file. */
+function howToNamePath(tools: Tool[]): string {
+  const takesPaths = tools.some((tool) => Object.keys(propertiesOf(tool)).some((name) => inferKind(name) === "path"));
+  return takesPaths ? ' Write a rule on files as `"*": { path: "secrets/**" }`.' : "";
+}
+
 function faultsIn(rule: Rule, tools: Tool[], matchesName: NameMatcher): string[] {
   const matched = tools.filter((tool) => namesTool(rule, tool, matchesName));
   if (matched.length === 0) {
     const names = tools.flatMap((tool) => [tool.origin?.name ?? tool.name, tool.name]);
-    const advice = didYouMean(rule.tool, names) || ` \`maitre tools\` lists them.${howToNameCommand(tools)}`;
+    const advice =
+      didYouMean(rule.tool, names) || ` \`maitre tools\` lists them.${howToNameCommand(tools) || howToNamePath(tools)}`;
     return [`matches none of its tools.${advice}`];
   }
   if (rule.conditions.length === 0) return [];

@@ -201,3 +201,8 @@ test("a refusal says where paths start from, if a call's and a rule's differ", a
   expect((await apart.judge(writer, { path: "data/notes/a" })).reason).toContain("and a call's from data.");
   expect((await alike.judge(writer, { path: "notes/a" })).reason).not.toContain("a call's from");
 });
+
+test.each(["secrets/**", "Read(diary.md)"])("%s, in place of a file tool's name, is shown the form", async (rule) => {
+  const { rules } = await rulesFor({ deny: [rule] });
+  expect(rules.warnings([reader, writer])).toEqual([expect.stringContaining('`"*": { path: "secrets/**" }`')]);
+});

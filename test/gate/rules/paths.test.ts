@@ -208,3 +208,9 @@ test("an exception keeps a deny to the folder itself", async () => {
   const table = { deny: ["app"], allow: ["app/main.ts", "app/config/.env"] };
   expect(await (await rulesFor(server, { files })).sorted("delete", "path", table)).toEqual(table);
 });
+
+test("a denied *.pem holds at any depth, and ./*.key only at the top", async () => {
+  const { sorted } = await rulesFor({ deny: [{ read: { path: ["*.pem", "./*.key"] } }], default: "allow" });
+  const table = { deny: ["a.pem", "config/tls/a.pem", "a.key"], allow: ["config/a.key", "config/a.pem.md"] };
+  expect(await sorted("read", "path", table)).toEqual(table);
+});

@@ -170,6 +170,9 @@ describe("--hide", () => {
   test.each([
     ["private/", "a/private/x"],
     ["./a/private", "a/private/x"],
+    ["/a/private", "a/private/x"],
+    ["diary.md, private", "a/private/x"],
+    ["one,two", "one,two"],
     ["~/.ssh", "../home/.ssh/id"],
     ["~/.s*/id", "../home/.ssh/id"],
     ["{a,b}/*.{key,crt}", "b/x.crt"],

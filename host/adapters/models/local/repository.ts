@@ -13,7 +13,7 @@ import type { Hub } from "./hub-settings.ts";
 import { formatBytes, requireDisk, requireMemory } from "./requirements.ts";
 
 const IF_DENIED =
-  "Check the model's name. For a private or gated one, set HF_TOKEN. If your network blocks it, set HF_ENDPOINT to a mirror, or name a file as local/./FILE.gguf.";
+  "Check the model's name. For a private or gated one, set HF_TOKEN. If your network blocks it, set HF_ENDPOINT to a mirror, name a file as local/./FILE.gguf, or use a local server with -m ollama/NAME.";
 
 export const hex = (length: number) => z.string().check(z.regex(new RegExp(`^[0-9a-f]{${length}}$`)));
 

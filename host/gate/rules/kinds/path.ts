@@ -44,8 +44,12 @@ export function readPath(spelling: string, place: PathBase, whole: boolean): Rea
   };
 }
 
-/** In a .gitignore, "/secrets" starts at the project's top. So it may here, if the machine has no such folder. */
+/**
+ * In a .gitignore, "*.pem" holds at any depth, and so it does here. And "/secrets" starts at the project's top,
+ * as it may here if the machine has no such folder.
+ */
 function areasMeantBy(pattern: string, place: PathBase): Area[] {
+  if (/^\*[^*/][^/]*$/.test(pattern)) return areasOf(`**/${pattern}`, place);
   const [top] = /^\/[\w.-]+/.exec(pattern) ?? [];
   const mayBeRelative = top !== undefined && !place.remote && !existsSync(top);
   return [pattern, ...(mayBeRelative ? [`.${pattern}`] : [])].flatMap((each) => areasOf(each, place));

@@ -1,7 +1,6 @@
 import type { Config } from "../../config/types.ts";
 import type { RunResult } from "../core/events.ts";
 import type { DirectCalls, Host, HostOptions, HostRunOptions, Prompt } from "./api.ts";
-import { openDirectCalls } from "./direct/session.ts";
 import { callDirectly, directScope, explainCall } from "./direct/single-call.ts";
 import { compactSession } from "./run.ts";
 import { chooseModel } from "./run-settings.ts";
@@ -34,6 +33,7 @@ export function openHost(config: Config, options: HostOptions = {}): Host {
     explain: (name, args, flags = {}) => explainCall(runtime, name, args, flags),
     call: (name, args, settings = {}) => callDirectly(runtime, name, args, settings),
     async directCalls(flags = {}, origin = { title: "Direct calls" }) {
+      const { openDirectCalls } = await import("./direct/session.ts");
       const calls: DirectCalls = await openDirectCalls(runtime, flags, origin, () => direct.delete(calls));
       direct.add(calls);
       return calls;

@@ -23,8 +23,12 @@ const UNATTENDED = {
 /** One stream for stdout and stderr keeps their order. The command gets a shell of its own, so its errors quote only it. */
 const RUN = 'exec "$0" -c "$1" </dev/null 2>&1';
 
-/** Node's pipes are sockets, on which `> /dev/stderr` fails. bash can put a real pipe in between. */
-const THROUGH_A_PIPE = '[ -e /dev/fd/1 ] && command -v cat >/dev/null && exec > >(trap "" TERM INT HUP; exec cat)';
+/**
+ * Node's pipes are sockets, on which `> /dev/stderr` fails. bash can put a real pipe in between. `cat` ignores signals
+ * from its very start, since a quick command's sandbox can send SIGTERM before `cat` has run at all.
+ */
+const THROUGH_A_PIPE =
+  '[ -e /dev/fd/1 ] && command -v cat >/dev/null && { trap "" TERM INT HUP; exec > >(exec cat); trap - TERM INT HUP; }';
 
 /** Starts a command in bash, or in sh where there is no bash. */
 export function launch(host: ServerEnvironment, command: string, cwd: string): ReturnType<ServerEnvironment["spawn"]> {

@@ -209,6 +209,15 @@ test("an exception keeps a deny to the folder itself", async () => {
   expect(await (await rulesFor(server, { files })).sorted("delete", "path", table)).toEqual(table);
 });
 
+test("a denied name holds at any depth, and ./name only at the top", async () => {
+  const { sorted } = await rulesFor({ deny: [{ read: { path: [".env", "secrets/", "./build"] } }], default: "allow" });
+  const table = {
+    deny: [".env", "api/.env", "api/secrets/pay.txt", "build/a.js"],
+    allow: ["api/build/a.js", "api/.env.example", "api/my-secrets/a"],
+  };
+  expect(await sorted("read", "path", table)).toEqual(table);
+});
+
 test("a denied *.pem holds at any depth, and ./*.key only at the top", async () => {
   const { sorted } = await rulesFor({ deny: [{ read: { path: ["*.pem", "./*.key"] } }], default: "allow" });
   const table = { deny: ["a.pem", "config/tls/a.pem", "a.key"], allow: ["config/a.key", "config/a.pem.md"] };

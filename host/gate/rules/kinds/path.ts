@@ -7,6 +7,8 @@ import { expandBraces } from "../glob.ts";
 import { entryOf, fold, MAX_PATH, type PathBase, reachOf, targetsOf } from "../path-resolution.ts";
 import { anyOf, type Match, type Reading, unreadable } from "./reading.ts";
 
+/** One name, perhaps with a slash after it. "." and ".." are none, and nor is "*" or "~". */
+const BARE_NAME = /^(?!(\.\.?|\*+|~)\/?$)[^/\\!]+\/?$/;
 const MAX_NAME = 255;
 const MAX_ENTRIES = 50_000;
 
@@ -45,11 +47,12 @@ export function readPath(spelling: string, place: PathBase, whole: boolean): Rea
 }
 
 /**
- * In a .gitignore, "*.pem" holds at any depth, and so it does here. And "/secrets" starts at the project's top,
- * as it may here if the machine has no such folder.
+ * In a .gitignore, a name such as ".env" or "*.pem" holds at any depth, and so it does here. And "/secrets" starts at
+ * the project's top, as it may here if the machine has no such folder.
  */
 function areasMeantBy(pattern: string, place: PathBase): Area[] {
-  if (/^\*[^*/][^/]*$/.test(pattern)) return areasOf(`**/${pattern}`, place);
+  // As written too, since the name at the top may be a link.
+  if (BARE_NAME.test(pattern)) return [pattern, `**/${pattern}`].flatMap((each) => areasOf(each, place));
   const [top] = /^\/[\w.-]+/.exec(pattern) ?? [];
   const mayBeRelative = top !== undefined && !place.remote && !existsSync(top);
   return [pattern, ...(mayBeRelative ? [`.${pattern}`] : [])].flatMap((each) => areasOf(each, place));

@@ -81,14 +81,16 @@ export async function openTools(runtime: Runtime, choice: ToolChoice): Promise<O
   const rules = agent ? narrowRules(runRules, agent) : runRules;
   const own: ToolSource[] = [...(await runtime.ownTools())];
   if (delegate && config.agents.length > 0) own.push(taskSource(config.agents, runRules, delegate));
-  const sources = () => [...pool.servers.map(follow), ...own];
-  const current = createCatalog({
-    sources,
-    config,
-    toolVerdict: rules.toolVerdict,
-    ranker: runtime.ranker(),
-    wrap: runtime.options.tool,
-  });
+  // Both catalogs are made alike, or a request with remembered tools would always be stale.
+  const catalogOf = (sourceOf: (server: Server) => ToolSource) =>
+    createCatalog({
+      sources: () => [...pool.servers.map(sourceOf), ...own],
+      config,
+      toolVerdict: rules.toolVerdict,
+      ranker: runtime.ranker(),
+      wrap: runtime.options.tool,
+    });
+  const current = catalogOf(follow);
 
   let last: Catalog | undefined;
   async function list(): Promise<Catalog> {
@@ -102,11 +104,7 @@ export async function openTools(runtime: Runtime, choice: ToolChoice): Promise<O
 
   function listRemembered(): Promise<Catalog> {
     const orLive = (server: Server) => ({ list: async () => server.remembered?.() ?? follow(server).list() });
-    return createCatalog({
-      sources: () => [...pool.servers.map(orLive), ...own],
-      config,
-      toolVerdict: rules.toolVerdict,
-    })();
+    return catalogOf(orLive)();
   }
 
   async function listServer(name: string): Promise<Tool[]> {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { fixture } from "../adapters/mcp/pool.ts";
 import { agentProject, appTool, calls, collect, resultsIn, testHost } from "../support/agent.ts";
+import { fakeEmbeddings } from "../support/fake-embeddings.ts";
 import { until } from "../support/project.ts";
 
 const send = { name: "send", description: "Sends dollars.", inputSchema: { type: "object" } };
@@ -13,13 +14,13 @@ const described = (request, name) => request.tools.find((tool) => tool.name === 
 const textOf = (events) => events.flatMap(({ type, text }) => (type === "text" ? text : [])).join("");
 
 /** A project whose server has run once. At later starts it answers only when the model has had a request. */
-async function afterOneRun(replies, { server = {}, tools = [], hostOptions = {} } = {}) {
+async function afterOneRun(replies, { server = {}, tools = [], config = {}, hostOptions = {} } = {}) {
   const place = await testHost(
     (_, index) => {
       rmSync(join(place.dir, "held"), { force: true });
       return index === 0 ? "First." : replies[index - 1];
     },
-    { tools },
+    { tools, config },
   );
   async function run(list, { ahead = true, more = {} } = {}) {
     place.write("tools.json", JSON.stringify(list));
@@ -65,6 +66,13 @@ test.each([
     "Sends cents.",
   ]);
   expect(api.requests[2].messages).toEqual(api.requests[1].messages);
+});
+
+test("a model for tool search does not make the remembered list stale", async () => {
+  const search = { model: { name: "ollama/embed", baseUrl: (await fakeEmbeddings()).url } };
+  const { run, api } = await afterOneRun(["Second.", "Third."], { server: { defer: true }, config: { search } });
+  expect(await run([send, look])).toMatchObject({ wasRemembered: true, result: { text: "Second." } });
+  expect(api.bodies).toEqual([api.bodies[0], api.bodies[0]]);
 });
 
 test("what a dropped reply cost is counted, and the next run has the new list", async () => {

@@ -2,7 +2,7 @@ import { textPart } from "../core/content.ts";
 import type { InputEntry, NewEntry } from "../core/entries.ts";
 import { longMessageSizes, MIN_MESSAGE_TOKENS } from "../core/long-messages.ts";
 import { findRefused } from "../core/refusal.ts";
-import { hasPrompt, isAnswered, lastRound, type State } from "../core/state.ts";
+import { hasPrompt, isAnswered, lastRound, openCalls, type State } from "../core/state.ts";
 import { compact } from "./compact.ts";
 import type { Run } from "./run.ts";
 
@@ -40,8 +40,11 @@ export async function shortenRefusedMessage(run: Run): Promise<void> {
 /** Tells the model of a resumed run to try its unapproved calls again, since the rules or the flags may have changed. */
 export function offerAnotherTry({ journal, approvals }: Run): NewEntry[] {
   const { stillDenied, seq, resumedSeq } = journal.state.run;
-  if (stillDenied.length === 0 || seq !== resumedSeq || approvals.onAsk === "deny") return [];
-  const tools = [...new Set(stillDenied.map(({ tool }) => tool))].join(", ");
+  // The model would read the note after a result that a crash has held up, as a request to repeat that call.
+  const underWay = openCalls(journal.state).map(({ block, state }) => state.decision?.tool ?? block.name);
+  const untried = stillDenied.filter(({ tool }) => !underWay.includes(tool));
+  if (untried.length === 0 || seq !== resumedSeq || approvals.onAsk === "deny") return [];
+  const tools = [...new Set(untried.map(({ tool }) => tool))].join(", ");
   const text = `The user has resumed the task. Calls to ${tools} were refused for want of approval, which may be given this time. Make those that are still needed again.`;
   return [{ type: "input", source: "note", parts: [textPart(text)] }];
 }

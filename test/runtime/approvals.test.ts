@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { textResult } from "../../host/core/tool.ts";
 import { appTool, calls, collect, resultsIn, testHost } from "../support/agent.ts";
@@ -73,6 +74,22 @@ test("a refusal is a success only under `deny`, and a resume is one only once th
   expect(await host.run(undefined, { session, onAsk: "allow" })).toMatchObject({ stop: "completed", denied: [] });
   expect(JSON.stringify(api.requests.at(-2).messages.at(-1))).toContain("files__write_file were refused");
   expect(exists("a")).toBe(true);
+});
+
+test("a refused call that was made again and cut off by a crash is not asked for a third time", async () => {
+  const move = ["files__move", { source: "a", destination: "b" }];
+  const replies = [calls(write("a"), move), "Could not.", calls(write("a")), "Wrote.", "Checked."];
+  const { host, api, logFile } = await testHost(replies, { config: files(), files: { a: "old" } });
+  const { session } = await host.run("Go");
+  await host.run(undefined, { session, onAsk: "allow" });
+  const lines = readFileSync(logFile(session), "utf8").trimEnd().split("\n");
+  const started = lines.findLastIndex((line) => JSON.parse(line).type === "started");
+  writeFileSync(logFile(session), `${lines.slice(0, started + 1).join("\n")}\n`);
+
+  await host.run(undefined, { session, onAsk: "allow" });
+  expect(JSON.stringify(api.requests[4].messages.at(-1))).toMatch(
+    /outcome is unknown.*Calls to files__move were refused/,
+  );
 });
 
 test("a refusal inside a script makes the run `denied`, and one by a rule does not", async () => {

@@ -1,4 +1,4 @@
-import type { Config } from "../../../config/types.ts";
+import type { Config, ServerConfig } from "../../../config/types.ts";
 import { oneLine } from "../../base/clip.ts";
 import type { Tool } from "../../core/tool.ts";
 import { costOf, type Group } from "./merge.ts";
@@ -16,19 +16,26 @@ const NAMES_BYTES = 240;
 /** The groups whose tools are found by search instead of being sent. */
 export function chooseDeferred(groups: readonly Group[], config: Config): Group[] {
   const settings = new Map(config.servers.map(({ name, defer }) => [name, defer]));
+  const everyday = config.servers.filter(isEveryday).map(({ name }): string | undefined => name);
   const setting = ({ server }: Group) => (server === undefined ? false : (settings.get(server) ?? "auto"));
   const deferred = new Set(groups.filter((group) => setting(group) === true));
-  const sent = groups.filter((group) => !deferred.has(group));
-  const tools = sent.flatMap((group) => group.tools);
-  let tokens = costOf(tools);
-  if (areTooMany(tools.length, tokens)) {
-    for (const { group, cost } of largestFirst(sent.filter((group) => setting(group) === "auto"))) {
+  const auto = groups.filter((group) => setting(group) === "auto");
+  for (const candidates of [auto.filter(({ server }) => !everyday.includes(server)), auto]) {
+    const tools = groups.flatMap((group) => (deferred.has(group) ? [] : group.tools));
+    let tokens = costOf(tools);
+    if (!areTooMany(tools.length, tokens)) break;
+    for (const { group, cost } of largestFirst(candidates.filter((group) => !deferred.has(group)))) {
       if (tokens <= DEFER_DOWN_TO_TOKENS) break;
       deferred.add(group);
       tokens -= cost;
     }
   }
   return groups.filter((group) => deferred.has(group));
+}
+
+/** Nearly every task uses these, so deferring them would add a search to it and save nothing. */
+function isEveryday({ transport }: ServerConfig): boolean {
+  return transport.type === "builtin" && ["filesystem", "shell"].includes(transport.builtin);
 }
 
 /** Whether so many tools, of so many tokens, make `defer: auto` act. */

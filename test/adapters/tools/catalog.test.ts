@@ -119,6 +119,16 @@ describe("deferral", () => {
     ]);
   });
 
+  test("the bundled file and shell tools stay while deferring the others is enough", async () => {
+    const builtin = { files: "filesystem", shell: "shell" };
+    const deferredWith = async (fileTools) => {
+      const others = [listing("shell", bulky(2)), listing("time", bulky(1)), listing("big", bulky(30))];
+      return servers(await catalogs([listing("files", bulky(fileTools)), ...others], { builtin })());
+    };
+    expect(await deferredWith(4)).toEqual(["time", "big"]);
+    expect(await deferredWith(30)).toEqual(["files", "time", "big"]);
+  });
+
   test("`true` and `false` are obeyed whatever the size", async () => {
     const catalog = await catalogs([listing("a", ["x"]), listing("b", bulky(40))], { defer: { a: true, b: false } })();
     expect(servers(catalog)).toEqual(["a"]);

@@ -20,9 +20,13 @@ export function listing(server, tools, instructions?) {
   };
 }
 
-/** The catalog function over these listings, which a test may replace. `defer` holds each server's setting. */
-export function catalogs(listings, { defer = {}, toolVerdict = (_tool) => "allow", model = {} } = {}) {
-  const servers = Object.entries(defer).map(([name, setting]) => ({ name, defer: setting }));
+/** The catalog function over these listings, which a test may replace. `defer` holds each server's setting, and `builtin` its bundled program. */
+export function catalogs(listings, { defer = {}, builtin = {}, toolVerdict = (_tool) => "allow", model = {} } = {}) {
+  const servers = Object.keys({ ...defer, ...builtin }).map((name) => ({
+    name,
+    defer: defer[name],
+    transport: builtin[name] ? { type: "builtin", builtin: builtin[name] } : { type: "stdio" },
+  }));
   return createCatalog({
     sources: () => listings.map((one) => ({ list: async () => one })),
     config: { servers, model },

@@ -56,6 +56,23 @@ test("/diff, and going back without the files and then with them", async () => {
   expect(t.api.requests.at(-1).messages.map(textIn)).toEqual(["first again"]);
 });
 
+test("/diff takes a path from the subfolder where the chat began, and refuses one that names nothing", async () => {
+  const t = await openChat([run("echo new > src/a.txt; rm src/b.txt; echo c > c.txt"), "Done."], {
+    config: { servers: OPEN },
+    files: { "src/a.txt": "old\n", "src/b.txt": "b\n" },
+  });
+  t.send("/exit");
+  await t.waitFor(/^\$\s*$/m);
+  t.send("clear; cd src; echo moved; maitre");
+  await t.waitFor(/^moved[\s\S]*context \S+ ·/m);
+  await say(t, "go", "Done.");
+  await say(t, "/diff a.txt", "changed 1 file in src/a.txt.");
+  await say(t, "/diff b.txt", "changed 1 file in src/b.txt.");
+  await say(t, "/diff c.txt", "changed 1 file in c.txt.");
+  await say(t, "/diff .", "changed 2 files in src.");
+  await say(t, "/diff d.txt", "There is no file or folder d.txt.");
+});
+
 test("a message that is sent while a list is open closes the list, and is answered", async () => {
   const t = await openChat(["One.", "Two.", "Three.", "Four."]);
   await say(t, "first", "One.");

@@ -104,3 +104,20 @@ test("a dragged image becomes a mention, however the terminal spells its path", 
   for (const paste of [`${dir}/c.txt`, `${dir}/none.png`, `wrote ${dir}/b.JPG`, " "])
     expect(mentionDropped(paste)).toBeUndefined();
 });
+
+test("a path is tried from the subfolder where the user started, and first if it begins with a dot", async () => {
+  const { dir } = project({ "a.txt": "top", "src/a.txt": "near", "src/b.txt": "1\n2\n" });
+  const before = process.cwd();
+  process.chdir(dir);
+  onTestFinished(() => process.chdir(before));
+  const config = { workspace: dir, startedIn: join(dir, "src"), env: {}, secrets: [] };
+  const labelsOf = async (text, more?) =>
+    (await readMentions(text, { mask: createMask([]), servers: [], config }, more)).labels;
+  expect(await labelsOf("@a.txt @./a.txt @b.txt:2")).toEqual([
+    "a.txt (1 line)",
+    "src/a.txt (1 line)",
+    "src/b.txt (lines 2-2 of 2)",
+  ]);
+  expect(await labelsOf("@../a.txt")).toEqual(["a.txt (1 line)"]);
+  expect(await labelsOf("", { inWorkspace: "@b.txt" })).toEqual([]);
+});

@@ -1,4 +1,5 @@
 import { relative, resolve, sep } from "node:path";
+import { kindAt } from "../../../../config/paths.ts";
 import { readBlob } from "../../../adapters/checkpoints/blobs.ts";
 import { changedNames, isListed } from "../../../adapters/checkpoints/changed-files.ts";
 import type { Change } from "../../../adapters/checkpoints/diff.ts";
@@ -11,10 +12,11 @@ import { fromByteString } from "../../../base/byte-string.ts";
 import { head } from "../../../base/clip.ts";
 import { maskShapes } from "../../../base/credential-shapes.ts";
 import { decodeText, NotTextError } from "../../../base/decode.ts";
-import { messageOf } from "../../../base/errors.ts";
+import { messageOf, UsageError } from "../../../base/errors.ts";
 import { createMask, type Mask } from "../../../base/secrets.ts";
 import { count } from "../../../base/units.ts";
 import { hunks } from "../../preview/hunks.ts";
+import { meaningsOf } from "../input/typed-path.ts";
 import { bold, dim, hang, safeLine } from "../screen/text.ts";
 import { type Chat, sessionOf } from "../state.ts";
 import { notice, previewLines } from "../view/blocks.ts";
@@ -32,11 +34,15 @@ export function showDiff(chat: Chat, path: string): void {
   const { print, host } = chat;
   const { workspace, secrets, checkpoints } = host.config;
   const repo = checkpointsOf(chat, sessionOf(chat) ?? "none");
-  const wanted = relative(workspace, resolve(workspace, path.replace(/^@?"?|"$/g, ""))).replaceAll(sep, "/");
   const { changes: all, gaps } = netChanges(repo);
-  const changes = all.filter(
-    (one) => isListed(one) && (!wanted || `${fromByteString(one.path)}/`.startsWith(`${wanted}/`)),
+  const changesAt = (name: string) =>
+    all.filter((one) => isListed(one) && (!name || `${fromByteString(one.path)}/`.startsWith(`${name}/`)));
+  const meanings = meaningsOf(path.replace(/^@?"?|"$/g, ""), host.config).map((name) =>
+    relative(workspace, resolve(workspace, name)).replaceAll(sep, "/"),
   );
+  const wanted = meanings.find((name) => kindAt(resolve(workspace, name)) || changesAt(name).length > 0);
+  if (wanted === undefined) throw new UsageError(`There is no file or folder ${path}. /diff alone shows every change.`);
+  const changes = changesAt(wanted);
   const known = createMask(secrets);
   let room = MAX_BYTES.all;
   for (const change of changes) {

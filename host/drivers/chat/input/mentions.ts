@@ -6,6 +6,7 @@ import type { Host } from "../../../runtime/api.ts";
 import { asAttachment } from "../../attachment.ts";
 import { readAttachments } from "../../cli/attach.ts";
 import { type Excerpt, LINE_RANGE, listFolder, readLineRange } from "./excerpts.ts";
+import { meaningsOf } from "./typed-path.ts";
 
 /** `@name` or `@"a name"`, but not the middle of an e-mail address. */
 const MENTION = /(?<![\w.@/])@(?:"([^"\n]+)"((?::|#L)\d+(?:-L?\d+)?)?|([^\s，。；：！？、）]+))/g;
@@ -29,7 +30,7 @@ export async function readMentions(
   const isInside = ({ path }: Mention) => kindAt(path) && isWithin(realPath(host.config.workspace), realPath(path));
   const found: Mention[] = [
     ...attached.map((name) => ({ name, path: name })),
-    ...mentionsIn(text, host),
+    ...mentionsIn(text, host, (path) => meaningsOf(path, host.config)),
     ...mentionsIn(inWorkspace, host).filter(isInside),
   ];
   const mentions = new Map(found.map((mention) => [mention.name, mention]));
@@ -51,12 +52,15 @@ function describePart(part: Part): string {
   return count(part.text.replace(/\n?\n<\/file>$/, "").split("\n").length - 1, "line");
 }
 
-function mentionsIn(text: string, { servers, config }: Host): Mention[] {
+function mentionsIn(text: string, { servers, config }: Host, meanings = (path: string) => [path]): Mention[] {
   return [...text.matchAll(MENTION)].flatMap(([, quoted, range = "", bare = ""]) => {
     const trimmed = quoted ? quoted + range : bare.replace(/('s)?[.,;:!?)\]'"`]*$/, "");
     // "@." or "@/" in a sentence is no folder.
     const names = [quoted ? trimmed : bare, trimmed].filter((name) => !/^[~./]*$/.test(name) || name === "./");
-    const local = names.map((name) => findLocal(expandHome(name, config.env))).find(Boolean);
+    const local = names
+      .flatMap((name) => meanings(expandHome(name, config.env)))
+      .map(findLocal)
+      .find(Boolean);
     return local ?? (servers.some(({ name }) => trimmed.startsWith(`${name}:`)) ? { name: trimmed, path: "" } : []);
   });
 }

@@ -120,4 +120,6 @@ test("a path is tried from the subfolder where the user started, and first if it
   ]);
   expect(await labelsOf("@../a.txt")).toEqual(["a.txt (1 line)"]);
   expect(await labelsOf("", { inWorkspace: "@b.txt" })).toEqual([]);
+  const { getSuggestions } = createCompleter({ servers: [], config }, async () => []);
+  expect((await getSuggestions(["@b.txt"], 0, 6)).items).toEqual([]);
 });

@@ -4,6 +4,7 @@ import { expandHome, kindAt } from "../../../../config/paths.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { safeLine } from "../screen/text.ts";
 import { LINE_RANGE, listFiles } from "./excerpts.ts";
+import { meaningsOf } from "./typed-path.ts";
 
 const MAX_ITEMS = 50;
 const FRESH_MS = 10_000;
@@ -23,7 +24,7 @@ export function createCompleter(
   let cache: { at: number; names: Promise<string[]> } | undefined;
 
   async function mentions(query: string): Promise<AutocompleteItem[]> {
-    if (kindAt(query.replace(LINE_RANGE, "")) === "file") return [];
+    if (meaningsOf(query.replace(LINE_RANGE, ""), host.config).some((path) => kindAt(path) === "file")) return [];
     if (!cache || Date.now() - cache.at > FRESH_MS) cache = { at: Date.now(), names: everyName(host) };
     const [near, all] = await Promise.all([neighbours(query, host), cache.names]);
     if (all.includes(query)) return [];

@@ -8,7 +8,7 @@ import type { Approval } from "../core/question.ts";
 import { seenIn } from "../core/seen.ts";
 import type { Precheck } from "../core/tool.ts";
 import { type Answered, type AskResult, ask } from "./ask.ts";
-import type { CallScope, KnownCall, Suspended } from "./call-scope.ts";
+import type { Call, CallScope, KnownCall, Suspended } from "./call-scope.ts";
 import { type CallOutcome, refusal } from "./finish.ts";
 import { viewFlow } from "./flow/intake.ts";
 import { runHooks } from "./run-hooks.ts";
@@ -97,6 +97,18 @@ async function precheck(scope: CallScope, { tool, args, parent }: KnownCall): Pr
   return tool.check?.(args, () => seenIn(scope.journal.state, parent, scope.rootBegan));
 }
 
+/**
+ * A waiting call is asked anew whenever its run goes on. If people have been told that its change will not go in,
+ * that must hold. This is for before the reply's other calls run, since what they change is no news.
+ */
+export async function markOutdated(scope: CallScope, call: Call): Promise<Call> {
+  const { question: asked } = scope.journal.state.calls.get(call.id) ?? {};
+  if (!call.tool || scope.approvals.onAsk !== "wait" || asked?.question.kind !== "approval") return call;
+  if (asked.change === undefined) return call;
+  const now = await precheck(scope, { ...call, args: asked.question.arguments });
+  return now?.kind === "fine" && now.change === asked.change ? call : { ...call, outdatedChange: asked.change };
+}
+
 async function passHooks(
   scope: CallScope,
   first: JudgedCall,
@@ -142,7 +154,7 @@ export async function askApproval(
   given?: Precheck,
 ): Promise<AskResult> {
   const checked = given ?? (await precheck(scope, call));
-  const change = checked?.kind === "fine" ? checked.change : undefined;
+  const change = call.outdatedChange ?? (checked?.kind === "fine" ? checked.change : undefined);
   // A rule with a secret in it would be logged, and then saved, masked.
   const [grant, prefix] = [verdict.grant, verdict.prefix].map((offer) =>
     isDeepStrictEqual(maskValue(offer, scope.mask), maskValue(offer, String)) ? offer : undefined,

@@ -40,10 +40,15 @@ export interface Approvals {
 }
 
 /** A call with its tool, or with the `fault` that kept it from being resolved to one. */
-export type Call = { id: string; name: string; args: JsonObject; readOnly: boolean; parent?: string } & (
-  | { tool: Tool; fault?: undefined }
-  | { tool?: undefined; fault: string }
-);
+export type Call = {
+  id: string;
+  name: string;
+  args: JsonObject;
+  readOnly: boolean;
+  parent?: string;
+  /** The change that it waits with, if someone else has since changed its file so that this cannot go in. */
+  outdatedChange?: string;
+} & ({ tool: Tool; fault?: undefined } | { tool?: undefined; fault: string });
 
 /** `sandboxed` and `labels` are as its verdict has them. */
 export type KnownCall = Call & { tool: Tool; sandboxed?: true; labels?: Label[] };

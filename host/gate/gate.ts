@@ -5,7 +5,7 @@ import { authorizeCall, judgeCall, reauthorizeCall } from "./authorize.ts";
 import type { Call, CallScope, Suspended } from "./call-scope.ts";
 import { executeCall } from "./execute.ts";
 import { type CallOutcome, recordResult, refusal } from "./finish.ts";
-import { interrupted, notStarted, outcomeUnknown } from "./unfinished-calls.ts";
+import { dropAfter, interrupted, notStarted, outcomeUnknown } from "./unfinished-calls.ts";
 
 /** A call that is `waiting` or `handed_over` has no result yet, and stays open in the log. */
 type GateResult = { kind: "finished"; result: ToolResult } | { kind: "waiting" } | { kind: "handed_over" };
@@ -38,19 +38,15 @@ export async function abandonCall(scope: CallScope, call: Call, why: string): Pr
 }
 
 async function decideAndRun(scope: CallScope, call: Call): Promise<CallOutcome | Suspended> {
-  const { started, question, answer, decision } = scope.journal.state.calls.get(call.id) ?? {};
+  const { started, question, decision } = scope.journal.state.calls.get(call.id) ?? {};
   const { ending } = scope.journal.state.run;
   const task = call.tool && !call.parent ? scope.journal.state.calls.get(call.id)?.task : undefined;
   if (started && !started.readOnly && !call.tool?.resumable && !task) return outcomeUnknown(scope, started);
   if (scope.signal.aborted || (ending && task && !started)) return { kind: "aborted" };
   if (ending && !started) return notStarted(call, "the run was ending");
   if (!call.tool) return refusal(call, "invalid", call.fault);
-  // Once the user declines a call, the reply's later writes are dropped too, unless one has an answer of its own.
-  const declined = lastRound(scope.journal.state)?.declined;
-  if (declined && !call.readOnly && !started && !answer && !question?.resume) {
-    const said = declined.reason ? `, and said "${declined.reason}"` : "";
-    return notStarted(call, `the user declined an earlier call of this reply, to ${declined.tool}${said}`);
-  }
+  const dropped = dropAfter(scope, call, lastRound(scope.journal.state)?.declined);
+  if (dropped) return dropped;
 
   const judged =
     (question?.resume || task) && decision

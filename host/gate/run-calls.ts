@@ -1,10 +1,12 @@
 import { lastRound, openCalls } from "../core/state.ts";
-import { askApproval, earlierAnswer, judgeCall } from "./authorize.ts";
+import { askApproval, earlierAnswer, judgeCall, markOutdated } from "./authorize.ts";
 import type { Call, CallScope } from "./call-scope.ts";
+import { recordResult } from "./finish.ts";
 import { maySend } from "./flow/intake.ts";
 import { abandonCall, passGate } from "./gate.ts";
 import { resolveBlock } from "./resolve.ts";
 import { createSchedule, settleAll } from "./schedule.ts";
+import { dropAfter } from "./unfinished-calls.ts";
 
 const CUT_OFF = "your reply was cut off. Make the call again, and split long content over several smaller calls";
 
@@ -19,15 +21,27 @@ export async function runOpenCalls(scope: CallScope): Promise<void> {
   const waiting: Call[] = [];
   const settle = async (call: Call) => {
     const blocked = waiting.some((earlier) => !earlier.readOnly || !call.readOnly);
+    const dropped = blocked && dropAfter(scope, call, firstDeclined(scope, waiting));
+    if (dropped) return void (await recordResult(scope, dropped));
     if (blocked) await askAhead(scope, call);
     if (blocked || (await passGate(scope, call)).kind !== "finished") waiting.push(call);
   };
-  const calls = openCalls(state).map(({ block }) => resolveBlock(scope, block));
+  const calls = await Promise.all(openCalls(state).map(({ block }) => markOutdated(scope, resolveBlock(scope, block))));
   await settleAll(calls.map((call) => schedule(call.readOnly, () => settle(call), maySend(scope, call))));
 }
 
 export async function abandonCalls(scope: CallScope, why: string): Promise<void> {
   for (const { block } of openCalls(scope.journal.state)) await abandonCall(scope, resolveBlock(scope, block), why);
+}
+
+/** A refusal may have come for a call that still waits its turn. */
+function firstDeclined(scope: CallScope, waiting: Call[]): { tool: string; reason?: string } | undefined {
+  for (const { id, name } of waiting) {
+    const { question, answer: given } = scope.journal.state.calls.get(id) ?? {};
+    if (question?.question.kind === "approval" && given?.by === "user" && !given.answer.accept)
+      return { tool: name, reason: given.answer.reason };
+  }
+  return undefined;
 }
 
 /** A call behind a waiting one cannot run yet. Its approval is asked for now, so the user can answer both at once. */

@@ -1,7 +1,7 @@
 import { oneLine } from "../base/clip.ts";
 import { stringifyJson } from "../base/json.ts";
 import type { EntryOf } from "../core/entries.ts";
-import type { CallScope } from "./call-scope.ts";
+import type { Call, CallScope } from "./call-scope.ts";
 import { type CallOutcome, recordResult, refusal } from "./finish.ts";
 
 export const NOT_STARTED = "This call was not started, and had no effect";
@@ -9,6 +9,18 @@ export const MAY_HAVE_RUN = "It may or may not have taken effect: check before y
 
 export function notStarted(call: CallOutcome["call"], why: string): CallOutcome {
   return refusal(call, "not_started", `${NOT_STARTED}: ${why}.`);
+}
+
+/** Once the user declines a call, the reply's later writes are dropped too, unless one has an answer of its own. */
+export function dropAfter(
+  scope: CallScope,
+  call: Call,
+  declined?: { tool: string; reason?: string },
+): CallOutcome | undefined {
+  const { started, question, answer } = scope.journal.state.calls.get(call.id) ?? {};
+  if (!declined || call.readOnly || started || answer || question?.resume) return undefined;
+  const said = declined.reason ? `, and said "${declined.reason}"` : "";
+  return notStarted(call, `the user declined an earlier call of this reply, to ${declined.tool}${said}`);
 }
 
 export function interrupted(scope: CallScope, call: CallOutcome["call"], said?: string): CallOutcome {

@@ -12,8 +12,9 @@ export function summarise(feed: FeedState, isRunning: boolean): Summary {
   const { session, at, replies, spend } = feed.state;
   const status = statusOf(feed, isRunning);
   const pending = status === "waiting" ? pendingIn(feed) : [];
-  const { title = "", user, at: createdAt = at } = session ?? {};
-  return { id: feed.id, title, user, createdAt, updatedAt: at, status, turns: replies, cost: spend.cost, pending };
+  const { title = "", user, direct, at: createdAt = at } = session ?? {};
+  const about = { id: feed.id, title, user, createdAt, updatedAt: at, ...(direct && { direct }) };
+  return { ...about, status, turns: replies, cost: spend.cost, pending };
 }
 
 function statusOf(feed: FeedState, isRunning: boolean): Summary["status"] {

@@ -72,6 +72,7 @@ export const summary = z.strictObject({
   user: z.optional(z.string()),
   createdAt: z.int(),
   updatedAt: z.int(),
+  direct: z.optional(z.literal(true)),
   status,
   turns: z.int(),
   cost,

@@ -108,6 +108,8 @@ describe.each(ERAS)("the %s client", (era) => {
       "bob: Tool calls of test",
       "alice: Tool calls of test",
     ]);
+    expect(sessions.map(({ direct }) => direct)).toEqual([true, true]);
+    expect((await page.json(`/v1/sessions/${sessions[0].id}/cancel`, {})).error.code).toBe("no_task");
   });
 
   test("under --tools answers a server's questions, and hears of a resource's changes", async () => {

@@ -280,6 +280,49 @@ describe("a file that is changed by hand while its approval waits", () => {
     await place.bob.json(`/v1/sessions/${session}/answer`, { accept: true });
     expect(place.read("a.txt")).toBe(outdated ? byHand : "mine\n2\n");
   });
+
+  it.each([
+    ["an edit", edit("two", "2"), "one\ntwo // mine\n"],
+    ["a write", write("a.txt"), "mine\n"],
+  ])("keeps %s outdated when other calls are answered first", async (_, call, byHand) => {
+    const replies = [calls(["files__read_file", { path: "a.txt" }]), calls(write("b"), write("c"), call), "Done."];
+    const place = await testService(replies, { config: FILES, files: { "a.txt": "one\ntwo\n" } });
+    const { session, pending } = await place.alice.json("/v1/runs", { prompt: "Go." });
+    const path = `/v1/sessions/${session}`;
+    place.write("a.txt", byHand);
+    await place.bob.json(`${path}/answer`, { accept: true, calls: [pending[0].call] });
+    expect((await place.bob.json(path)).pending.map(({ outdated }) => outdated)).toEqual([undefined, true]);
+    await place.bob.json(`${path}/answer`, { accept: true });
+    expect([place.read("c"), place.read("a.txt")]).toEqual(["hello\n", byHand]);
+  });
+
+  it("is not mistaken for one that the reply's own earlier call has changed", async () => {
+    const edits = calls(edit("one", "1"), edit("two", "2"));
+    const replies = [calls(["files__read_file", { path: "a.txt" }]), edits, "Done."];
+    const place = await testService(replies, { config: FILES, files: { "a.txt": "one two\n" } });
+    const { session, pending } = await place.alice.json("/v1/runs", { prompt: "Go." });
+    for (const { call } of pending)
+      await place.bob.json(`/v1/sessions/${session}/answer`, { accept: true, calls: [call] });
+    expect(place.read("a.txt")).toBe("1 2\n");
+  });
+});
+
+describe("a refusal of a call that waits behind another", () => {
+  it.each([
+    ["cancels a later call at once", false],
+    ["leaves a later call that was approved before", true],
+  ])("%s", async (_, isApproved) => {
+    const replies = [calls(write("a"), write("b"), write("c")), "Done."];
+    const { alice, api, exists } = await testService(replies, { config: FILES });
+    const { session, pending } = await alice.json("/v1/runs", { prompt: "Go." });
+    const answer = (body) => alice.json(`/v1/sessions/${session}/answer`, body);
+    const [a, b, c] = pending.map(({ call }) => call);
+    if (isApproved) await answer({ accept: true, calls: [c] });
+    expect((await answer({ accept: false, reason: "no b", calls: [b] })).pending).toMatchObject([{ call: a }]);
+    await answer({ accept: true });
+    expect(["a", "b", "c"].map((name) => exists(name))).toEqual([true, false, isApproved]);
+    expect(resultsIn(api.requests[1])[2].text).toContain(isApproved ? "Created" : 'and said "no b"');
+  });
 });
 
 describe("a caller who waits while the service stops", () => {

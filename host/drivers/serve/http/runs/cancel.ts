@@ -35,6 +35,12 @@ export function createCancel({ host, sessions, peers }: ServiceParts, starter: S
   }
 
   return async (user, id) => {
+    if ((await sessions.read(id)).state.session?.direct) {
+      throw new SessionError(
+        "no_task",
+        `Session ${id} holds only an MCP client's tool calls, so it has no run to cancel. That client can cancel its calls.`,
+      );
+    }
     // A request that waits for a slow hook has the session's turn.
     await sessions.use(id, () => host.sessions.find(id)?.cancel({ user }));
     const deadline = Date.now() + CANCEL_MS;

@@ -53,10 +53,11 @@ export function SessionView({ session, listed }: { session: string; listed: Summ
         {summary && <Facts summary={summary} />}
       </header>
       <Transcript items={conversation.items} context={context} />
-      {status === "running" && <p class="working aside">{conversation.loading ?? "Working…"}</p>}
+      {status === "running" && !summary?.direct && <p class="working aside">{conversation.loading ?? "Working…"}</p>}
+      {summary?.direct && <p class="aside">These are an MCP client's tool calls. There is no run to reply to or cancel.</p>}
       {summary && <Questions sessions={[summary]} />}
       <Alert text={error ?? cancelling.error} />
-      {summary && (
+      {summary && !summary.direct && (
         <footer class={status === "waiting" ? "in-line" : undefined}>
           {summary.user === user ? (
             <PromptBox draft={draft} session={session} hindrance={HINDRANCES[summary.status]}>

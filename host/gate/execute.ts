@@ -35,6 +35,7 @@ async function runCall(
   { call, note }: AuthorizedCall,
   gate: NestedGate,
 ): Promise<CallOutcome | Suspended> {
+  let unasked = false;
   for (;;) {
     const { question: asked, answer } = scope.journal.state.calls.get(call.id) ?? {};
     if (asked?.resume && !answer) {
@@ -46,14 +47,18 @@ async function runCall(
     if (scope.signal.aborted) return { kind: "aborted" };
 
     const resumed = asked?.resume && answer ? { state: asked.resume.state, answer: answer.answer } : undefined;
-    const returned = await callTool(scope, call, resumed, gate);
+    if (resumed && answer?.by === "default") unasked = true;
+    const returned = await callTool(scope, call, resumed, gate, () => (unasked = true));
     const cutShort = returned.kind === "aborted" || (returned.kind === "result" && returned.result.isError);
     // The next process can simply make such a call again, or collect its task.
     const repeatable =
       !call.parent && (call.readOnly || call.tool.resumable || scope.journal.state.calls.get(call.id)?.task);
     if (cutShort && repeatable && isHandingOver(scope.signal, scope.journal.state)) return { kind: "aborted" };
     if (returned.kind === "aborted") return interrupted(scope, call);
-    if (returned.kind === "result") return processResult(scope, call, returned.result, note);
+    if (returned.kind === "result") {
+      const outcome = await processResult(scope, call, returned.result, note);
+      return { ...outcome, unasked: unasked && outcome.status === "error" };
+    }
     const { state, spend } = returned;
     const question = maskValue(returned.question, scope.mask);
     const entry = { type: "question", call: call.id, question, resume: { state }, spend } as const;
@@ -67,10 +72,11 @@ async function callTool(
   { id, name, tool, args, readOnly, parent, sandboxed }: KnownCall,
   resumed: CallContext["resumed"],
   gate: NestedGate,
+  onUnasked: () => void,
 ): Promise<{ kind: "result"; result: ToolResult } | ({ kind: "question" } & NeedsInput) | { kind: "aborted" }> {
   const logged = { call: id, tool: name, arguments: maskValue(args, scope.mask), origin: tool.origin };
   await scope.journal.record({ type: "started", ...logged, readOnly, parent });
-  const context = openCallContext(scope, { id, name }, gate);
+  const context = openCallContext(scope, { id, name }, gate, onUnasked);
   const write = readOnly || tool.resumable ? undefined : writeSignal(scope.signal);
   const { signal } = write ?? scope;
   try {

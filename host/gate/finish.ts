@@ -19,6 +19,8 @@ export interface CallOutcome {
   result: ToolResult;
   /** The hooks' note for the model, which is never trimmed away. */
   note?: string;
+  /** It asked a question that was declined for want of anyone to ask. */
+  unasked?: boolean;
   remedy?: string;
 }
 
@@ -53,10 +55,14 @@ export function cleanResult(result: ToolResult, maskKnown: Mask, forScript: bool
   return { ...result, content, structured, halt: maskValue(result.halt, mask), masked };
 }
 
+/** A server cannot tell this from a person's no, and its error may well say that the user declined. */
+const UNASKED =
+  "[The server asked a question during this call. Nobody was there to answer, so it was declined unseen.]";
+
 /** Logs a call's one result, and gives it whole. */
 export async function recordResult(
   scope: CallScope,
-  { call, status, note, remedy, ...outcome }: CallOutcome,
+  { call, status, note, unasked, remedy, ...outcome }: CallOutcome,
 ): Promise<ToolResult> {
   const ran = status === "ok" || status === "error";
   const result = ran ? outcome.result : cleanResult(outcome.result, scope.mask, false);
@@ -76,7 +82,7 @@ export async function recordResult(
     tool: call.name,
     arguments: maskValue(call.args, scope.mask),
     status,
-    content: note ? [...logged, textPart(`A hook adds: ${note}`)] : logged,
+    content: [...logged, ...(unasked ? [textPart(UNASKED)] : []), ...(note ? [textPart(`A hook adds: ${note}`)] : [])],
     wholeBytes: whole === undefined ? undefined : Buffer.byteLength(whole),
     digest: digest.digest("base64url").slice(0, 16),
     remedy: remedy && scope.mask(remedy),

@@ -17,6 +17,7 @@ export function openCallContext(
   scope: CallScope,
   { id, name: own }: Pick<Call, "id" | "name">,
   gate: NestedGate,
+  onUnasked: () => void,
 ): CallContext & { close(): Promise<void> } {
   const { session, signal, journal, emit, mask, resultTokens } = scope;
   const schedule = createSchedule();
@@ -40,6 +41,7 @@ export function openCallContext(
       emit({ type: "question", call: id, question });
       const found = await findAnswer(scope, id, question);
       if (found.kind !== "answered") return { accept: false };
+      if (found.by === "default") onUnasked();
       const { user, ...answer } = found.answer;
       if (user && !closed) await journal.record({ type: "answer", call: id, answer, by: "user", user, live: true });
       return answer;

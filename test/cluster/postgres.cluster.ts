@@ -174,6 +174,8 @@ test("a folder that only has the workspace's path runs nothing, unless the user 
   expect((await run(["resume", session], otherMachine)).stderr).toContain("--here");
   expect(exists("a")).toBe(false);
   expect([(await run(["resume", session])).code, exists("a")]).toEqual([5, true]);
+  const undone = await run(["undo", session, "--yes"], otherMachine);
+  expect([undone.code, undone.stderr]).toEqual([2, expect.stringContaining("its checkpoints stay there")]);
 
   renameSync(dir, `${dir}-old`);
   cpSync(`${dir}-old`, dir, { recursive: true });

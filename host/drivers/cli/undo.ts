@@ -12,14 +12,17 @@ import { messageOf, UsageError } from "../../base/errors.ts";
 import { count } from "../../base/units.ts";
 import { textPart } from "../../core/content.ts";
 import { openJournal } from "../../core/journal.ts";
-import type { Store } from "../../core/log.ts";
+import { SessionError, type Store } from "../../core/log.ts";
 import { batchOf } from "../../core/session-id.ts";
+import type { State } from "../../core/state.ts";
 
 const MAX_TOLD = 50;
 
 export interface UndoRequest {
   store: Store;
   stateFolder: string;
+  /** Says whether the session last ran somewhere that keeps its own checkpoints. */
+  ranElsewhere?(state: State): boolean;
   session: string;
   direction: Direction;
   /** Goes back to before this message, and not just one. */
@@ -35,7 +38,7 @@ export interface UndoRequest {
 /** Takes a session's changes back, or an undo of them, and tells its model. It gives what to tell the user. */
 export async function undo(request: UndoRequest): Promise<{ message: string; outcome: "info" | "done" | "error" }> {
   const { store, stateFolder, session, direction, spelling, since, force = false } = request;
-  const log = await store.own(session);
+  const log = await store.own(session).catch((error: unknown) => explainInUse(request, error));
   const system = createSystem(process.env);
   try {
     const journal = await openJournal(log, { emit() {} });
@@ -43,6 +46,12 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
     const batch = batchOf(session);
     const owner = batch && existsSync(checkpointFolder(stateFolder, batch)) ? batch : session;
     const site = checkpointRepoOf({ workspace, stateFolder, env: process.env }, owner, system.spawn);
+    if (!existsSync(site.folder) && request.ranElsewhere?.(journal.state)) {
+      throw new UsageError(
+        `Session ${session} ran on another machine or under another HOME, and its checkpoints stay there. ` +
+          `Run this there, as the account that ran it: ${spelling[direction]}`,
+      );
+    }
     const trip = await (since ? planUndoSince(site, since) : planUndo(site, direction, force)).catch(
       (error: unknown) => {
         throw new UsageError(`Cannot ${direction} in ${workspace}: ${messageOf(error)}.`);
@@ -67,6 +76,17 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
   } finally {
     await Promise.all([log.close(), system.close()]);
   }
+}
+
+/** The process that holds a service's session is the whole team's, so nobody should be told to stop it. */
+async function explainInUse({ store, session }: UndoRequest, error: unknown): Promise<never> {
+  if (!(error instanceof SessionError && error.code === "in_use")) throw error;
+  const { user, direct } = (await store.list(session)).find(({ id }) => id === session) ?? {};
+  if (user === undefined) throw error;
+  const advice = direct
+    ? "Wait until its client's connection ends or expires."
+    : "If the service is running it, wait for the run to stop, or cancel it on the service's page.";
+  throw new SessionError("in_use", `Session ${session}, which ${user} began, is in use. ${advice}`);
 }
 
 function nameOf(path: string): string {

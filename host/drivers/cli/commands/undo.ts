@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { UsageError } from "../../../base/errors.ts";
+import { isOwnSite } from "../../../runtime/site.ts";
 import { addConfigFlag } from "../run/flags.ts";
 import { withSession } from "../sessions/find.ts";
 import { stateFolderOf } from "../sessions/state-folders.ts";
@@ -26,6 +27,9 @@ export function define(command: Command): void {
         const { message, outcome } = await undo({
           store,
           stateFolder: stateFolderOf(place),
+          ranElsewhere: (state) =>
+            state.run.site !== undefined &&
+            !isOwnSite({ state: place, workspace: state.session?.workspace ?? "" }, state),
           session: id,
           direction: options.redo ? "redo" : "undo",
           force: options.force,

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { configFromObject } from "../../../../config/load.ts";
 import { isAlive } from "../../../../host/base/process-status.ts";
+import { undo } from "../../../../host/drivers/cli/undo.ts";
 import { openHost } from "../../../../host/runtime/host.ts";
 import { storeAnswer } from "../../../../host/runtime/late-answer.ts";
 import { appTool, calls, collect, latch, resultsIn, textIn } from "../../../support/agent.ts";
@@ -305,6 +306,13 @@ describe("a file that is changed by hand while its approval waits", () => {
       await place.bob.json(`/v1/sessions/${session}/answer`, { accept: true, calls: [call] });
     expect(place.read("a.txt")).toBe("1 2\n");
   });
+});
+
+it("an undo of a running session does not advise stopping the service", async () => {
+  const { alice, api, service } = await testService([{ text: "Half", break: "stall" }]);
+  const { session } = await alice.json("/v1/runs", { prompt: "Talk." }, ASYNC);
+  await until(() => api.count === 1);
+  await expect(undo({ store: await service.host.store(), session })).rejects.toThrow("cancel it on the service's page");
 });
 
 describe("a refusal of a call that waits behind another", () => {

@@ -54,7 +54,9 @@ export function SessionView({ session, listed }: { session: string; listed: Summ
       </header>
       <Transcript items={conversation.items} context={context} />
       {status === "running" && !summary?.direct && <p class="working aside">{conversation.loading ?? "Working…"}</p>}
-      {summary?.direct && <p class="aside">These are an MCP client's tool calls. There is no run to reply to or cancel.</p>}
+      {summary?.direct && (
+        <p class="aside">These are an MCP client's tool calls. There is no run to reply to or cancel.</p>
+      )}
       {summary && <Questions sessions={[summary]} />}
       <Alert text={error ?? cancelling.error} />
       {summary && !summary.direct && (

@@ -1,6 +1,7 @@
 import { isPair, isScalar, isSeq, visit } from "yaml";
+import { UsageError } from "../../host/base/errors.ts";
 import { mapExactNumbers } from "../../host/base/json.ts";
-import { dataOf, keyOf, parseSource, type Source } from "./source.ts";
+import { dataOf, formatLocation, keyOf, parseSource, type Source } from "./source.ts";
 
 const ADVICE = "If you pasted a server's snippet, take it out and pipe it to `maitre import -`, which merges it.";
 
@@ -21,8 +22,25 @@ export function keepSpellings({ document }: Source): void {
   });
 }
 
+/** YAML reads `{ cost:1 }`, and the `b` of `{ deny: a, b }`, as a key with no value, which would count as left out. */
+function refuseBareKeys({ document, locateOffset }: Source): void {
+  const faults: string[] = [];
+  visit(document, {
+    Pair(_role, { key, value }) {
+      if (value !== null || !isScalar(key)) return undefined;
+      const advice = String(key.value).includes(":")
+        ? "Put a space after the colon, as in { turns: 40 }."
+        : "This has no value. Write key: value, and put a list in brackets, as in { path: [a.md, b.md] }.";
+      faults.push(`${formatLocation(locateOffset(key.range?.[0] ?? 0))}: ${advice}`);
+      return faults.length < 10 ? undefined : visit.BREAK;
+    },
+  });
+  if (faults.length > 0) throw new UsageError(faults.join("\n"));
+}
+
 export function parseConfig(text: string, file: string): { source: Source; data: unknown } {
   const source = parseSource(text, file, ADVICE);
+  refuseBareKeys(source);
   keepSpellings(source);
   // A long id is matched and passed on as its text.
   return { source, data: mapExactNumbers(dataOf(source), String) };

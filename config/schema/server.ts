@@ -21,7 +21,10 @@ const patternsOfKind = z
 const RULE_FORM =
   'Write a rule as a tool, or as one tool with its conditions: write_file: { path: "notes/**" }, or run: { command: "npm test" }';
 
-const conditions = z.record(z.string(), z.union([patterns, patternsOfKind]), RULE_FORM);
+const CONDITION_FORM =
+  "Give an argument a colon, a space and a pattern, or several patterns in brackets: { path: a.md }, or { path: [a.md, b.md] }";
+
+const conditions = z.record(z.string(), z.union([patterns, patternsOfKind], CONDITION_FORM), RULE_FORM);
 export const rules = z.array(z.union([text, z.record(z.string(), conditions).check(z.refine(hasOneKey, RULE_FORM))]));
 
 const HOST_FORM = 'Write a host with no scheme or path: api.github.com, "*.example.com" or "127.0.0.1:5432".';

@@ -218,6 +218,16 @@ servers:
     );
   });
 
+  test.each([
+    ["servers: { a: { builtin: shell, deny: [run: { cwd: }] } }", "a colon, a space and a pattern"],
+    ["servers: { a: { builtin: shell, default:deny } }", "1:33: Put a space after the colon"],
+    ["servers: { a: { builtin: shell, sandbox } }", "1:33: This has no value."],
+    ["servers: { a: { builtin: shell, deny: [run: { cwd: a, b }] } }", "put a list in brackets"],
+    ["limits: { turns:40 }", "Put a space after the colon"],
+  ])("%s is told what its punctuation lacks", async (text, advice) => {
+    expect(await configFile(text).errors()).toEqual([expect.stringContaining(advice)]);
+  });
+
   test.each(["", "  "])("rules that are indented by %j are told to go under a server", async (indent) => {
     const text = `servers:\n  a:\n    builtin: shell\n${indent}deny: [run]\n`;
     expect(await configFile(text).errors()).toEqual([expect.stringMatching(/^4:.*Rules belong to a server/)]);

@@ -143,7 +143,7 @@ function checkpointHooks(
     const { checkpointHook, checkpointRepoOf } = await import("../adapters/checkpoints/index.ts");
     const repo = checkpointRepoOf(config, batchOf(session) ?? session, system.spawn);
     const inBatch = batchOf(session) !== undefined && options.idempotent === true;
-    return checkpointHook(repo, { session, state: journal.state, servers: config.servers, inBatch, mask, warn });
+    return checkpointHook(repo, { session, state: journal.state, config, inBatch, mask, warn });
   }
   return [
     {

@@ -5,7 +5,7 @@ import type { Config } from "../../../config/types.ts";
 import { toByteString } from "../../base/byte-string.ts";
 import { oneLine } from "../../base/clip.ts";
 import { attempt, messageOf } from "../../base/errors.ts";
-import { realPath } from "../../base/paths.ts";
+import { pathWithin, realPath } from "../../base/paths.ts";
 import type { Mask } from "../../base/secrets.ts";
 import { textOf } from "../../core/content.ts";
 import type { Hook, HookInput } from "../../core/policy.ts";
@@ -38,7 +38,7 @@ export function checkpointRepoOf(
 interface Recorded {
   session: string;
   state: State;
-  servers: Config["servers"];
+  config: Pick<Config, "servers" | "layers" | "envFiles">;
   /** It is one task of a batch, which is undone as a whole. */
   inBatch: boolean;
   mask: Mask;
@@ -46,7 +46,7 @@ interface Recorded {
 }
 
 /** Records what each call changes, under the user's message that it follows. */
-export function checkpointHook(repo: CheckpointRepo, { session, state, servers, inBatch, mask, warn }: Recorded): Hook {
+export function checkpointHook(repo: CheckpointRepo, { session, state, config, inBatch, mask, warn }: Recorded): Hook {
   const open = new Map<string, () => Promise<void>>();
   let settled: Promise<void> | undefined;
   let latest = { id: `${session}:${randomUUID()}`, label: state.session?.title ?? "" };
@@ -71,12 +71,16 @@ export function checkpointHook(repo: CheckpointRepo, { session, state, servers, 
         .finally(() => open.delete(key));
     settled ??= settlePending(repo, session).catch((error: unknown) => warn(describeFailure(error)));
     await settled;
-    const server = servers.find(({ name }) => name === hookInput.call.tool.origin?.server);
+    const server = config.servers.find(({ name }) => name === hookInput.call.tool.origin?.server);
     const reach = targetsOf(repo, server, hookInput.call.args);
     if (reach.paths?.length === 0 && reach.gaps.length === 0) return;
     const checkpoint = currentCheckpoint();
     if (began?.id !== checkpoint.id) began = { id: checkpoint.id, branch: currentBranch(repo) };
-    open.set(key, await beginRecord(repo, session, { ...checkpoint, branch: await began.branch, ...reach }));
+    const configFiles = [...config.layers, ...config.envFiles]
+      .flatMap((file) => pathWithin(repo.workspace, realPath(file)) ?? [])
+      .map(toByteString);
+    const branch = await began.branch;
+    open.set(key, await beginRecord(repo, session, { ...checkpoint, branch, configFiles, ...reach }));
   }
 
   function noteFailure(error: unknown): void {

@@ -12,6 +12,7 @@ import { type CheckpointRepo, nameOf } from "./paths.ts";
 import { listEntries, probeEntries, readContents, unstoredIds } from "./scan.ts";
 
 const CRASHED = "it changed after maitre was killed during a call, or in that call";
+const CONFIG_EDITED = "it is your config, and the call during which it changed does not name it";
 
 /** A call that is under way. It is on disk meanwhile, with links to the baseline, so that a crash loses nothing. */
 interface Pending extends CallTargets {
@@ -21,6 +22,8 @@ interface Pending extends CallTargets {
   from: number;
   /** What was at `paths`. */
   found?: [string, Entry][];
+  /** The config's files, which a user often edits while a command runs. An undo must not drop a new rule. */
+  configFiles?: string[];
 }
 
 /** Notes how things are before a call. The function that it gives records what the call has changed. */
@@ -93,7 +96,11 @@ function saveChanges(repo: CheckpointRepo, stem: string, pending: Pending, seen:
     if (place) saveBlob(repo, readPacked(`${stem}.pack`, place));
   }
   const names = new Set(pending.names);
-  const changes = found.map((change) => ({ ...change, named: names.has(nameOf(change.path)) }));
+  const changes = found.map((change) => {
+    const named = names.has(nameOf(change.path));
+    const isConfigEdit = !named && change.before && change.after && pending.configFiles?.includes(change.path);
+    return { ...change, named, doubt: change.doubt ?? (isConfigEdit ? CONFIG_EDITED : undefined) };
+  });
   appendLedger(repo, { id, direction: "undo", label, branch, changes, gaps });
 }
 

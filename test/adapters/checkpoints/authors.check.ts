@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { appTool, latch } from "../../support/agent.ts";
+import { project } from "../../support/project.ts";
 import { shell, workspace, write } from "./workspace.ts";
 
 test("hand edits before, between and after the agent's stay, in other files and in other lines", async () => {
@@ -100,4 +101,27 @@ test("the draft of another maitre's write, gone by the end of a call, is none of
   const { work, undo, exists } = await workspace(`echo theirs > ${draft}`);
   const run = await work([shell(`rm ${draft}; echo agent > made`)]);
   expect([(await undo(run)).outcome, exists(draft), exists("made")]).toEqual(["done", false, false]);
+});
+
+test("a config that is edited during a command stays, unless the command names it or the undo is forced", async () => {
+  const original = "model: script/steps.json\nservers: { shell: { builtin: shell } }\n";
+  async function undoAfter(command) {
+    const place = project({
+      "agent.yaml": original,
+      "steps.json": JSON.stringify([{ call: [{ shell__run: { command } }] }, { say: "Done." }]),
+      "edit.sh": "echo '# mine' >> agent.yaml; echo agent > a",
+      a: "old\n",
+    });
+    expect(await place.run(["run", "--config", "agent.yaml", "--yes", "Go."])).toMatchObject({ code: 0 });
+    expect(place.read("agent.yaml")).toBe(`${original}# mine\n`);
+    return { ...place, undone: await place.run(["undo", "--yes"]) };
+  }
+  const { undone, read, run } = await undoAfter("sh edit.sh");
+  expect(undone.stdout + undone.stderr).toContain("agent.yaml: it is your config");
+  expect([undone.code, read("a"), read("agent.yaml")]).toEqual([1, "old\n", `${original}# mine\n`]);
+  await run(["undo", "--yes", "--force"]);
+  expect(read("agent.yaml")).toBe(original);
+
+  const named = await undoAfter("sh edit.sh agent.yaml");
+  expect([named.undone.code, named.read("agent.yaml")]).toEqual([0, original]);
 });

@@ -12,7 +12,9 @@ export function readOptions<const Config extends ParseArgsConfig>(
     return parseArgs(config);
   } catch (error) {
     const [cause] = (error as Error).message.split(/\.(?:\s|$)/);
-    throw new Error(`${cause}. Usage: ${usage}`);
+    const [, option, value] = /^Unknown option '(--[\w-]+) +(.+)'$/.exec(cause ?? "") ?? [];
+    const advice = option ? ` An option and its value are two items of \`args\`: [${option}, ${value}].` : "";
+    throw new Error(`${cause}.${advice} Usage: ${usage}`);
   }
 }
 

@@ -7,6 +7,7 @@ import { realPath } from "./paths.ts";
 const MAX_ATTEMPTS = 5;
 /** The folder is read-only, the file is a mount point, or only root could give a new file its owner. */
 const CANNOT_SWAP = new Set(["EACCES", "EPERM", "EROFS", "EBUSY", "EINVAL"]);
+const EMPTY_FOLDER = "it is an empty folder. If a sandbox put it there, it goes when that chat or run ends.";
 
 type Content = string | Buffer;
 
@@ -33,6 +34,7 @@ export function replaceFile(file: string, content: Content | Generator<Buffer>, 
   try {
     const target = realPath(file);
     const before = fs.statSync(target, { throwIfNoEntry: false });
+    if (before?.isDirectory() && fs.readdirSync(target).length === 0) throw new Error(EMPTY_FOLDER);
     if (before && !before.isFile()) throw new Error("it is not a regular file.");
     // A rename would replace a read-only file too.
     if (before) fs.accessSync(target, fs.constants.W_OK);

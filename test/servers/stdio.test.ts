@@ -98,6 +98,7 @@ test.each([
 test.each([
   [["filesytem"], 'Did you mean "filesystem"?'],
   [["filesystem", "nowhere"], "nowhere is not a folder"],
+  [["filesystem", "--hide secrets"], "two items of `args`: [--hide, secrets]."],
   [["filesystem", "--hid", "x"], "Unknown option '--hid'. Usage: filesystem [FOLDER…] [--hide GLOB]…"],
 ])("server %j is bad usage", async (args, message) => {
   expect(await project().run(["server", ...args])).toMatchObject({

@@ -72,12 +72,23 @@ function howToNamePath(tools: Tool[]): string {
   return takesPaths ? ' Write a rule on files as `"*": { path: "secrets/**" }`.' : "";
 }
 
+/** Advice for a rule that gives some words of a name, as `status` does of `git_status`. */
+function longerNames(given: string, tools: Tool[]): string {
+  const words = (name: string) => `_${name.toLowerCase().replace(/[-. ]/g, "_")}_`;
+  const names = tools
+    .map((tool) => tool.origin?.name ?? tool.name)
+    .filter((name) => words(name).includes(words(given)));
+  return names.length > 0 && names.length <= 4 ? ` Did you mean "${names.join('" or "')}"?` : "";
+}
+
 function faultsIn(rule: Rule, tools: Tool[], matchesName: NameMatcher): string[] {
   const matched = tools.filter((tool) => namesTool(rule, tool, matchesName));
   if (matched.length === 0) {
     const names = tools.flatMap((tool) => [tool.origin?.name ?? tool.name, tool.name]);
     const advice =
-      didYouMean(rule.tool, names) || ` \`maitre tools\` lists them.${howToNameCommand(tools) || howToNamePath(tools)}`;
+      didYouMean(rule.tool, names) ||
+      longerNames(rule.tool, tools) ||
+      ` \`maitre tools\` lists them.${howToNameCommand(tools) || howToNamePath(tools)}`;
     return [`matches none of its tools.${advice}`];
   }
   if (rule.conditions.length === 0) return [];

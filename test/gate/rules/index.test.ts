@@ -87,6 +87,13 @@ test("a refusal gives the rule, its line, and what is allowed instead", async ()
   expect((await judge(writer, { path: "b" })).reason).toContain('Allowed: write: { path: "notes/**" }');
 });
 
+test("a rule that gives only a word of a tool's name is told the whole name", async () => {
+  const { rules } = await rulesFor({ allow: ["status"] });
+  expect(rules.warnings([toolOf("git_status"), toolOf("statuses_of_all")])).toEqual([
+    expect.stringMatching(/Did you mean "git_status"\?$/),
+  ]);
+});
+
 test("a rule that matches nothing gets a warning, and the rest of its list holds", async () => {
   const { rules, verdict } = await rulesFor({ deny: ["write", "raed", { write: { pth: "a" } }] });
   expect(await verdict(writer)).toBe("deny");

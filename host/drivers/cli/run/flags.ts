@@ -119,7 +119,7 @@ export function parseCallArguments(words: string[]): JsonObject {
   const pairs = words.map((word) => {
     const [, key, value] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
     if (key === undefined)
-      throw new UsageError(`Cannot read the argument "${word}". Write key=value, or one JSON object.`);
+      throw new UsageError(`Cannot read the argument "${word}". Write key=value, key="two words", or one JSON object.`);
     return [key, value];
   });
   return Object.fromEntries(pairs);

@@ -8,8 +8,15 @@ import { type CheckpointRepo, foldersAbove, locate, statsOf } from "./paths.ts";
 import type { Step } from "./plan.ts";
 import { probeEntries, readContents } from "./scan.ts";
 
-/** Takes the steps, which are in the order of their paths. It gives those that failed, with the reason. */
-export async function takeSteps(repo: CheckpointRepo, steps: Step[]): Promise<Map<Step, string>> {
+/**
+ * Takes the steps, which are in the order of their paths. It gives those that failed, with the reason.
+ * Before a file changes, `record` is given the steps that will be tried.
+ */
+export async function takeSteps(
+  repo: CheckpointRepo,
+  steps: Step[],
+  record: (tried: Step[]) => void,
+): Promise<Map<Step, string>> {
   const failures = new Map<Step, string>();
   async function attempt(some: Step[], work: (step: Step) => void): Promise<void> {
     for (const step of some) {
@@ -32,6 +39,7 @@ export async function takeSteps(repo: CheckpointRepo, steps: Step[]): Promise<Ma
     hashOf,
   );
   for (const step of steps) if (!isSame(step.now, present.get(step.path))) failures.set(step, "it has just changed");
+  record(steps.filter((step) => !failures.has(step)));
 
   const folders = steps.filter(({ action, target }) => action !== "move" && target?.kind === "folder");
   const files = steps.filter(({ action, target }) => action !== "move" && target && target.kind !== "folder");

@@ -63,14 +63,17 @@ async function planChanges(
   const now = await currentBranch(repo);
   const switched = branch === undefined || now === undefined || branch === now ? undefined : { from: branch, to: now };
 
-  async function take(): Promise<Map<Step, string>> {
+  function recordWayBack(tried: Step[]): void {
     const from = Date.now();
     const back = direction === "undo" ? "redo" : "undo";
-    const made = steps.flatMap((step) => changesOf(step).map((change) => ({ ...change, from, to: from, named: true })));
-    // The way back is on disk before a file changes, and the checkpoint stays until all of them have.
+    const made = tried.flatMap((step) => changesOf(step).map((change) => ({ ...change, from, to: from, named: true })));
     if (made.length > 0)
       appendLedger(repo, { id: randomUUID(), direction: back, label, branch: now, changes: made, gaps: [] });
-    const failures = await takeSteps(repo, steps);
+  }
+
+  async function take(): Promise<Map<Step, string>> {
+    // The way back is on disk before a file changes, and the checkpoint stays until all of them have.
+    const failures = await takeSteps(repo, steps, recordWayBack);
     const failed = new Set([...failures.keys()].flatMap(({ path, source }) => [path, source]));
     const kept = [
       ...remaining.filter(({ path }) => !failed.has(path)),

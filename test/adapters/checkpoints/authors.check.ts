@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { netChanges } from "../../../host/adapters/checkpoints/net-changes.ts";
+import { checkpointsOf } from "../../../host/drivers/chat/commands/diff.ts";
 import { appTool, latch } from "../../support/agent.ts";
 import { project } from "../../support/project.ts";
 import { shell, workspace, write } from "./workspace.ts";
@@ -43,6 +45,18 @@ test("an edit made while the question stands is not overwritten", async () => {
   const run = await work([shell("echo agent > a")]);
   expect((await undo(run, { meanwhile: () => sh("echo mine > a") })).outcome).toBe("error");
   expect(read("a")).toBe("mine\n");
+});
+
+test("a file that an undo skipped for such an edit stays in the diff, and no redo touches it", async () => {
+  const w = await workspace("echo old > a; echo old > b");
+  const run = await w.work([shell("echo agent | tee a b new")]);
+  await w.undo(run, { meanwhile: () => w.sh("echo mine | tee -a a new") });
+  expect(netChanges(checkpointsOf(w, run.session)).changes.map(({ path }) => path)).toEqual(["a", "new"]);
+  expect(await w.undo(run, { direction: "redo", force: true })).toMatchObject({
+    outcome: "done",
+    plan: expect.stringMatching(/:\n +revert +b$/),
+  });
+  expect(w.sh("cat a b new")).toBe("agent\nmine\nagent\nagent\nmine\n");
 });
 
 test("two sessions in one folder undo only their own, also when one writes during the other's call", async () => {

@@ -16,6 +16,7 @@ import { expectFlags } from "../../../runtime/sandboxed-tools.ts";
 import type { SubmitOptions } from "../../batch/temporal/queue.ts";
 import { mountMcp } from "../mcp/http/mount.ts";
 import { createApp } from "./app.ts";
+import { endDeadClients } from "./end-dead-clients.ts";
 import { createFeeds } from "./events/feeds.ts";
 import { DEFAULT_LIMITS, type ServiceLimits } from "./limits.ts";
 import { localPeers } from "./local-peers.ts";
@@ -109,7 +110,7 @@ export async function startService(config: Config, options: ServiceOptions): Pro
     server.closeAllConnections();
   }
 
-  await service.runs.carryOn().catch(async (error: unknown) => {
+  await Promise.all([service.runs.carryOn(), endDeadClients(service)]).catch(async (error: unknown) => {
     await close();
     throw error;
   });

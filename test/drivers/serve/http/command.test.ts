@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { expect, it } from "vitest";
 import { agentProject, calls, resultsIn } from "../../../support/agent.ts";
 import { until } from "../../../support/project.ts";
+import { connectOverHttp, ERAS, textOf } from "../clients.ts";
 import { ASYNC, clientOf, eventsOf, refusalOf, TOKENS } from "./support.ts";
 
 const shell = { builtin: "shell", default: "allow" };
@@ -95,6 +96,35 @@ it.each([
   expect(await (await post(await serve(place, OWNER))).json()).toMatchObject({ stop: "completed", text: "Done." });
   expect(resultsIn(place.api.requests[1])[0].text).toContain(heard);
   expect(place.read("count.txt")).toBe("once\n");
+});
+
+it.each(ERAS)("under --tools, lets a %s client's write finish at SIGTERM, and answers each call", async (era) => {
+  const place = await agentProject([], { "agent.yaml": { servers: { shell, asks: { builtin: "shell" } } } });
+  const { url, child, done } = await serve(place, OWNER, "--tools");
+  const { call, seen } = await connectOverHttp(era, url, TOKENS.alice, () => new Promise(() => {}));
+  const unanswered = call("asks__run", { command: "touch never" });
+  unanswered.catch(() => {});
+  await until(() => seen.questions.length > 0);
+  const write = call("shell__run", { command: "touch began; until [ -e go ]; do sleep 0.1; done; echo wrote" });
+  await until(() => place.exists("began"));
+  child.kill("SIGTERM");
+  await until(() => fetch(`${url}/health`).then(({ ok }) => !ok, Boolean));
+  place.write("go", "");
+  expect(textOf(await write)).toContain("wrote");
+  // A modern client has no request open while its question is.
+  if (era === "1.x") expect(textOf(await unanswered)).toContain("not started");
+  expect([(await done).code, place.exists("never")]).toEqual([143, false]);
+});
+
+it("ends the sessions of a killed service's MCP clients, and leaves those of a live one", async () => {
+  const place = await agentProject([], { "agent.yaml": { servers: { shell } } });
+  const [killed, live] = [await serve(place, OWNER, "--tools"), await serve(place, OWNER, "--tools")];
+  for (const { url } of [killed, live])
+    await (await connectOverHttp("1.x", url, TOKENS.alice)).call("shell__run", { command: "true" });
+  killed.child.kill("SIGKILL");
+  await killed.done;
+  const { sessions } = await (await serve(place, OWNER)).client.json("/v1/sessions");
+  expect(sessions.map(({ status }) => status)).toEqual(["running", "interrupted"]);
 });
 
 it("holds callers to its flags and its limits", async () => {

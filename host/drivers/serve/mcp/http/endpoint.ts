@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import { INVALID_REQUEST, isInitializeRequest, isLegacyRequest, PARSE_ERROR } from "@modelcontextprotocol/server";
 import type { Context } from "hono";
+import { childController } from "../../../../base/abort.ts";
 import { attempt } from "../../../../base/errors.ts";
 import { markText, unmarkText } from "../../../../base/json.ts";
 import { HttpError, stopping } from "../../http/errors.ts";
@@ -27,11 +29,35 @@ export function createEndpoint(http: HttpService, tools: boolean): Endpoint {
   const { host, flags, limits, closing, warn, openStream } = http;
   const [legacy, modern] = [createClients(limits.keepMs), createClients(limits.keepMs)];
   const everyClient = () => [...legacy.all(), ...modern.all()];
-  closing.addEventListener("abort", () => everyClient().forEach((client) => void client.close()));
+  const underWay = new Set<Promise<unknown>>();
+  closing.addEventListener("abort", async () => {
+    await Promise.allSettled(underWay);
+    // The SDK sends each result in the same turn of the event loop.
+    await setImmediate();
+    for (const client of everyClient()) void client.close();
+  });
+
+  /** Its calls hear that the service stops as a run's do, so a write has time to finish, and each gets its answer. */
+  function stoppingGently(service: Service): Service {
+    return {
+      ...service,
+      call(name, args, caller) {
+        const { signal, release } = childController(caller.signal, closing);
+        const done = service.call(name, args, { ...caller, signal });
+        underWay.add(done);
+        return done.finally(() => {
+          underWay.delete(done);
+          release();
+        });
+      },
+    };
+  }
 
   const settingsFor = (user: string): ServerSettings => ({ config: host.config, user, warn });
   const serviceFor = async (user: string): Promise<Service> =>
-    tools ? toolsService(host, { ...flags, user }, warn) : agentService(host, flags, warn, serviceRunner(http, user));
+    tools
+      ? stoppingGently(await toolsService(host, { ...flags, user }, warn))
+      : agentService(host, flags, warn, serviceRunner(http, user));
 
   function beginSession(user: string): Client {
     const own = legacy.all().filter((client) => client.user === user);

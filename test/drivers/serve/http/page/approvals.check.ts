@@ -159,7 +159,12 @@ test("two calls of one reply are answered one by one", async () => {
   await place.alice.json("/v1/runs", { prompt: "Go" });
   const page = await open(place.url, TOKENS.bob);
   const card = (name) => page.getByRole("article").filter({ hasText: `path: ${name}` });
+  await card("two").getByRole("textbox").fill("Not that one");
   await button(card("one"), "Approve").click();
+  await shows(page, "You approved it.");
+  await until(async () => (await place.bob.json("/v1/sessions?status=waiting")).sessions[0]?.pending.length === 1);
+  await page.reload();
+  expect(await card("two").getByRole("textbox").inputValue()).toBe("Not that one");
   await button(card("two"), "Refuse").click();
   await shows(page, "Nothing waits");
   await shows(page, "You refused it.");

@@ -77,7 +77,14 @@ export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOve
         </p>
       )}
       {waiting.map((one) => (
-        <QuestionCard key={one.id} {...one} isSettled={isSettled} answer={(reply) => answer(one, reply)}>
+        // A call is asked anew whenever one beside it is answered, and what was typed for it must outlast that.
+        <QuestionCard
+          key={one.id}
+          id={`${one.session.id}/${one.pending.call}`}
+          pending={one.pending}
+          isSettled={isSettled}
+          answer={(reply) => answer(one, reply)}
+        >
           {isOverview && <Origin {...one} />}
         </QuestionCard>
       ))}

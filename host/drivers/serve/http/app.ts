@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { mountAppFrame, mountApps } from "./apps/routes.ts";
-import { HttpError, sendError, sendJson } from "./errors.ts";
+import { HttpError, sendError, sendJson, stopping } from "./errors.ts";
 import { checkHostAndOrigin, limitBody, requireToken } from "./guards.ts";
 import { describeApi } from "./openapi.ts";
 import { mountReport } from "./page/report.ts";
@@ -15,7 +15,11 @@ export function createApp(service: HttpService, users: Record<string, string>): 
   app.notFound((c) => {
     throw new HttpError(404, "not_found", `There is no ${c.req.method} ${c.req.path}. See /v1/openapi.json.`);
   });
-  app.get("/health", (c) => sendJson(c, { status: "ok" }));
+  app.get("/health", (c) => {
+    // A connection that is kept alive can still ask once the port has closed.
+    if (service.closing.aborted) throw stopping();
+    return sendJson(c, { status: "ok" });
+  });
 
   app.use(checkHostAndOrigin(service));
   // What holds no data, and so needs no token, goes here.

@@ -53,6 +53,15 @@ describe.each(ERAS)("the %s client", (era) => {
     expect(read("a.txt")).toBe("two\n");
   });
 
+  test("is told where its run goes on when the service stops", async () => {
+    const { url, api, close, start } = await testService([{ text: "Half", break: "stall" }, "Done."]);
+    const answer = (await connectOverHttp(era, url, TOKENS.alice)).call("run_agent", { prompt: "Go." });
+    await until(() => api.count === 1);
+    await close();
+    const [, session] = /The service is stopping.*#\/sessions\/(\w+)/.exec(textOf(await answer));
+    await (await start()).bob.reaches(session, "completed");
+  });
+
   test("counts toward the limit of runs, and its cancellation stops the run in its user's name", async () => {
     const call = ({ signal }) => once(signal, "abort").then(() => textResult("Stopped."));
     const tools = [

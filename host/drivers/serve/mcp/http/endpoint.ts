@@ -55,9 +55,11 @@ export function createEndpoint(http: HttpService, tools: boolean): Endpoint {
 
   const settingsFor = (user: string): ServerSettings => ({ config: host.config, user, warn });
   const serviceFor = async (user: string): Promise<Service> =>
-    tools
-      ? stoppingGently(await toolsService(host, { ...flags, user }, warn))
-      : agentService(host, flags, warn, serviceRunner(http, user));
+    stoppingGently(
+      tools
+        ? await toolsService(host, { ...flags, user }, warn)
+        : agentService(host, flags, warn, serviceRunner(http, user)),
+    );
 
   function beginSession(user: string): Client {
     const own = legacy.all().filter((client) => client.user === user);

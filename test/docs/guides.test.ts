@@ -31,12 +31,14 @@ function reader(files = {}) {
   const env = { ...place.env, PATH: `${join(dirname(place.dir), "bin")}:${place.env.PATH}` };
   let cwd = place.dir;
   let output = "";
+  const failedCalls = [];
 
   async function sh(code) {
     const script = `exec </dev/null 2>&1\n${code}`;
     const ran = await promisify(execFile)("sh", ["-ec", script], { cwd, env }).catch((error) => error);
     expect(ran.code ?? 0, `${code}\n${ran.stdout}`).toBe(0);
     cwd = join(cwd, /&& cd (\w+)/.exec(code)?.[1] ?? ".");
+    failedCalls.push(...(ran.stdout.match(/✗ .*/g) ?? []));
     return ran.stdout;
   }
 
@@ -60,17 +62,23 @@ function reader(files = {}) {
     return output;
   }
 
-  return { ...place, sh, follow };
+  return { ...place, sh, follow, failedCalls };
 }
 
 const scripted = (path) => ({ name: `script/${path}`, price: { input: 1, output: 1 } });
 
-test("the walk-through gives the output that it shows", async () => {
-  const { follow, read } = reader();
+// `maitre init` writes another starter in a repository, such as the clone where the README leaves a reader.
+test.each([
+  ["a plain folder", "true"],
+  ["a repository", "git init -q"],
+])("the walk-through gives the output that it shows, in %s", { timeout: 120_000 }, async (_, setUp) => {
+  const { follow, read, sh, failedCalls } = reader();
+  await sh(setUp);
   await follow(pageOf("walkthrough.md"));
+  expect(failedCalls).toEqual([expect.stringContaining("notes__write_file: Denied.")]);
   expect([read("tour/notes/todo.md"), read("tour/notes/budget.md")]).toEqual(["Buy milk.\n", "Rent: 900\n"]);
   expect(read("tour/report.html")).toContain("notes/budget.md");
-}, 120_000);
+});
 
 test("the reviewer takes its config from main, and prints a typed verdict", async () => {
   const verdict = { approved: false, faults: ["a.txt is wrong"] };

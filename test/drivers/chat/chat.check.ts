@@ -197,6 +197,16 @@ test("the commands, and taking a session up again", async () => {
   await t.waitFor(/─\n› More/);
 });
 
+test("a resumed session says that the work is unfinished, and not its last call", async () => {
+  const t = await openChat([calls(["files__list_directory", {}]), "Done."], { args: '--max-turns 1 "Look"' });
+  await t.waitFor("files__list_directory");
+  await t.idle();
+  t.send("/exit");
+  await t.waitFor(/To carry on: .*\n\$/);
+  await t.launch("chat --resume");
+  await t.waitFor(/Resumed session[\s\S]*^! The work on your last message did not finish\./m, t.screen);
+});
+
 test("a resize and a long reply lose and repeat nothing, and no text is obeyed", async () => {
   const lines = Array.from({ length: 60 }, (_, n) => `line ${n}.`);
   const hostile = "\x1b]0;owned\x07\x1b[2J\x1b[3J &#27;[31m";

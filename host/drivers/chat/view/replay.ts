@@ -36,5 +36,6 @@ export async function replay(chat: Chat, id: string): Promise<void> {
     readOnly: flags.readOnly ?? readOnly,
     mode: flags.mode ?? mode,
   };
-  if (state.run.stop?.reason !== "completed") print(notice("info", "It did not finish. /continue carries it on."));
+  if (state.run.stop?.reason !== "completed")
+    print(notice("warning", "The work on your last message did not finish. /continue carries it on."));
 }

@@ -49,6 +49,7 @@ export function chargesOf(entries: readonly Entry[], { since = 0, copied = 0 } =
 /** As much of an entry as `chargesOf` needs, for a caller that holds those of a whole log. */
 export function forCharging(entry: Entry): Entry[] {
   if (FREE_ENTRIES.some((type) => type === entry.type)) return [];
+  if (entry.type === "finished") return entry.spend ? [{ ...entry, content: [] }] : [];
   if (entry.type === "compaction") return [{ ...entry, summary: undefined }];
   return [entry.type === "reply" && entry.stop !== "interrupted" ? { ...entry, blocks: [] } : entry];
 }

@@ -1,6 +1,6 @@
 /**
  * Each job at a tenth of its size and in full: maitre's own CPU time and peak memory. It fails if either grows faster than the job,
- * or if a long session's `resume` reaches its limit of memory.
+ * or if a long session's `resume` or listing reaches its limit of memory.
  * Arguments name the jobs to do, such as `turns tools`; by default, all.
  */
 import assert from "node:assert/strict";

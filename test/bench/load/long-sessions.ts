@@ -10,7 +10,7 @@ const read = (path) => [{ name: "files__read_file", input: { path } }];
 async function reopen({ agent, maitre }, work = []) {
   return {
     resume: { ...(await agent(["resume", "last", "Once more."], work)), limitMegabytes: 200 },
-    sessions: await maitre("sessions"),
+    sessions: { ...(await maitre("sessions")), limitMegabytes: 200 },
     "sessions show": await maitre("sessions", "show", "last"),
     report: await maitre("report", "last", "-o", "report.html"),
     "sessions fork": await maitre("sessions", "fork", "last"),

@@ -31,6 +31,8 @@ export interface UndoRequest {
   force?: boolean;
   /** How the user asks for each direction, here. */
   spelling: Record<Direction, string>;
+  /** What to add when there is nothing to take back. */
+  adviceIfNothing?: string;
   /** Shows what will change, and says whether to go on. */
   agree(plan: string): Promise<boolean>;
 }
@@ -57,7 +59,10 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
         throw new UsageError(`Cannot ${direction} in ${workspace}: ${messageOf(error)}.`);
       },
     );
-    if (!trip) return { message: whyNothing(site, request), outcome: "info" };
+    if (!trip) {
+      const message = [whyNothing(site, request), request.adviceIfNothing ?? []].flat().join("\n");
+      return { message, outcome: "info" };
+    }
     const hookInput = direction === "undo" ? `before "${trip.label}"` : `before the undo of "${trip.label}"`;
     if (!(await request.agree(describeTrip(trip, hookInput))))
       return { message: "Nothing was changed.", outcome: "info" };

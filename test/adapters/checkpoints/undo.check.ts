@@ -49,7 +49,7 @@ test("an undo restores every kind of file exactly, tells the model, and can be u
   expect(refused.stdout).toMatch(/before "Wreck it":[\s\S]*revert +a.txt[\s\S]*delete +empty\/e[\s\S]*recreate +文 件/);
   expect((await undo()).code).toBe(0);
   expect(all()).toBe(before);
-  expect((await undo()).stderr).toContain("nothing more to undo");
+  expect((await undo()).stderr).toMatch(/nothing more to undo.*\n.*For an earlier session, give its id/);
   await undo("--redo");
   expect(all()).toBe(after);
   expect((await maitre(["sessions", "--json"])).json()[0].stop).toBe("completed");

@@ -34,6 +34,7 @@ export function define(command: Command): void {
           direction: options.redo ? "redo" : "undo",
           force: options.force,
           spelling: { undo: `maitre undo ${id}`, redo: `maitre undo ${id} --redo` },
+          adviceIfNothing: given ? undefined : "For an earlier session, give its id, which `maitre sessions` lists.",
           agree: (plan) => agree(plan, options),
         });
         const failed = outcome === "error";

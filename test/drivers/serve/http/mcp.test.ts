@@ -44,6 +44,19 @@ describe.each(ERAS)("the %s client", (era) => {
     await expect(connectOverHttp(era, url, "wrong")).rejects.toThrow();
   });
 
+  test("alone answers its form, and anyone else is told so at once", async () => {
+    const { url, bob, read } = await testService([writes, { text: "Done." }], { config: { servers: { files } } });
+    const refusals = [];
+    const { call } = await connectOverHttp(era, url, TOKENS.alice, async () => {
+      const [{ id }] = (await bob.json("/v1/sessions")).sessions;
+      refusals.push(await bob.json(`/v1/sessions/${id}/answer`, { accept: false }));
+      return accept();
+    });
+    await call("run_agent", { prompt: "Write." });
+    expect(refusals).toEqual([{ error: { code: "in_use", message: expect.stringContaining("MCP client") } }]);
+    expect(read("a.txt")).toBe("two\n");
+  });
+
   test("that cannot be asked gets a link, and the run goes on when someone answers there", async () => {
     const { url, bob, read } = await testService([writes, { text: "Done." }], { config: { servers: { files } } });
     const result = await (await connectOverHttp(era, url, TOKENS.alice)).call("run_agent", { prompt: "Write." });

@@ -60,7 +60,7 @@ export function apply(state: State, entry: Entry): void {
       applyDecision(state, entry);
       break;
     case "answer":
-      if (!entry.live) Object.assign(callState(state, entry.call), { answer: entry, waitsSince: undefined });
+      applyAnswer(callState(state, entry.call), entry);
       break;
     case "started":
     case "task":
@@ -153,11 +153,20 @@ function applyInput(state: State, input: EntryOf<"input">): void {
   run.stillDenied = [];
 }
 
+function applyAnswer(call: CallState, entry: EntryOf<"answer">): void {
+  const { answer, by, live } = entry;
+  if (!live) Object.assign(call, { answer: entry, waitsSince: undefined });
+  if ((live || call.question?.resume) && by === "user" && !answer.accept && answer.reason) {
+    call.reasons = [...(call.reasons ?? []), answer.reason];
+  }
+}
+
 function applyDecision(state: State, decision: EntryOf<"decision">): void {
   const call = callState(state, decision.call);
   call.decision = decision;
   // A script that is run again gives its new calls the old ids.
   call.task = undefined;
+  call.reasons = undefined;
   const round = lastRound(state);
   const answer = call.answer?.answer;
   if (round && decision.by === "user" && answer?.accept === false) {

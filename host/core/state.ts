@@ -76,6 +76,8 @@ export interface CallState {
   answer?: EntryOf<"answer">;
   /** The `seq` of the first stop that its unanswered question has caused. */
   waitsSince?: number;
+  /** Why people declined the questions that its server asked. */
+  reasons?: string[];
   started?: EntryOf<"started">;
   task?: EntryOf<"task">;
   finished?: EntryOf<"finished">;

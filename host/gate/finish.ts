@@ -76,13 +76,20 @@ export async function recordResult(
   for (const part of result.content) digest.update(part.type === "text" ? part.text : part.data);
   const { child, denied, keep, instance, files, masked, spend, halt } = result;
   const intake = await takeInResult(scope, { call, status, result });
+  // The protocol has no place for a reason, so the server's own result cannot give it.
+  const { reasons = [] } = scope.journal.state.calls.get(call.id) ?? {};
+  const notes = [
+    ...(unasked ? [UNASKED] : []),
+    ...reasons.map((reason) => `[The user declined the server's question, and said: ${scope.mask(reason)}]`),
+    ...(note ? [`A hook adds: ${note}`] : []),
+  ];
   await scope.journal.record({
     type: "finished",
     call: call.id,
     tool: call.name,
     arguments: maskValue(call.args, scope.mask),
     status,
-    content: [...logged, ...(unasked ? [textPart(UNASKED)] : []), ...(note ? [textPart(`A hook adds: ${note}`)] : [])],
+    content: [...logged, ...notes.map((text) => textPart(text))],
     wholeBytes: whole === undefined ? undefined : Buffer.byteLength(whole),
     digest: digest.digest("base64url").slice(0, 16),
     remedy: remedy && scope.mask(remedy),

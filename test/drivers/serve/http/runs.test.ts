@@ -229,6 +229,19 @@ describe("an answer", () => {
     expect(resultsIn(api.requests[1])[0].text).toContain('"target":"eu"');
   });
 
+  it.each([
+    ["modern", node("test/adapters/mcp/servers/current.mjs", "reject"), "ops__deploy"],
+    ["legacy", node("test/drivers/serve/http/asking-server.mjs"), "ops__greet"],
+  ])("tells the model why a %s server's form was refused", async (_, ops, tool) => {
+    const { alice, bob, api } = await testService([calls([tool]), "Done."], { config: { servers: { ops } } });
+    const { session } = await alice.json("/v1/runs", { prompt: "Go." });
+    const path = `/v1/sessions/${session}/answer`;
+    const { stop } = await bob.json(path, { accept: false, reason: "Ask Ada first." });
+    // The modern one asks something else next, so the reason must outlast a run.
+    if (stop === "waiting") await bob.json(path, { accept: false });
+    expect(resultsIn(api.requests[1])[0].text).toContain("declined the server's question, and said: Ask Ada first.");
+  });
+
   describe("to a question that cannot outlast its call", () => {
     const config = { servers: { old: node("test/drivers/serve/http/asking-server.mjs") } };
 

@@ -24,15 +24,23 @@ export function checkpointRepoOf(
     stateFolder,
     env,
     outputFiles = [],
-  }: Pick<Config, "workspace" | "stateFolder" | "env" | "outputFiles">,
+    ownFiles = [],
+  }: Pick<Config, "workspace" | "stateFolder" | "env" | "outputFiles"> & Partial<Pick<Config, "ownFiles">>,
   owner: string,
   spawn: Spawn,
 ): CheckpointRepo {
   const workspace = realPath(given);
-  const outside = [stateFolder, defaultStateFolder(env, workspace), cacheFolder(env), ...outputFiles].map((path) =>
-    toByteString(relative(workspace, realPath(path)).replaceAll(sep, "/")),
-  );
-  return { workspace, env, spawn, outside: new Set(outside), folder: checkpointFolder(stateFolder, owner) };
+  const fromWorkspace = (paths: string[]) =>
+    new Set(paths.map((path) => toByteString(relative(workspace, realPath(path)).replaceAll(sep, "/"))));
+  const outside = fromWorkspace([stateFolder, defaultStateFolder(env, workspace), cacheFolder(env), ...outputFiles]);
+  return {
+    workspace,
+    env,
+    spawn,
+    outside,
+    guarded: fromWorkspace(ownFiles),
+    folder: checkpointFolder(stateFolder, owner),
+  };
 }
 
 interface Recorded {

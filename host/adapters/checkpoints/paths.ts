@@ -12,6 +12,8 @@ export interface CheckpointRepo {
   folder: string;
   /** Paths from the workspace that are maitre's own, as byte strings. */
   outside: ReadonlySet<string>;
+  /** Paths at which a sandbox puts an empty folder while the file is missing, as byte strings. */
+  guarded: ReadonlySet<string>;
   env: Env;
   spawn: Spawn;
 }

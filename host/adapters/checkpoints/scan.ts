@@ -40,8 +40,9 @@ export async function listEntries(repo: CheckpointRepo, previous: Entries, scrat
       const stats = repo.outside.has(path) || DRAFT.test(name) ? undefined : statsOf(repo, path);
       if (!stats) continue;
       const entry = entryOf(stats);
-      entries.set(path, entry);
       const known = previous.get(path);
+      if (entry.kind === "folder" && known?.kind !== "folder" && isStandIn(repo, path)) continue;
+      entries.set(path, entry);
       if (name === ".git" || unstored.has(entry.id)) entry.unstored = true;
       else if (!known || known.unstored) {
         repository.ignored ??= await listIgnored(repo, repository.prefix, scratch);
@@ -57,6 +58,13 @@ export async function listEntries(repo: CheckpointRepo, previous: Entries, scrat
     }
   }
   return entries;
+}
+
+/** Whether a folder only holds a missing file's place for a sandbox, which may take it away at any moment. */
+function isStandIn(repo: CheckpointRepo, folder: string): boolean {
+  if (!repo.guarded.has(folder)) return false;
+  const names = attempt(() => readdirSync(locate(repo, folder)));
+  return names ? names.length === 0 : !statsOf(repo, folder);
 }
 
 /** Gives each file and link its `blob`. Only those that may differ from `previous` are read and handed to `save`. */

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { checkpointFolder, readLines } from "../../../host/adapters/checkpoints/ledger.ts";
 import { appTool } from "../../support/agent.ts";
 import { shell, workspace, write } from "./workspace.ts";
 
@@ -119,4 +120,19 @@ test("a new folder that will still hold something is neither listed nor counted 
   ]);
   expect(message).toMatch(/^Restored 2 files/);
   expect(sh("ls -d */ mine/deep/*")).toBe("cache/\nmine/\nmine/deep/notes\n");
+});
+
+test("the folders with which a sandbox guards maitre's missing files are no change, but a real file there is", async () => {
+  const { work, undo, sh, host } = await workspace("echo agent.yml > .gitignore");
+  const changed = (session) =>
+    readLines(checkpointFolder(host.config.stateFolder, session)).flatMap((line) => line.changes);
+  const guarded = await work([shell("mkdir agent.yml agent.yaml; echo 1 > made")]);
+  expect(changed(guarded.session).map(({ path }) => path)).toEqual(["made"]);
+  expect((await undo(guarded)).plan).not.toContain("agent.yml");
+  expect(sh("ls -d agent.yml agent.yaml")).toBe("agent.yaml\nagent.yml\n");
+
+  const written = await work([shell("rmdir agent.yml agent.yaml; echo '{}' > agent.yaml")]);
+  expect(changed(written.session).map(({ path }) => path)).toEqual(["agent.yaml"]);
+  expect((await undo(written)).outcome).toBe("done");
+  expect(sh("ls -A")).not.toMatch(/agent/);
 });

@@ -43,7 +43,9 @@ export function startSitting(args, { cwd, env }, signal?) {
     const last = killedBy ? undefined : seen.lines.at(-1);
     return { ...seen, code, killedBy, result: last && JSON.parse(last) };
   }
+  /** A first request may go out while the server starts, and a server that is killed then has rightly failed to start. */
   function killServer() {
+    if (!seen.lines.some((line) => /^{"type":"server","name":"app".*"ready"/.test(line))) return false;
     const isServer = ({ pid }) => unlessGone(() => readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("server.mjs"));
     const server = childrenOf(child.pid).find(isServer);
     return server && unlessGone(() => process.kill(Number(server.pid), "SIGKILL"));

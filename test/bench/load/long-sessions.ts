@@ -53,11 +53,15 @@ async function growLog({ configure, agent, workspace, state }, { count, content,
   const round = entries.filter((entry) => JSON.stringify(entry).includes("toolu_0"));
   const [first, last] = [round[0].seq, round.at(-1).seq];
   let seq = 0;
-  const write = (list) =>
-    appendFileSync(file, list.map((entry) => `${JSON.stringify({ ...entry, seq: seq++ })}\n`).join(""));
+  // As in a real run, each round follows the last. They end at the present.
+  const roundMs = round.at(-1).at - round[0].at + 1000;
+  let shift = -count * roundMs;
+  const lineOf = (entry) => `${JSON.stringify({ ...entry, seq: seq++, at: entry.at + shift })}\n`;
+  const write = (list) => appendFileSync(file, list.map(lineOf).join(""));
   writeFileSync(file, "");
   write([{ ...entries[0], version: 1 }, ...entries.slice(1, first)]);
   for (let at = 1; at <= count; at++) {
+    shift += roundMs;
     const renamed = JSON.parse(JSON.stringify(round).replaceAll("toolu_0", `toolu_${at}`));
     write(renamed.map((entry) => (entry.type === "finished" ? { ...entry, content } : entry)));
     const summary = {

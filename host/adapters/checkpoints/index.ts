@@ -60,6 +60,9 @@ export function checkpointHook(repo: CheckpointRepo, { session, state, config, i
   let latest = { id: `${session}:${randomUUID()}`, label: state.session?.title ?? "" };
   let failed: string | undefined;
   let began: { id: string; branch: Promise<string | undefined> } | undefined;
+  const configFiles = [...config.layers, ...config.envFiles]
+    .flatMap((file) => pathWithin(repo.workspace, realPath(file)) ?? [])
+    .map(toByteString);
 
   function currentCheckpoint(): { id: string; label: string } {
     if (inBatch) return { id: "batch", label: "the batch" };
@@ -84,9 +87,6 @@ export function checkpointHook(repo: CheckpointRepo, { session, state, config, i
     if (reach.paths?.length === 0 && reach.gaps.length === 0) return;
     const checkpoint = currentCheckpoint();
     if (began?.id !== checkpoint.id) began = { id: checkpoint.id, branch: currentBranch(repo) };
-    const configFiles = [...config.layers, ...config.envFiles]
-      .flatMap((file) => pathWithin(repo.workspace, realPath(file)) ?? [])
-      .map(toByteString);
     const branch = await began.branch;
     open.set(key, await beginRecord(repo, session, { ...checkpoint, branch, configFiles, ...reach }));
   }

@@ -1,11 +1,14 @@
 import type { Config } from "../../config/types.ts";
 import type { RunResult } from "../core/events.ts";
 import type { DirectCalls, Host, HostOptions, HostRunOptions, Prompt } from "./api.ts";
-import { callDirectly, directScope, explainCall } from "./direct/single-call.ts";
 import { compactSession } from "./run.ts";
 import { chooseModel } from "./run-settings.ts";
 import { createSessions, streamRun } from "./running-sessions.ts";
 import { openRuntime } from "./runtime.ts";
+
+/** A run has no use for these, and they bring in the matching of globs. */
+const singleCalls = () => import("./direct/single-call.ts");
+
 import { listSessions, readSession } from "./stored-sessions.ts";
 
 /** Starts a config's servers, without waiting for them, and gives the agent that runs on them. */
@@ -26,12 +29,12 @@ export function openHost(config: Config, options: HostOptions = {}): Host {
     stream: (prompt, settings) => streamRun(sessions, prompt, settings),
     model: async (flags = {}) => runtime.model(chooseModel(runtime.config, flags)),
     async catalog(flags = {}) {
-      const { catalog, rules } = await directScope(runtime, flags, runtime.closing);
+      const { catalog, rules } = await (await singleCalls()).directScope(runtime, flags, runtime.closing);
       return { ...catalog, toolVerdict: rules.toolVerdict, labelsOf: rules.labelsOf };
     },
     ranker: runtime.ranker,
-    explain: (name, args, flags = {}) => explainCall(runtime, name, args, flags),
-    call: (name, args, settings = {}) => callDirectly(runtime, name, args, settings),
+    explain: async (name, args, flags = {}) => (await singleCalls()).explainCall(runtime, name, args, flags),
+    call: async (name, args, settings = {}) => (await singleCalls()).callDirectly(runtime, name, args, settings),
     async directCalls(flags = {}, origin = { title: "Direct calls" }) {
       const { openDirectCalls } = await import("./direct/session.ts");
       const calls: DirectCalls = await openDirectCalls(runtime, flags, origin, () => direct.delete(calls));

@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 
 const CHUNK_BYTES = 256 * 1024;
+/** Reading makes garbage so fast that V8 lets the heap grow to four times what is live. Past this, it is held back until the read ends. */
+const HUGE_BYTES = 32 * 2 ** 20;
 
 interface Line {
   text: string;
@@ -15,6 +17,7 @@ interface Line {
 export async function* readLines(file: string, from: number): AsyncGenerator<Line> {
   if (!existsSync(file)) return;
   const handle = await open(file);
+  let v8: typeof import("node:v8") | undefined;
   try {
     let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     let [position, held] = [from, 0];
@@ -30,9 +33,13 @@ export async function* readLines(file: string, from: number): AsyncGenerator<Lin
       }
       held = bytes.copy(buffer, 0, start);
       position += start;
+      if (v8 || position - from < HUGE_BYTES) continue;
+      v8 = await import("node:v8");
+      v8.setFlagsFromString("--heap-growing-percent=20");
     }
     if (held > 0) yield { text: buffer.toString("utf8", 0, held), end: position + held, whole: false };
   } finally {
+    v8?.setFlagsFromString("--heap-growing-percent=0");
     await handle.close();
   }
 }

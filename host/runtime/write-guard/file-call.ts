@@ -69,7 +69,8 @@ export function toFileCall(origin: Tool["origin"], args: JsonObject, config: Con
   if (does(/^(delete|remove)$/))
     return changing(target, (seen) => withFault(planDelete(target, seen, (inner) => find(inner) !== undefined)));
   const destination = does(/^(move|rename)$/) && find(args.destination);
-  return destination ? changing(target, (seen) => withFault(planMove(target, destination, seen))) : undefined;
+  if (!destination) return undefined;
+  return changing(target, (seen) => withFault(planMove(target, destination, seen)), destination);
 }
 
 /** Why the bundled server will refuse a delete or a move. It acts on a link itself, even one that leads nowhere. */
@@ -120,7 +121,7 @@ function listing(args: JsonObject, folder: string): FileCall {
   };
 }
 
-function changing({ path, name }: Target, plan: (seen: Seen) => Plan): FileCall {
+function changing({ path, name }: Target, plan: (seen: Seen) => Plan, destination = path): FileCall {
   async function run(tool: Tool, seen: () => Seen, context: CallContext): ReturnType<Tool["call"]> {
     let planned: Plan;
     try {
@@ -143,6 +144,13 @@ function changing({ path, name }: Target, plan: (seen: Seen) => Plan): FileCall 
       return change;
     },
     // No other maitre comes between the look and the write. The bundled server takes the path's own lock inside this one.
-    run: (tool, seen, context) => withLock(`the file ${path}`, () => run(tool, seen, context), context.signal),
+    run: (tool, seen, context) => withFileLocks([path, destination], () => run(tool, seen, context), context.signal),
   };
+}
+
+/** Everyone takes them in the same order, so two opposite moves cannot wait for each other. */
+function withFileLocks<Value>(paths: string[], work: () => Promise<Value>, signal: AbortSignal): Promise<Value> {
+  // A lock's name ignores case and Unicode spelling, and a move may change only those.
+  const [first, ...rest] = [...new Set(paths.map((path) => path.normalize("NFC").toLowerCase()))].sort();
+  return first === undefined ? work() : withLock(`the file ${first}`, () => withFileLocks(rest, work, signal), signal);
 }

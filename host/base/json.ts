@@ -12,6 +12,7 @@ type Replacer = (key: string, value: unknown) => unknown;
 const MARK = `number-${Math.random().toString(36).slice(2)}${Math.random().toString(36).slice(2)}:`;
 const MARKED = new RegExp(`"${MARK}([-+.\\deE]+)"`, "g");
 const MAY_BE_INEXACT = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][-+]?\d{3})/;
+const LONG_NUMBERS = new RegExp(`${MAY_BE_INEXACT.source}[-+.\\deE]*`, "g");
 const NUMBER = /^-?(0|[1-9]\d*)(?:\.(\d+))?([eE][-+]?\d+)?$/;
 
 /** A JSON number that a JavaScript number cannot hold, as it was written. `JSON.stringify` puts it in quotes. */
@@ -42,7 +43,8 @@ export function isInexact(text: string): boolean {
   const [, whole, fraction, exponent] = (MAY_BE_INEXACT.test(text) && NUMBER.exec(text)) || [];
   if (whole === undefined) return false;
   const rounded = Number(text);
-  if (!fraction && !exponent) return String(rounded) !== text;
+  if (String(rounded) === text) return false;
+  if (!fraction && !exponent) return true;
   return !Number.isFinite(rounded) || significant(whole + (fraction ?? "")) !== significant(rounded.toExponential());
 }
 
@@ -93,7 +95,8 @@ function isMark(value: unknown): value is string {
 
 /** Puts a mark in place of each number of a JSON text that parsing would change. */
 export function markText(text: string): string {
-  if (!MAY_BE_INEXACT.test(text)) return text;
+  // Most long numbers, such as a cost, were written from a JavaScript number.
+  if (!text.match(LONG_NUMBERS)?.some((found) => isInexact(found.replace(/^[:,[]?\s*/, "")))) return text;
   let inString = false;
   return text.replace(/\\.|"|[-\d][-+.\deE]*/g, (token) => {
     if (token === '"') inString = !inString;

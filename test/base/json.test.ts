@@ -40,6 +40,16 @@ test("any whole number comes back as it was written", () => {
   );
 });
 
+test("a long number keeps its digits among others that JavaScript wrote", () => {
+  const doubles = fc.array(fc.double({ noNaN: true, noDefaultInfinity: true }));
+  const long = fc.constantFrom("9007199254740993", "-0.12345678901234567890", "1e999", "1234567890123456.789e-3");
+  const isKept = (before, number, after) => {
+    const text = `[${[...before, number, ...after].join(",")}]`;
+    return stringifyJson(parseJson(text)) === text;
+  };
+  fc.assert(fc.property(doubles, long, doubles, isKept), SEEDED);
+});
+
 test("an error names the position in the text as it was given", () => {
   expect(() => parseJsonOrThrow("[1234567890123456789 x]")).toThrow("position 21");
 });

@@ -11,7 +11,7 @@ import { isFileName, matchesName } from "./format.ts";
 
 const fdatasync = promisify(fs.fdatasync);
 
-function readIfThere(file: string): Buffer | undefined {
+export function readIfThere(file: string): Buffer | undefined {
   try {
     return fs.readFileSync(file);
   } catch (error) {

@@ -88,12 +88,13 @@ function summarise(id: string, file: string, buffer: Buffer): SessionSummary | u
         .toString("utf8", 0, readSync(fd, buffer, 0, PEEK_BYTES, at))
         .trimEnd()
         .split("\n");
+    const start = peek(0);
     // An undo's note or a compaction may follow the stop, and begins no run.
-    const last = peek(Math.max(0, size - PEEK_BYTES)).findLast(
+    const last = (size > PEEK_BYTES ? peek(size - PEEK_BYTES) : start).findLast(
       (line) => !parseLine(line, "input") && !parseLine(line, "compaction"),
     );
     const stop = parseLine<EntryOf<"stop">>(last, "stop");
-    return summaryOf(id, peek(0)[0], stop?.at ?? Math.round(mtimeMs), stop?.reason);
+    return summaryOf(id, start[0], stop?.at ?? Math.round(mtimeMs), stop?.reason);
   } finally {
     closeSync(fd);
   }

@@ -6,6 +6,7 @@ import { isAlive, readProcessStat } from "../../base/process-status.ts";
 import { SessionError } from "../../core/log.ts";
 
 const TRIES = 6;
+let ownStart: string | undefined;
 
 /**
  * Makes this process the one that drives a session, or a batch, and gives the function that lets it go.
@@ -13,7 +14,8 @@ const TRIES = 6;
  * A dead owner's claim is removed at once.
  */
 export async function claim(folder: string, what = `Session ${basename(folder)}`): Promise<() => void> {
-  const name = ["owner", process.pid, startTime(process.pid), randomUUID()].join("_");
+  ownStart ??= startTime(process.pid);
+  const name = ["owner", process.pid, ownStart, randomUUID()].join("_");
   const release = () => rmSync(join(folder, name), { force: true });
   for (let tries = 1; ; tries++) {
     writeFileSync(join(folder, name), "", { mode: 0o600 });

@@ -1,8 +1,9 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { fileStore } from "../../../host/adapters/store/file-store.ts";
 import { readEntries } from "../../../host/adapters/store/sessions.ts";
+import { sumCharges } from "../../../host/core/charges.ts";
 import { collect } from "../../support/agent.ts";
 import { tempFolder } from "../../support/project.ts";
 import { input, opening, storeContract } from "./contract.ts";
@@ -73,4 +74,34 @@ test("a live owner is named, and a writer that finds the file changed stops", as
 
 test("an id cannot name a folder elsewhere", async () => {
   await expect(fileStore(tempFolder()).remove("../..")).rejects.toThrow("not a session id");
+});
+
+describe.each([
+  ["short", 10],
+  ["long", 100_000],
+])("the cost of a %s log", (_, length) => {
+  const usage = { input: 1, output: 1, cacheRead: 0, cacheWrite: 0 };
+  const paid = (seq, cost) => line({ seq, at: 1, type: "reply", blocks: [], stop: "end", model: "m", usage, cost });
+  const result = (seq, more) => line({ seq, at: 1, type: "finished", call: "c", status: "ok", content: [], ...more });
+  const said = (seq) => line({ seq, at: 1, type: "input", source: "user", parts: [], padding: "x".repeat(length) });
+  const start = line(opening("a")) + said(1) + paid(2, 1);
+  const costOf = async (store) => sumCharges((await store.charges(["a"], 0)).get("a")).cost;
+
+  test("follows the log as it grows", async () => {
+    const { store, file } = storeWith(start);
+    expect([await costOf(store), await costOf(store)]).toEqual([1, 1]);
+    appendFileSync(file, result(3, {}) + result(4, { spend: { usage, cost: 2 } }) + paid(5, 4).slice(0, 50));
+    expect(await costOf(store)).toBe(3);
+    appendFileSync(file, paid(5, 4).slice(50, -1));
+    expect(await costOf(store)).toBe(7);
+  });
+
+  test.each([
+    ["a line is missing", said(4)],
+    ["a line is not JSON", `${paid(3, 2).slice(0, 50)}\n`],
+    ["a free line has swallowed a paid one", said(3).slice(0, 40) + paid(4, 2) + said(5)],
+    ["it has done so at the end", said(3).slice(0, 40) + paid(4, 2)],
+  ])("is unknown if %s", async (_, rest) => {
+    expect(await costOf(storeWith(start + rest).store)).toBeNull();
+  });
 });

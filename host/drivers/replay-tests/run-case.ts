@@ -51,7 +51,7 @@ export function runLive(test: Case, setup: Setup, record: boolean): Promise<Tria
     const { notes, ...trace } = await perform(test, config, setup, recorder?.options);
     const { result } = trace;
     const failures = [...findUnmetExpectations(expect, trace), ...unmetFiles(expect, config.workspace)];
-    if (failures.length > 0 && !test.files && trace.calls.some(({ status }) => status === "error")) {
+    if (failures.length > 0 && !test.files && !test.setup && trace.calls.some(({ status }) => status === "error")) {
       notes.push("The case began in an empty folder. To give it starting files, set `files`.");
     }
     if (result.stop === "server_failed" && expect.stop !== result.stop && !test.setup) {

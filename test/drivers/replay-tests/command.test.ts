@@ -155,6 +155,17 @@ test("a recording's changes to the workspace cannot reach outside it", () => {
   expect(readdirSync(workspace)).toEqual(["door"]);
 });
 
+test("a case is said to have begun in an empty folder only if it has neither files nor a setup", async () => {
+  const failing = { prompt: "Go.", expect: { text: "absent" } };
+  const { run } = project({
+    ...SCRIPTED,
+    "script.yaml": [{ call: [{ files__read_file: { path: "missing" } }] }, { say: "Done." }],
+    "a.test.yaml": [failing, { ...failing, setup: "touch made" }],
+  });
+  const { stdout } = await run(["test", "--live"]);
+  expect([stdout.match(/FAIL/g).length, stdout.match(/began in an empty folder/g).length]).toEqual([2, 1]);
+});
+
 test("a case's setup makes its repository before the servers start, and a replay does without it", async () => {
   const probe = { command: "sh", args: ["-c", "test -d .git && touch saw-git"], optional: true };
   const { run, write, read } = project({

@@ -1,5 +1,5 @@
 import type { Entry } from "./entries.ts";
-import { addSpend, NO_SPEND, type Spend, totalTokens } from "./usage.ts";
+import { addSpend, NO_SPEND, type Spend, sumSpend, totalTokens } from "./usage.ts";
 
 /** What a session spent on one model, for one user, within one quarter of an hour, and so within one day anywhere. */
 export interface Charge extends Spend {
@@ -78,7 +78,7 @@ export interface Spending extends Spend {
 export function sumCharges(charges: readonly Charge[]): Spending {
   return {
     turns: charges.reduce((sum, { turns }) => sum + turns, 0),
-    ...charges.reduce<Spend>((sum, charge) => addSpend(sum, charge), NO_SPEND),
+    ...sumSpend(charges),
     knownCost: charges.reduce((sum, { cost }) => sum + (cost ?? 0), 0),
   };
 }

@@ -26,6 +26,10 @@ export function addSpend(a: Spend, b: Spend = NO_SPEND): Spend {
   };
 }
 
+export function sumSpend(spends: readonly (Spend | undefined)[]): Spend {
+  return spends.reduce<Spend>((sum, spend) => addSpend(sum, spend), NO_SPEND);
+}
+
 export function subtractSpend(a: Spend, { usage, cost }: Spend): Spend {
   const { input, output, cacheRead, cacheWrite } = usage;
   const opposite = { input: -input, output: -output, cacheRead: -cacheRead, cacheWrite: -cacheWrite };

@@ -144,6 +144,8 @@ test("on Temporal a worker does the runs, for their user, within their limits, a
   expect(log.find(({ type }) => type === "answer").user).toBe("bob");
   expect(log.find(({ type }) => type === "settings").system).toContain(machine.dir);
   expect((await a.alice.json("/v1/runs", { prompt: "Go on", session })).text).toBe("ANSWER 1");
+  const report = await (await a.bob.request(`/v1/sessions/${session}/report`)).text();
+  expect(report.match(/<b>Resumed[^<]*/g)).toEqual(["<b>Resumed"]);
 
   const waiting = await start(a, "PROMPT 4");
   await a.bob.reaches(waiting, "waiting");

@@ -1,5 +1,5 @@
 import { count } from "../../base/units.ts";
-import { addSpend, NO_SPEND, type Spend, totalTokens } from "../../core/usage.ts";
+import { sumSpend, totalTokens } from "../../core/usage.ts";
 import { formatCost } from "../describe.ts";
 import type { Trial } from "./run-case.ts";
 
@@ -18,7 +18,7 @@ export interface Figures {
 export function figuresOf(trials: Trial[]): Figures {
   const results = trials.flatMap(({ result }) => result ?? []);
   const passed = trials.filter(({ failures }) => failures.length === 0).length;
-  const { cost, usage } = results.reduce<Spend>((sum, result) => addSpend(sum, result), NO_SPEND);
+  const { cost, usage } = sumSpend(results);
   const turns = results.reduce((sum, result) => sum + result.turns, 0);
   const mean = (total: number | null) => (total === null || results.length === 0 ? null : total / results.length);
   const runs = trials.length;

@@ -1,6 +1,6 @@
 import { count } from "../../base/units.ts";
 import type { Entry, EntryOf, InputEntry } from "../../core/entries.ts";
-import { addSpend, NO_SPEND, type Spend } from "../../core/usage.ts";
+import { sumSpend } from "../../core/usage.ts";
 import { type CallIndex, createCallIndex } from "./calls.ts";
 import type { Cause, SessionTimeline, TimelineItem, TimelineTurn } from "./timeline.ts";
 
@@ -17,12 +17,14 @@ export function buildTimeline(id: string, entries: Entry[]): SessionTimeline {
     sweep();
   };
 
+  let lastRun: EntryOf<"run"> | undefined;
   for (const entry of entries) {
     if (entry.type === "task") continue;
     if (entry.type === "run" || entry.type === "stop" || entry.type === "retry") sweep();
     if (entry.type === "run") {
       suspend();
-      beginPeriod(timeline, entry);
+      beginPeriod(timeline, entry, lastRun);
+      lastRun = entry;
     } else if (entry.type === "session") timeline.session = entry;
     else if (entry.type === "reply") addTurn(timeline, entry, callIndex);
     else if ("call" in entry) callIndex.take(entry);
@@ -36,8 +38,10 @@ export function buildTimeline(id: string, entries: Entry[]): SessionTimeline {
   return timeline;
 }
 
-function beginPeriod(timeline: SessionTimeline, { at, flags }: EntryOf<"run">): void {
-  if (timeline.activePeriods.length > 0) timeline.items.push({ type: "resumed", crashed: !timeline.stop, at });
+function beginPeriod(timeline: SessionTimeline, { at, flags, site }: EntryOf<"run">, last?: EntryOf<"run">): void {
+  // A server that leaves a run for a worker logs it with no site, and the worker logs it again with its own.
+  const isTakenUp = last?.caller && !last.site && site && !timeline.stop;
+  if (last && !isTakenUp) timeline.items.push({ type: "resumed", crashed: !timeline.stop, at });
   timeline.activePeriods.push({ start: at, end: at });
   timeline.agent = flags.agent;
   timeline.stop = undefined;
@@ -60,7 +64,7 @@ function forgetResume({ items }: SessionTimeline): void {
 function addTurn({ items, turns }: SessionTimeline, reply: EntryOf<"reply">, callIndex: CallIndex): void {
   const previous = turns.at(-1);
   const between = items.slice(previous ? items.lastIndexOf(previous) + 1 : 0);
-  const overhead = between.reduce<Spend>((sum, item) => ("spend" in item ? addSpend(sum, item.spend) : sum), NO_SPEND);
+  const overhead = sumSpend(between.map((item) => ("spend" in item ? item.spend : undefined)));
   const why = causesOf(previous, between);
   const turn: TimelineTurn = { type: "turn", number: turns.length + 1, reply, why, calls: [], overhead };
   turn.calls = reply.blocks.filter((block) => block.type === "call").map((block) => callIndex.claim(block, turn));

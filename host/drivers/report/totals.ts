@@ -1,9 +1,5 @@
-import { addSpend, NO_SPEND, type Spend } from "../../core/usage.ts";
+import { type Spend, sumSpend } from "../../core/usage.ts";
 import type { Period, SessionTimeline, TimelineCall } from "./timeline.ts";
-
-export function sumSpend(spends: (Spend | undefined)[]): Spend {
-  return spends.reduce<Spend>((sum, spend) => addSpend(sum, spend), NO_SPEND);
-}
 
 /** What a session has spent, with its subagents, finished or not. */
 export function timelineSpend({ items }: SessionTimeline): Spend {

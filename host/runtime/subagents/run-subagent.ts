@@ -6,7 +6,7 @@ import type { Event, RunResult } from "../../core/events.ts";
 import { spendLimit } from "../../core/limits.ts";
 import { childSessionId } from "../../core/session-id.ts";
 import { errorResult, type NeedsInput, type ToolResult, textResult } from "../../core/tool.ts";
-import { addSpend, NO_SPEND, type Spend, subtractSpend } from "../../core/usage.ts";
+import { addSpend, NO_SPEND, type Spend, subtractSpend, sumSpend } from "../../core/usage.ts";
 import type { Answered } from "../../gate/ask.ts";
 import type { Run } from "../../loop/run.ts";
 import type { HostRunOptions, Prompt } from "../api.ts";
@@ -63,7 +63,7 @@ export function createDelegate(
   const tasks = parent?.tasks ?? { started: 0 };
   // What running subagents have spent reaches the log only with their results, but counts toward the limits at once.
   const unlogged = new Map<string, Spend>();
-  const total = () => [...unlogged.values()].reduce<Spend>((sum, spend) => addSpend(sum, spend), NO_SPEND);
+  const total = () => sumSpend([...unlogged.values()]);
   const track = (key: string, spend: Spend) => {
     unlogged.set(key, spend);
     parent?.onUnlogged(total());

@@ -54,7 +54,7 @@ export function callView(
     <div class="body">
       <h4>Verdict</h4><p>${verdictView(call)}</p>
       ${finished?.labels && html`<p class="note">Labels: ${finished.labels.join(", ") || "none"}.</p>`}
-      ${call.questions.map(questionView)}
+      ${call.questions.map((question) => questionView(question, call))}
       ${argumentsView(call)}
       ${nested.length > 0 && [html`<h4>It made ${count(nested.length, "call")}</h4>`, nested.map((inner) => callView(timeline, inner, childView))]}
       ${child ? childView(child) : finished?.child && html`<p class="note">The log of its subagent, ${finished.child}, is gone.</p>`}
@@ -86,11 +86,12 @@ function verdictView({ decision, finished }: TimelineCall): Content {
   ];
 }
 
-function questionView({ asked: { question }, answer }: TimelineCall["questions"][number]): Html {
+function questionView({ asked: { question }, answer }: TimelineCall["questions"][number], call: TimelineCall): Html {
   const asked = question.kind === "approval" ? question.reason : `${question.server} asks: ${question.message}`;
   const given = answer?.answer;
   const detail = given?.accept ? given.content && stringifyJson(given.content) : given?.reason;
-  const said = given ? `${given.accept ? "Yes" : "No"}${detail ? `: ${detail}` : "."}` : "No answer yet.";
+  const unanswered = call.finished ? "It was not answered." : "No answer yet.";
+  const said = given ? `${given.accept ? "Yes" : "No"}${detail ? `: ${detail}` : "."}` : unanswered;
   return html`<p class="note said">${asked} <b>${said}</b></p>`;
 }
 
@@ -115,7 +116,8 @@ function resultView(
   { resultCost, whole, clipped }: TimelineCall,
   { content, wholeBytes, parent }: FinishedEntry,
 ): Content {
-  const title = parent ? "Result, for the call that made this one" : "Result as the model saw it";
+  const own = resultCost ? "Result as the model saw it" : "Result";
+  const title = parent && parent !== "direct" ? "Result, for the call that made this one" : own;
   const weight =
     resultCost &&
     `about ${formatTokens(resultCost.tokens)} tokens in ${count(resultCost.requests, "request")}, cost ${formatMoney(resultCost.cost)}`;

@@ -1,6 +1,7 @@
+import { sumSpend } from "../../../core/usage.ts";
 import { formatTokens } from "../../describe.ts";
 import type { SessionTimeline, TimelineTurn } from "../timeline.ts";
-import { callSpend, largest, sumSpend } from "../totals.ts";
+import { callSpend, largest } from "../totals.ts";
 import { compactionDot, figure, mark, percent, type Row } from "./figure.ts";
 import { anchor, cacheHits, formatMoney } from "./format.ts";
 import { type Html, html } from "./html.ts";
@@ -69,11 +70,10 @@ export function chart(timeline: SessionTimeline): Html {
 
   function row(name: string, stackOf: (turn: TimelineTurn) => Stack, format: (value: number) => string): Row {
     const most = largest(turns.map((turn) => heightOf(stackOf(turn))));
-    if (most === 0)
-      return {
-        label: name,
-        drawing: html`<p class="note">${turns.some(({ reply }) => reply.cost === null) ? "Unknown: set model.price." : "None."}</p>`,
-      };
+    if (most === 0) {
+      const isUnpriced = name === "Cost" && turns.some(({ reply }) => reply.cost === null);
+      return { label: name, drawing: html`<p class="note">${isUnpriced ? "Unknown: set model.price." : "None."}</p>` };
+    }
     const bars = turns.map((turn, index) => {
       const gap = extent > 200 ? 0 : 0.12;
       const place = html`x="${percent(index + gap, extent)}" width="${percent(1 - 2 * gap, extent)}"`;

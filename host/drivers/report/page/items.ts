@@ -112,7 +112,7 @@ function itemView(timeline: SessionTimeline, item: TimelineItem): Content {
       if (timeline.session?.direct)
         return event("plain", timeline.session.parent ? "Calls of the app" : "Calls of the client", calls);
       return event("warn", "Calls without a reply", [
-        "They began while it streamed, and the model never saw their results.",
+        "They began while it streamed, and the model has not seen their results.",
         calls,
       ]);
     }

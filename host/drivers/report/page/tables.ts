@@ -1,6 +1,7 @@
+import { groupBy } from "../../../base/data.ts";
 import { formatTokens } from "../../describe.ts";
 import { countProblems } from "../problems.ts";
-import { type ResultCost, runningTime, type SessionTimeline, type TimelineCall, withSubagents } from "../timeline.ts";
+import { type ResultCost, runningTime, type SessionTimeline, withSubagents } from "../timeline.ts";
 import { summariseArguments } from "./call.ts";
 import { anchor, formatDuration, formatMoney } from "./format.ts";
 import { type Content, type Html, html } from "./html.ts";
@@ -40,13 +41,8 @@ export function costliestResults(root: SessionTimeline): Html | undefined {
 }
 
 export function toolTotals(root: SessionTimeline): Html | undefined {
-  const byTool = new Map<string, TimelineCall[]>();
-  for (const call of withSubagents(root).flatMap(({ calls }) => calls)) {
-    const calls = byTool.get(call.tool) ?? [];
-    calls.push(call);
-    byTool.set(call.tool, calls);
-  }
-  const totals = [...byTool].map(([tool, calls]) => ({
+  const all = withSubagents(root).flatMap(({ calls }) => calls);
+  const totals = [...groupBy(all, ({ tool }) => tool)].map(([tool, calls]) => ({
     tool,
     calls,
     ms: calls.reduce((sum, call) => sum + runningTime(call), 0),

@@ -40,9 +40,9 @@ export function previewDiff(approval: Asked, config: Config, mask: Mask): Diff |
   const old = path ? attempt(() => contentOf(path)) : undefined;
   // The call was written for the masked text, and its own words must all be shown, whatever they look like.
   const masked = old && maskShapes(mask(old));
-  const next = "content" in write ? write.content : masked && attempt(() => edited(masked, write.edits));
+  const next = "content" in write ? write.content : attempt(() => edited(masked ?? "", write.edits));
   if (path && old !== undefined && next !== undefined && (old !== null || "content" in write)) {
-    const change = { path, before: masked ?? "", after: mask(next ?? "") };
+    const change = { path, before: masked ?? "", after: mask(next) };
     const same = next === (old ?? "") || next === masked ? "(no change in content)" : "(only a secret changes)";
     const header = `--- ${old === null ? "/dev/null" : label}\n+++ ${label}`;
     return { shown, change, text: `${header}\n${hunks(change.before, change.after) || same}` };

@@ -105,3 +105,9 @@ test("any other call lists all its arguments", async () => {
   });
   expect((await preview("other__ping", {})).text).toBe("(no arguments)");
 });
+
+test("an edit of an empty file shows the text that it would write", async () => {
+  const { preview } = await previewer({ "empty.txt": "" });
+  const { text } = await preview("other__edit_file", { path: "empty.txt", edits: [{ oldText: "", newText: "rm -r" }] });
+  expect(text).toContain("+rm -r");
+});

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { setCapabilities } from "@earendil-works/pi-tui";
 import type { Config } from "../../../config/types.ts";
 import { childController } from "../../base/abort.ts";
@@ -46,6 +48,7 @@ export interface Opening {
 /** Talks with the user on the terminal until they leave. */
 export async function chatOnTerminal(config: Config, flags: Flags, opening: Opening): Promise<void> {
   chooseModel(config, flags); // A mistyped flag is a usage error, and opens nothing.
+  const attach = opening.attach?.map((name) => (existsSync(name) ? resolve(name) : name));
   process.chdir(config.workspace); // Paths that are typed are the workspace's, also in a resumed session.
   rememberPlace(config);
   // A link shows where it leads, and nothing is asked of tmux.
@@ -62,7 +65,7 @@ export async function chatOnTerminal(config: Config, flags: Flags, opening: Open
       display.start();
       const ticker = setInterval(() => isAnimated(chat) && chat.redraw(), FRAME_MS);
       try {
-        await converse(chat, opening);
+        await converse(chat, { ...opening, attach });
       } finally {
         clearInterval(ticker);
         await display.terminal.drainInput(200, 20);
@@ -93,6 +96,7 @@ function createChat(host: Host, display: Display, flags: Flags, interrupt: Abort
     host,
     editor,
     flags,
+    resumedFlags: {},
     print,
     redraw,
     dialogs: createDialogs(redraw, () => editor.getText() !== ""),

@@ -1,13 +1,22 @@
+import type { Config } from "../../../config/types.ts";
 import { MissingKeyError } from "../../adapters/models/credentials.ts";
 import { childController } from "../../base/abort.ts";
 import { messageOf } from "../../base/errors.ts";
+import { packagePath } from "../../base/package.ts";
 import type { Chat, Job } from "./state.ts";
 import { notice } from "./view/blocks.ts";
 
-const AFTER_KEY = "\nIn this chat, type /reload after you edit .env, or /model NAME to use another model.";
+/** The shipped config has no `.env` of the user's beside it. */
+function adviseOnKey({ file }: Config): string {
+  return file === packagePath("agent.yaml")
+    ? "\nThere is no agent.yaml here, so for a .env, leave and run `maitre init`. Or type /model NAME to use another model."
+    : "\nIn this chat, type /reload after you edit .env, or /model NAME to use another model.";
+}
 
 export function tellFailure({ host, print }: Chat, error: unknown): void {
-  print(notice("error", host.mask(messageOf(error)) + (error instanceof MissingKeyError ? AFTER_KEY : "")));
+  print(
+    notice("error", host.mask(messageOf(error)) + (error instanceof MissingKeyError ? adviseOnKey(host.config) : "")),
+  );
 }
 
 /** Does the queue's jobs one at a time, until the chat closes. `wake` is for after a job is added. */

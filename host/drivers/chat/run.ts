@@ -32,13 +32,13 @@ export async function runInChat(chat: Chat, prompt: Part[] | undefined, signal: 
   }
   const live = { inbox: () => takeMessages(chat), chosenMode: () => chat.flags.mode };
   const options = { session: sessionOf(chat), chat: true, signal, ask, onEvent, ...live };
+  const [{ seq }, shellOutput] = [chat.state, prompt ? chat.shellOutput.splice(0) : []];
   let result: RunResult | undefined;
   try {
-    result = await host.sessions.start(prompt && [...prompt, ...chat.shellOutput.splice(0)], {
-      ...chat.flags,
-      ...options,
-    }).result;
+    result = await host.sessions.start(prompt && [...prompt, ...shellOutput], { ...chat.flags, ...options }).result;
   } finally {
+    // Nothing was stored, as when there is no key, so the output waits for the next message.
+    if (chat.state.seq === seq) chat.shellOutput.unshift(...shellOutput);
     transcript.close();
     notifyIfSlow(chat);
     // What was queued may no longer be wanted, so the user decides.

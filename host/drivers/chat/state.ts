@@ -26,6 +26,8 @@ export interface Chat {
   /** The chat's own job, which goes before the queue. */
   priorityJob?: Job;
   flags: Flags;
+  /** Those of `flags` that came with the session that was last resumed. */
+  resumedFlags: Flags;
   model: { name: string; window?: number };
   /** The fold of its session's log. */
   state: State;

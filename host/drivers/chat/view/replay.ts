@@ -1,6 +1,7 @@
 import { streamEntries } from "../../../adapters/store/sessions.ts";
 import { count } from "../../../base/units.ts";
 import { textOf } from "../../../core/content.ts";
+import type { Flags } from "../../../core/entries.ts";
 import { emptyState } from "../../../core/state.ts";
 import { replayLog } from "../../../core/to-events.ts";
 import { isUserMessage, userMessages } from "../../../core/user-messages.ts";
@@ -8,6 +9,17 @@ import type { Chat } from "../state.ts";
 import { notice, userMessage } from "./blocks.ts";
 
 const REPLAYED_MESSAGES = 10;
+
+/** A blanket yes is never kept. */
+const KEPT_FLAGS = ["model", "agent", "readOnly", "mode"] as const;
+
+/** What the user has chosen still wins, but not what an earlier session brought. */
+function takeFlags(chat: Chat, stored: Flags): void {
+  const { flags, resumedFlags } = chat;
+  const open = KEPT_FLAGS.filter((name) => flags[name] === undefined || flags[name] === resumedFlags[name]);
+  chat.resumedFlags = Object.fromEntries(open.map((name) => [name, stored[name]]));
+  chat.flags = { ...flags, ...chat.resumedFlags };
+}
 
 /** Makes a stored session the chat's own, and shows how it ended. */
 export async function replay(chat: Chat, id: string): Promise<void> {
@@ -17,7 +29,7 @@ export async function replay(chat: Chat, id: string): Promise<void> {
   const messages = await userMessages(streamEntries(store, id));
   const earlier = Math.max(0, messages.length - REPLAYED_MESSAGES);
   const from = messages[earlier]?.seq ?? 0;
-  const left = earlier > 0 ? ` Its first ${count(earlier, "message")} are not shown.` : "";
+  const left = earlier > 0 ? ` Not shown: ${count(earlier, "earlier message")}.` : "";
   print(notice("done", `Resumed session ${id}.${left}`));
   for await (const { entry, events } of replayLog(streamEntries(store, id), state)) {
     if (entry.seq < from) continue;
@@ -26,16 +38,7 @@ export async function replay(chat: Chat, id: string): Promise<void> {
   }
   transcript.close();
   chat.state = state;
-  // What the command line gives still wins, and a blanket yes is never kept.
-  const { model, agent, readOnly, mode } = state.run.flags;
-  const { flags } = chat;
-  chat.flags = {
-    ...flags,
-    model: flags.model ?? model,
-    agent: flags.agent ?? agent,
-    readOnly: flags.readOnly ?? readOnly,
-    mode: flags.mode ?? mode,
-  };
-  if (state.run.stop?.reason !== "completed")
+  takeFlags(chat, state.run.flags);
+  if (messages.length > 0 && state.run.stop?.reason !== "completed")
     print(notice("warning", "The work on your last message did not finish. /continue carries it on."));
 }

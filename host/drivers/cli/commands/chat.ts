@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import type { Command } from "commander";
 import { UsageError } from "../../../base/errors.ts";
 import { textPart } from "../../../core/content.ts";
@@ -24,9 +22,7 @@ export function define(command: Command): void {
 }
 
 async function openChat(message: string, options: Options): Promise<void> {
-  const { resume } = options;
-  // The chat moves to the workspace, and these were named from here.
-  const attach = options.attach?.map((name) => (existsSync(name) ? resolve(name) : name));
+  const { resume, attach } = options;
   const retry = { command: "chat --resume", words: message ? [message] : [] };
   const { config, id } = resume
     ? await (await import("../sessions/find.ts")).reopenSession(resume === true ? undefined : resume, options, retry)

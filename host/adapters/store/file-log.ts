@@ -115,7 +115,7 @@ export async function writing<Value>(path: string, work: () => Promise<Value>): 
     if (!codeOf(error) || error instanceof SessionError) throw error;
     throw new LogError(
       `Cannot write ${path}: ${messageOf(error)}. The run stopped, so that nothing happens unlogged. ` +
-        "Free some space or set another `state` folder, then run maitre resume.",
+        "Free some space, or set another `state` folder.",
     );
   }
 }

@@ -46,7 +46,7 @@ const COMMANDS: Record<string, Record<string, Listed>> = {
     test: ["run test cases for the agent", () => import("./commands/test.ts")],
   },
   "Serve others:": {
-    serve: ["be an MCP server, or an editor's agent", () => import("./commands/serve.ts")],
+    serve: ["be an MCP server, an editor's agent, or a team's service", () => import("./commands/serve.ts")],
     server: ["run a bundled server on stdio", () => import("./commands/server.ts")],
   },
 };
@@ -60,8 +60,28 @@ Examples:
   maitre explain shell__run '{"command":"git push"}'
   maitre run --help                        the options of a command`;
 
+/** How many of the arguments are a run's flags and their values, before any other word. */
+async function countLeadingFlags(args: string[]): Promise<number> {
+  const { options } = (await import("./run/flags.ts")).addRunFlags(new Command());
+  const takesValue = (word?: string) =>
+    options.some(({ long, short, required }) => required && [long, short].includes(word));
+  let count = 0;
+  while (/^--?\w/.test(args[count] ?? "")) count += takesValue(args[count]) ? 2 : 1;
+  return count;
+}
+
+/** `maitre --config FILE tools` names its command late. After another flag, the word may be meant as a prompt. */
+function moveFlags(flags: string[], rest: string[]): string[] {
+  if (flags.some((word) => word.startsWith("-") && !/^--(config|workspace)(=|$)/.test(word))) {
+    throw new UsageError(
+      `"${rest[0]}" is a command, so it comes before the flags. To use it as a prompt, start with: maitre run`,
+    );
+  }
+  return rest.toSpliced(rest.includes("--") ? rest.indexOf("--") : rest.length, 0, ...flags);
+}
+
 /** Arguments that name no command are a prompt and its flags, for the chat or for a run. */
-function withCommand(args: string[]): string[] {
+async function withCommand(args: string[]): Promise<string[]> {
   const [first = "", second] = args;
   if (NAMES.includes(first) || ["-h", "--help", "-V", "--version"].includes(first)) return args;
   const hint = didYouMean(first, NAMES);
@@ -71,14 +91,13 @@ function withCommand(args: string[]): string[] {
       `Unknown command "${first}".${hint} See maitre --help, or use it as a prompt: maitre run ${first}`,
     );
   }
-  // `maitre --config FILE tools` names its command late.
-  if (["--config", "--workspace"].includes(first) && NAMES.includes(args[2] ?? ""))
-    return [...args.slice(2), ...args.slice(0, 2)];
+  const flags = await countLeadingFlags(args);
+  if (NAMES.includes(args[flags] ?? "")) return moveFlags(args.slice(0, flags), args.slice(flags));
   return [isInteractive() && process.stdout.isTTY ? "chat" : "run", ...args];
 }
 
 export async function runProgram(given: string[]): Promise<void> {
-  const args = withCommand(given);
+  const args = await withCommand(given);
   const wanted = args[0] === "help" ? args[1] : args[0];
   const program = new Command("maitre")
     .description("Runs an agent with the MCP servers that agent.yaml declares.")

@@ -13,13 +13,15 @@ export function addListingFlags(command: Command): Command {
   return addConfigFlag(command).argument("[server]", "only this server's").option("--json", "print JSON");
 }
 
+const isDown = (server: Server) => ["failed", "skipped"].includes(server.status().status);
+
 /** Asks a server for something. A failure is reported, sets the exit code, and gives `undefined`. */
 export async function askServer<Value>(server: Server, ask: () => Promise<Value>): Promise<Value | undefined> {
   try {
     return await ask();
   } catch (error) {
     // A server that is down has said why through its status.
-    if (["failed", "skipped"].includes(server.status().status)) return undefined;
+    if (isDown(server)) return undefined;
     report("error", messageOf(error));
     process.exitCode ??= 1;
     return undefined;
@@ -41,12 +43,18 @@ export async function gather<Item>(
 export function printItems<Item extends { server: string }>(
   items: Item[],
   describe: (item: Item) => string,
-  { json, mask, none }: { json?: boolean; mask: Mask; none: string },
+  { json, mask, kind, servers }: { json?: boolean; mask: Mask; kind: string; servers: readonly Server[] },
 ): void {
   const width = items.reduce((widest, { server }) => Math.max(widest, server.length), 0);
   if (json) print(JSON.stringify(maskValue(items, mask)));
-  else if (items.length === 0) report("info", none);
-  else print(mask(items.map((item) => `${item.server.padEnd(width)}  ${describe(item)}`).join("\n")));
+  else if (items.length > 0)
+    print(mask(items.map((item) => `${item.server.padEnd(width)}  ${describe(item)}`).join("\n")));
+  // A server that could not be asked may well offer some.
+  else if (!process.exitCode && !servers.some(isDown))
+    report(
+      "info",
+      servers.length === 1 ? `Server "${servers[0]?.name}" offers no ${kind}.` : `No server offers ${kind}.`,
+    );
 }
 
 /** Without parts the read failed, which is an error even if the server is optional. */

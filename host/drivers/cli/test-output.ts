@@ -16,7 +16,11 @@ export function printOutcome(outcome: Outcome): void {
   for (const detail of details) print(escapeControls(detail).replace(/^/gm, "      "));
 }
 
-export function printTotals(outcomes: Outcome[], { mode, repeat, config, flags }: Omit<Plan, "signal">): void {
+export function printTotals(
+  outcomes: Outcome[],
+  { mode, repeat, config, flags }: Omit<Plan, "signal">,
+  recordCommand: (files: string[]) => string,
+): void {
   const trials = outcomes.flatMap((outcome) => outcome.trials);
   const figures = figuresOf(trials);
   const passed = outcomes.filter(hasPassed).length;
@@ -28,7 +32,7 @@ export function printTotals(outcomes: Outcome[], { mode, repeat, config, flags }
   print(`\n${[tally, ...(repeat > 1 ? [describeFigures(figures)] : []), ...how, ...scripted].join(" · ")}`);
   const stale = outcomes.filter((outcome) => outcome.trials.some(({ stale }) => stale));
   const files = [...new Set(stale.map(({ test }) => test.at.file))];
-  if (files.length > 0) print(`To record the agent as it is now: maitre test --record ${files.join(" ")}`);
+  if (files.length > 0) print(`To record the agent as it is now: ${recordCommand(files)}`);
 }
 
 export function toJson(outcomes: Outcome[], mode: Plan["mode"]) {

@@ -17,5 +17,5 @@ test("a fork before a message goes on as if that had never been sent", async () 
 test("a message in the place of an id is answered with the command that sends it", async () => {
   const { run } = await testHost([]);
   const { code, stderr } = await run(["resume", "add a test"]);
-  expect([code, stderr]).toEqual([2, expect.stringContaining('maitre resume last "add a test"')]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining("maitre resume last 'add a test'")]);
 });

@@ -7,6 +7,7 @@ import { splitCommand } from "../../../../config/import/transport.ts";
 import { withoutEmpty } from "../../../base/data.ts";
 import { UsageError } from "../../../base/errors.ts";
 import type { JsonObject } from "../../../base/json.ts";
+import { commandLine } from "../command-line.ts";
 import { addToConfig, fileToEdit } from "../edit-config.ts";
 import { collect } from "../run/flags.ts";
 import { print, report } from "../terminal.ts";
@@ -61,7 +62,7 @@ async function add(name: string, words: string[], options: Options): Promise<voi
   const fault = entryFault(name, server);
   if (fault) throw new UsageError(`Cannot add "${name}". ${fault}`);
   await addToConfig(file, [[name, server]]);
-  print(`Added "${name}" to ${file}. Try it with \`maitre check\`.`);
+  print(`Added "${name}" to ${file}. Try it with \`${commandLine(["check"], { config: options.config })}\`.`);
   const tokens = new Map<string, string>();
   replaceTokens(name, { fields: server, notes: [] }, tokens);
   if (tokens.size > 0)

@@ -4,6 +4,7 @@ import { starterText } from "../../../../config/edit/starter.ts";
 import { configIn } from "../../../../config/find.ts";
 import { kindAt, resolvePath } from "../../../../config/paths.ts";
 import { readDotenv } from "../../../../config/read/dotenv.ts";
+import { commandLine } from "../command-line.ts";
 import { createConfig } from "../edit-config.ts";
 import { askForModel, lacksKey } from "../offer-model.ts";
 import { isInteractive, print } from "../terminal.ts";
@@ -18,6 +19,7 @@ export function define(command: Command): void {
     const text = starterText(file);
     await createConfig(file, model ? text.replace(/^model:.*/m, () => `model: ${JSON.stringify(model)}`) : text);
     const key = isKeyless && !model ? "set ANTHROPIC_API_KEY (or add `-m local` to run with no key), " : "";
-    print(`Next: ${key}see the tools with \`maitre tools\`, and try \`maitre run "What is in this folder?"\`.`);
+    const [tools, run] = ["tools", "run"].map((name) => commandLine([name], { config }));
+    print(`Next: ${key}see the tools with \`${tools}\`, and try \`${run} "What is in this folder?"\`.`);
   });
 }

@@ -22,7 +22,7 @@ export function define(command: Command): void {
     .option("--sandbox [hosts]", "run it in a sandbox that reaches only these hosts, with commas between");
   addInstallFlags(command)
     .addHelpText("after", EXAMPLES)
-    .action((source: string | undefined, options: InstallOptions & { config?: string }) => {
+    .action((source: string | undefined, options: InstallOptions) => {
       const { name, via, set, dryRun, sandbox } = options;
       if (name !== undefined && !NAME.test(name))
         throw new UsageError("--name takes up to 64 letters, digits, - and _.");

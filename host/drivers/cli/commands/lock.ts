@@ -10,6 +10,7 @@ import { attempt, UsageError } from "../../../base/errors.ts";
 import { updateFile } from "../../../base/replace-file.ts";
 import { count } from "../../../base/units.ts";
 import { couldRun } from "../../../gate/rules/could-run.ts";
+import { commandLine } from "../command-line.ts";
 import { type ConfigChoice, openConfig } from "../open-config.ts";
 import { addConfigFlag } from "../run/flags.ts";
 import { print, report } from "../terminal.ts";
@@ -24,7 +25,8 @@ export function define(command: Command): void {
     .action(async (options: ConfigChoice & { check?: boolean }) => {
       const config = await openConfig(options);
       if (!config.lockFile) throw new UsageError("There is no config file to lock. Run: maitre init");
-      for (const file of lockFilesOf(config)) await (options.check ? check : write)(config, file);
+      const relock = commandLine(["lock"], { config: options.config, workspace: options.workspace });
+      for (const file of lockFilesOf(config)) await (options.check ? check(config, file, relock) : write(config, file));
     });
 }
 
@@ -33,7 +35,7 @@ function isOverridden({ origins }: Config, name: string): boolean {
   return (origins[`servers.${name}`]?.length ?? 0) > 1;
 }
 
-function survey(config: Config, file: string): Promise<ServerSnapshot> {
+function listLive(config: Config, file: string): Promise<ServerSnapshot> {
   const only = chooseServers(config).filter(({ lockFile }) => lockFile === file);
   return withServers(config, { only, ignoreLock: true }, (servers) =>
     Promise.all(only.map(async (server, index) => ({ server, manifest: await servers[index]?.manifest() }))),
@@ -41,7 +43,7 @@ function survey(config: Config, file: string): Promise<ServerSnapshot> {
 }
 
 async function write(config: Config, file: string): Promise<void> {
-  const found = await survey(config, file);
+  const found = await listLive(config, file);
   if (process.exitCode === SERVER_FAILED) return report("error", `${basename(file)} was not written.`);
   // The lock, or nothing if the file is damaged, in which case it is written anew.
   const before = attempt(() => readLock(file));
@@ -59,29 +61,37 @@ async function write(config: Config, file: string): Promise<void> {
   }
   await updateFile(file, () => formatLock(lock));
   if (file.endsWith(".local.lock")) await keepOutOfGit(file);
-  print(`Wrote ${file}${found.length === 0 ? ". It pins nothing: bundled servers need no lock." : ""}`);
+  print(
+    `Wrote ${file}${lock.size === 0 && found.length === 0 ? ". It pins nothing: bundled servers need no lock." : ""}`,
+  );
 }
 
-async function check(config: Config, file: string): Promise<void> {
+/** `relock` is the command that locks this very config. */
+async function check(config: Config, file: string, relock: string): Promise<void> {
+  const tell: typeof report = (level, message) =>
+    report(
+      level,
+      message.replace(/maitre lock$/, () => relock),
+    );
   const fail = (message: string) => {
-    report("error", message);
+    tell("error", message);
     process.exitCode = SERVER_FAILED;
   };
   const lock = readLock(file);
   if (!lock) return fail(`There is no ${file}. To write it, run: maitre lock`);
-  const found = await survey(config, file);
+  const found = await listLive(config, file);
   for (const { server, manifest } of found) {
     const { pin, hint } = pinFor(server, lock);
     if (hint && (manifest || !server.optional)) fail(`Server "${server.name}" ${hint}. To pin it, run: maitre lock`);
     if (!pin || !manifest) continue;
     const drift = await findDrift(pin, manifest);
-    for (const note of drift.notes) report("warning", `Server "${server.name}" ${note}`);
+    for (const note of drift.notes) tell("warning", `Server "${server.name}" ${note}`);
     const refusal = breach(drift, (tool) => couldRun(config, server.name, tool));
     if (refusal) fail(`Server "${server.name}" ${refusal}`);
   }
   for (const name of lock.keys()) {
     if (found.some(({ server }) => server.name === name) || isOverridden(config, name)) continue;
-    report("warning", `Server "${name}" is in the lock file, but not in the config. To drop it, run: maitre lock`);
+    tell("warning", `Server "${name}" is in the lock file, but not in the config. To drop it, run: maitre lock`);
   }
   if (process.exitCode !== SERVER_FAILED) print(`The servers match ${basename(file)}.`);
 }

@@ -5,6 +5,7 @@ import { findModels, type HostedProvider } from "../../../adapters/models/availa
 import { TABLE_DATE } from "../../../adapters/models/catalog/table.ts";
 import { createSystem } from "../../../adapters/system/index.ts";
 import { formatTokens } from "../../describe.ts";
+import { commandLine } from "../command-line.ts";
 import { openConfig } from "../open-config.ts";
 import { addConfigFlag } from "../run/flags.ts";
 import { table } from "../table.ts";
@@ -53,7 +54,7 @@ async function listModels(wanted: string | undefined, options: Options): Promise
       `No credentials were found for these${lacking.some((one) => !shown.includes(one)) ? " (--all lists their models)" : ""}:`,
       lacking.map(({ provider, keyVariable }) => `${provider}: ${SIGN_INS[provider] ?? `set ${keyVariable}`}`),
     ),
-    `The config's model is ${current}. To try one: maitre check --model PROVIDER/NAME`,
+    `The config's model is ${current}. To try one: ${commandLine(["check"], { config: options.config, model: "PROVIDER/NAME" })}`,
   ];
   print(sections.filter(Boolean).join("\n\n"));
 }

@@ -22,7 +22,7 @@ async function showPrompts(
   const args = Object.fromEntries(pairs.map(parsePair));
   const config = await openConfig(options);
   await withServers(config, { only: chooseServers(config, only) }, async (servers, mask) => {
-    const output = { json: options.json, mask, none: "No server offers prompts." };
+    const output = { json: options.json, mask, kind: "prompts", servers };
     const [server] = servers;
     if (name === undefined || !server) {
       return printItems(await gather(servers, (each) => each.prompts()), describe, output);

@@ -21,8 +21,7 @@ async function showResources(
   const bareUri = second === undefined && first?.includes(":") && !config.servers.some(({ name }) => name === first);
   const [name, uri] = bareUri ? [undefined, first] : [first, second];
   await withServers(config, { only: chooseServers(config, name) }, async (servers, mask) => {
-    const none = name ? `Server "${name}" offers no resources.` : "No server offers resources.";
-    const output = { json: options.json, mask, none };
+    const output = { json: options.json, mask, kind: "resources", servers };
     if (uri === undefined) {
       return printItems(await gather(servers, (each) => each.resources()), describeResource, output);
     }

@@ -8,6 +8,7 @@ import { findCaseFiles } from "../../replay-tests/discover.ts";
 import { junitOf } from "../../replay-tests/junit.ts";
 import { withPlaceholders } from "../../replay-tests/placeholder-variables.ts";
 import { hasPassed, type Outcome, type Plan, runFile } from "../../replay-tests/suite.ts";
+import { commandLine } from "../command-line.ts";
 import { consentToConfig } from "../open-config.ts";
 import { type AgentFlags, addAgentFlags, flagsOf, positiveInteger } from "../run/flags.ts";
 import { print, report } from "../terminal.ts";
@@ -47,12 +48,17 @@ export function define(command: Command): void {
         }
       }
       if (options.json) print(JSON.stringify(toJson(outcomes, plan.mode)));
-      else printTotals(outcomes, plan);
+      else printTotals(outcomes, plan, (stale) => recordCommand(stale, options));
       if (signal.aborted) report("info", "Interrupted before all the cases had run.");
       if (options.junit) replaceFile(options.junit, junitOf(outcomes));
       process.exitCode = outcomes.every(hasPassed) ? 0 : 1;
     });
   });
+}
+
+/** With other flags, such as no `--config`, another agent would be recorded. */
+function recordCommand(files: string[], { record, live, repeat, junit, json, maxTime, ...flags }: Options): string {
+  return commandLine(["test", "--record", ...files], { ...flags, maxTime: maxTime && `${maxTime}ms` });
 }
 
 async function makePlan(options: Options): Promise<Omit<Plan, "signal">> {

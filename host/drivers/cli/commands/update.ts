@@ -28,7 +28,7 @@ async function update(project: Project, only: string | undefined, options: Insta
 
 export function define(command: Command): void {
   addInstallFlags(command.argument("[name]", "what to update; by default all that is installed")).action(
-    (name: string | undefined, options: InstallOptions & { config?: string }) =>
+    (name: string | undefined, options: InstallOptions) =>
       withProject(options.config, (project) => update(project, name, options)),
   );
 }

@@ -15,6 +15,7 @@ import { saveSecrets } from "../../install/secrets.ts";
 import { planInstall, withoutVersion } from "../../install/source.ts";
 import { findTakenVariables } from "../../install/taken-variables.ts";
 import type { Ask, Input, Plan } from "../../install/types.ts";
+import { commandLine } from "../command-line.ts";
 import { suggestSearchForPins } from "../search-hint.ts";
 import { isInteractive, print } from "../terminal.ts";
 import type { Project } from "./project.ts";
@@ -25,6 +26,7 @@ import { describeToolChanges } from "./tool-changes.ts";
 import { tryServers } from "./trial.ts";
 
 export interface InstallOptions {
+  config?: string;
   name?: string;
   via?: string;
   set?: string[];
@@ -53,7 +55,7 @@ async function prepare(
   function checkName(name: string): void {
     if (before || !findInstalled(project.file).has(name)) return;
     throw new UsageError(
-      `"${name}" is already installed. Run \`maitre update ${name}\`, or choose a name with --name.`,
+      `"${name}" is already installed. Run \`${commandLine(["update", name], { config: options.config })}\`, or choose a name with --name.`,
     );
   }
   const ask: Ask = (owner, input) => {
@@ -101,9 +103,9 @@ export function install(
     // A clash with the config is found before the user is asked.
     replaceEntries(data, before ?? NOTHING, plan);
     if (before?.version) plan.notes.unshift(`It replaces version ${before.version}.`);
-    const agreed = await reviewPlan(plan, options.yes, signal);
+    await reviewPlan(plan, options.yes, signal);
     // The record leaves a sandbox out, so an update keeps it as the user's own.
-    const entries = before ? agreed : { ...agreed, servers: await offerSandbox(plan, options, project) };
+    const entries = before ? plan : { ...plan, servers: await offerSandbox(plan, options, project) };
 
     const edited = replaceEntries(data, before ?? NOTHING, entries);
     const servers = Object.keys(entries.servers).map((server) => [server, serverIn(edited, server)] as const);

@@ -1,7 +1,7 @@
 import { blockLines } from "../../../../config/edit/splice/layout.ts";
 import { oneLine } from "../../../base/clip.ts";
 import { escapeControls } from "../../../base/escape-controls.ts";
-import type { Entries, Plan } from "../../install/types.ts";
+import type { Plan } from "../../install/types.ts";
 import { print } from "../terminal.ts";
 import { agree } from "./prompt.ts";
 
@@ -22,12 +22,9 @@ function showPlan({ name, version, description, files, servers, skills, commands
   print(escapeControls(lines.join("\n")));
 }
 
-/**
- * Shows what will run, and asks. Nothing of it has been started yet.
- */
-export async function reviewPlan(plan: Plan, yes: boolean | undefined, signal: AbortSignal): Promise<Entries> {
+/** Shows what will run, and asks. Nothing of it has been started yet. */
+export async function reviewPlan(plan: Plan, yes: boolean | undefined, signal: AbortSignal): Promise<void> {
   showPlan(plan);
   const runsProgram = Object.values(plan.servers).some(({ command }) => command);
   await agree(runsProgram ? "This runs a program with your rights. Go on?" : "Go on?", yes, signal);
-  return plan;
 }

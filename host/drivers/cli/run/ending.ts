@@ -1,4 +1,6 @@
 import type { Config, ServerConfig } from "../../../../config/types.ts";
+import { packagePath } from "../../../base/package.ts";
+import { pathWithin } from "../../../base/paths.ts";
 import { count } from "../../../base/units.ts";
 import type { StopReason } from "../../../core/entries.ts";
 import type { RunResult } from "../../../core/events.ts";
@@ -26,6 +28,8 @@ export const EXIT_CODES: Record<StopReason, number> = {
 /** The last lines on stderr: what the run cost, why it stopped, and what the user can do next. */
 export async function reportEnding(result: RunResult, quiet: boolean, config: Config): Promise<void> {
   const { stop, session, error, denied } = result;
+  // Without an id, the hint to resume would take up the newest other session.
+  if (!session) return report("error", error ?? "The run could not begin.");
   if (!quiet) process.stderr.write(`${paint("dim", costLine(result))}\n`);
   if (stop === "waiting") await reportPending(result, config);
   else if (stop !== "completed") {
@@ -68,7 +72,12 @@ function describeDenied({ denied, session }: RunResult, config: Config): string 
   const why = `${summary} To see why: maitre sessions show ${session}`;
   const lines = config.servers.flatMap((server) => remedyLines(server, remedies));
   if (lines.length === 0) return why;
-  return [why, "To allow what needed approval, pass --yes or add this to agent.yaml:", "servers:", ...lines].join("\n");
+  const { file = "agent.yaml", workspace } = config;
+  const edit =
+    file === packagePath("agent.yaml")
+      ? "run `maitre init` and add this to its agent.yaml"
+      : `add this to ${pathWithin(workspace, file) ?? file}`;
+  return [why, `To allow what needed approval, pass --yes or ${edit}:`, "servers:", ...lines].join("\n");
 }
 
 /** The remedies that are for one server, as the YAML to put in its entry. */

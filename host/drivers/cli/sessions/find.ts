@@ -8,9 +8,13 @@ import type { SessionEntry } from "../../../core/entries.ts";
 import { fold } from "../../../core/fold.ts";
 import type { Store } from "../../../core/log.ts";
 import type { State } from "../../../core/state.ts";
+import { quote } from "../../../gate/rules/shell/word.ts";
 import { isOwnSite } from "../../../runtime/site.ts";
 import { type ConfigChoice, openConfig, reopenConfig } from "../open-config.ts";
 import { allPlaces, workspacesHere } from "./state-folders.ts";
+
+/** Less of an id, such as the "a" of a message or the "1" of a list, would pick a session by chance. */
+const SHORTEST_PREFIX = 4;
 
 export interface Found {
   id: string;
@@ -39,8 +43,13 @@ export async function withSession<Value>(
       await store.close();
     }
   }
-  const missing = wanted === "last" ? "This workspace has no session yet." : `There is no session ${wanted}.`;
-  throw new UsageError(`${missing} ${advice}To list them all: maitre sessions --all`);
+  throw new UsageError(`${describeMissing(wanted)} ${advice}To list them all: maitre sessions --all`);
+}
+
+function describeMissing(wanted: string): string {
+  if (wanted === "last") return "This workspace has no session yet.";
+  if (wanted.length >= SHORTEST_PREFIX) return `There is no session ${wanted}.`;
+  return `There is no session "${wanted}". Give at least ${SHORTEST_PREFIX} characters of an id.`;
 }
 
 export async function findIn(
@@ -55,6 +64,7 @@ export async function findIn(
       ?.id;
   }
   if (sessions.some(({ id }) => id === wanted)) return wanted;
+  if (wanted.length < SHORTEST_PREFIX) return undefined;
   const [match, other] = sessions.filter(({ parent }) => !parent);
   if (!other) return match?.id;
   throw new UsageError(
@@ -130,7 +140,7 @@ export function addHereFlag(command: Command): Command {
 
 /** What stands in the id's place, and is not shaped like one, is most likely the start of a message. */
 function suggestLast(given = "last", { command, words }: { command: string; words: string[] }): string {
-  if (given === "last" || /^[\da-f.-]{4,}$/.test(given)) return "";
-  const message = [given, ...words].join(" ").replace(/["$`\\]/g, "\\$&");
-  return `To send that as a message to the newest one: maitre ${command} last "${message}"\n`;
+  if (given === "last" || given === "" || /^[\da-f.-]{4,}$/.test(given)) return "";
+  const message = quote([given, ...words].join(" "), true);
+  return `To send that as a message to the newest one: maitre ${command} last ${message}\n`;
 }

@@ -66,7 +66,7 @@ async function stateOf(file: string, workspace: string): Promise<string> {
 function warnOfConsent(file: string): void {
   report(
     "warning",
-    `The sessions of ${file} are not searched, since the file needs your consent. Run maitre trust, or name it with --config.`,
+    `The sessions of ${file} are not searched, since the file needs your consent. Run maitre trust in its folder, or name it with --config.`,
   );
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { cp, lstat, readdir, rename, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { codeOf, messageOf } from "../../host/base/errors.ts";
 import { withLock } from "../../host/base/file-lock.ts";
 import { isWithin } from "../../host/base/paths.ts";
@@ -27,6 +27,11 @@ async function moveUnlessTaken(scope: AllowedRoots, args: Move): Promise<string>
   const [from, to] = [scope.entry(args.source), scope.entry(args.destination)];
   const [moved, inTheWay] = await Promise.all([from, to].map((path) => lstat(path).catch(unlessMissing)));
   if (!moved) throw missing(args.source);
+  if (args.destination.endsWith("/") && !moved.isDirectory()) {
+    throw new Error(
+      `${args.destination} names a folder. Give the whole new path, such as ${args.destination}${basename(from)}`,
+    );
+  }
   const changesOnlyCase = from !== to && from.toLowerCase() === to.toLowerCase() && inTheWay?.ino === moved.ino;
   if (inTheWay && !changesOnlyCase) throw taken(args.destination);
   if (isWithin(from, to)) throw new Error(`${args.source} cannot be moved into itself.`);

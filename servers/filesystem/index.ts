@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import * as z from "zod";
+import { createQueue } from "../../host/base/queue.ts";
 import { CHANGES, defineServer, READS, tool } from "../define.ts";
 import type { ServerEnvironment, ServerFactory } from "../environment.ts";
 import { absolutePath, readOptions } from "../options.ts";
@@ -35,7 +36,14 @@ export const filesystem: ServerFactory = (host) => {
     (await created).refresh();
     return created;
   }
-  const inTurn = createQueue();
+  // Changes run one at a time. A queue for each file would not order an edit with the move of its folder.
+  const enqueue = createQueue();
+  function inTurn(signal: AbortSignal, change: () => Promise<string>): Promise<string> {
+    return enqueue(() => {
+      signal.throwIfAborted();
+      return change();
+    });
+  }
 
   return defineServer("filesystem", [
     tool("read_file", {
@@ -115,14 +123,4 @@ function findFolder(host: ServerEnvironment, name: string): string {
   const path = absolutePath(host, name);
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
   throw new Error(`${path} is not a folder. Create it, or mend the server's arguments. Usage: ${USAGE}`);
-}
-
-/** Changes run one at a time. A queue for each file would not order an edit with the move of its folder. */
-function createQueue() {
-  let last: Promise<unknown> = Promise.resolve();
-  return (signal: AbortSignal, change: () => Promise<string>): Promise<string> => {
-    const result = last.then(() => signal.throwIfAborted()).then(change);
-    last = result.catch(() => {});
-    return result;
-  };
 }

@@ -74,6 +74,9 @@ async function page(source: Source, { offset, limit = Infinity, column }: Range)
     const { lines } = await skipLines(source, Infinity);
     throw new Error(`That is past the end of the file, which has ${count(lines, "line")}.`);
   }
+  if (column > 1 && (await skipLines(source, first)).position < skipped.position + column) {
+    throw new Error(`Line ${first} ends before column ${column}. Leave column out.`);
+  }
   const { end, lines } = wholeLines(ahead, first, limit);
   const shown = ahead.subarray(0, end);
   const notes = isUtf8(shown) ? [] : ["Bytes that are not UTF-8 are shown as \ufffd."];

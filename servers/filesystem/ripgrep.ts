@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { messageOf } from "../../host/base/errors.ts";
 import { lineSplitter } from "../../host/base/lines.ts";
 import { runWithin } from "../../host/base/time-limit.ts";
@@ -11,23 +12,26 @@ const MATCH_MS = 3000;
 const COMMON = [
   "--no-config",
   "--hidden",
-  // Its complaints about single files could name hidden ones.
-  "--no-messages",
   "--no-ignore-messages",
   "--glob=!.git",
   // Output is read by the line, and a path in two pieces could not be checked against what is hidden.
   "--glob=!*\n*",
 ];
 
+/** What it says, on stderr or stdout, of a file that it gave up on. */
+const GAVE_UP =
+  /^(?:rg: )?(.*): (?:([^:]*) \(os error \d+\)|PCRE2: (?:.*: )?(.*)|WARNING: stopped searching binary file .*)$/;
+
 /**
  * Gives ripgrep's output to `take` a line at a time, until that returns false.
- * Resolves to whether the search ran to its end.
+ * Resolves to whether the search ran to its end. `onSkip` hears of each file or folder that it gave up on.
  */
 export async function ripgrep(
   host: ServerEnvironment,
   args: string[],
   signal: AbortSignal,
   take: (line: string) => boolean,
+  onSkip?: (path: string, why: string) => void,
 ) {
   const { rgPath } = await import("@vscode/ripgrep");
   signal.throwIfAborted();
@@ -35,7 +39,7 @@ export async function ripgrep(
     cwd: host.cwd,
     env: host.env,
   });
-  const split = lineSplitter();
+  const [split, splitErrors] = [lineSplitter(), lineSplitter()];
   let [complete, complaint] = [true, ""];
   let failure: unknown;
   function stop() {
@@ -44,11 +48,20 @@ export async function ripgrep(
   }
   const timer = startTimer(TIMEOUT_SECONDS * 1000, stop);
   signal.addEventListener("abort", stop);
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    complaint += text;
+  function hearSkip(line: string): void {
+    const [, path, denied, tooHard] = GAVE_UP.exec(line) ?? [];
+    if (path) onSkip?.(path, denied ?? tooHard ?? "binary data");
+  }
+  child.stderr.on("data", (chunk: Buffer) => {
+    for (const line of splitErrors(chunk)?.map(String) ?? []) {
+      // A complaint about one file is never quoted, as it could name a hidden one.
+      if (line.startsWith("rg: ") && isAbsolute(line.slice("rg: ".length))) hearSkip(line);
+      else complaint += `${line}\n`;
+    }
   });
   child.stdout.on("data", (chunk: Buffer) => {
     const lines = split(chunk)?.map(String) ?? [];
+    for (const line of lines) if (line.endsWith(")") && !line.includes("\0")) hearSkip(line);
     try {
       if (complete && !runWithin(MATCH_MS, () => lines.every(take))) stop();
     } catch (error) {

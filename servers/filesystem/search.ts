@@ -8,12 +8,14 @@ import type { AllowedRoots } from "./allowed-roots.ts";
 import { compileGlob } from "./glob.ts";
 import { ignoreFlags } from "./ignore.ts";
 import { fileAt, missing } from "./inspect.ts";
+import { entryAt } from "./paths.ts";
 import { ripgrep } from "./ripgrep.ts";
 
 const PAGE_LINES = 200;
 const MAX_FILES = 200_000;
 const MAX_LINES = 20_000;
 const MAX_PATTERN = 10_000;
+const MAX_SKIPPED = 5;
 const STOPPED = "\n[The search stopped early, as it was too wide. Narrow its path or pattern.]";
 /** Said whether or not such a file matches, which would give its text away to a series of patterns. */
 const RULED_OUT = "\n[Files that the user's rules deny, or ask about before they are read, were not searched.]";
@@ -34,13 +36,15 @@ export async function glob(
 ) {
   const { where, wanted } = await selection(host, scope, path, pattern, signal);
   const files: string[] = [];
-  const complete = await ripgrep(host, ["--files", ...where], signal, (file) => {
+  const skipped = listSkipped(scope, wanted);
+  const take = (file: string) => {
     if (wanted(file)) files.push(scope.show(file));
     return files.length < MAX_FILES;
-  });
+  };
+  const complete = await ripgrep(host, ["--files", ...where], signal, take, skipped.add);
   const found =
     files.length > 0 ? listPage(files.sort(), offset, PAGE_LINES) : `No files match. ${NAMES_ONLY} ${IGNORED}`;
-  return complete ? found : found + STOPPED;
+  return found + (complete ? "" : STOPPED) + skipped.note();
 }
 
 export async function grep(
@@ -57,21 +61,45 @@ export async function grep(
   const isRuledOut = await host.unsearchable?.();
   const byFile = new Map<string, string[] | undefined>();
   let total = 0;
-  const complete = await ripgrep(host, [...format, ...query, ...where], signal, (line) => {
+  const isSearched = (file: string) => wanted(file) && !isRuledOut?.(file);
+  const skipped = listSkipped(scope, isSearched);
+  const take = (line: string) => {
     const split = line.indexOf("\0");
     // Separators and remarks on binary files have no NUL.
     if (split === -1) return true;
     const file = line.slice(0, split);
-    if (!byFile.has(file)) byFile.set(file, wanted(file) && !isRuledOut?.(file) ? [] : undefined);
+    if (!byFile.has(file)) byFile.set(file, isSearched(file) ? [] : undefined);
     if (byFile.get(file)?.push(line.slice(split + 1).replace(/\r$/, ""))) total++;
     return total < MAX_LINES;
-  });
+  };
+  const complete = await ripgrep(host, [...format, ...query, ...where], signal, take, skipped.add);
+  // This gives up at the first file that the glob matches.
+  const matchesNone = () => ripgrep(host, ["--files", ...where], signal, (file) => !wanted(file));
+  if (total === 0 && complete && search.glob && (await matchesNone())) {
+    return `No matches, as no file fits the glob. Write several as *.{ts,js}. ${IGNORED}${skipped.note()}`;
+  }
   const lines = [...byFile.keys()].sort().flatMap((file) => {
     const name = scope.show(file);
     return byFile.get(file)?.map((line) => `${name}:${line}`) ?? [];
   });
   const found = total > 0 ? listPage(lines, search.offset, PAGE_LINES) : `No matches in text files. ${IGNORED}`;
-  return found + (complete ? "" : STOPPED) + (isRuledOut ? RULED_OUT : "");
+  return found + (complete ? "" : STOPPED) + skipped.note() + (isRuledOut ? RULED_OUT : "");
+}
+
+/** Gathers what ripgrep gave up on, for a note. A folder counts whatever the glob, as it may hold files that match. */
+function listSkipped(scope: AllowedRoots, wanted: (file: string) => boolean) {
+  const skipped: string[] = [];
+  return {
+    add(path: string, why: string): void {
+      if (skipped.length > MAX_SKIPPED) return;
+      if (entryAt(path)?.isDirectory() ? !scope.isHidden(path) : wanted(path))
+        skipped.push(`${scope.show(path)} (${why})`);
+    },
+    note(): string {
+      const more = skipped.length > MAX_SKIPPED ? ", and more" : "";
+      return skipped.length > 0 ? `\n[Not searched in full: ${skipped.slice(0, MAX_SKIPPED).join(", ")}${more}.]` : "";
+    },
+  };
 }
 
 function limited(pattern: string): string {

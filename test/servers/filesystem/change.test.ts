@@ -200,3 +200,11 @@ test("on its own, the server makes a file anew that another deleted only once it
   await ok("move", { source: "d", destination: "e" });
   expect(await ok("write_file", write)).toContain("Created");
 });
+
+test("a file that is moved to a folder's name does not become a file of that name", async () => {
+  const { ok, fails, read, exists } = await start({ "src/a.txt": "a" });
+  expect(await fails("move", { source: "src/a.txt", destination: "old/" })).toContain("such as old/a.txt");
+  expect([read("src/a.txt"), exists("old")]).toEqual(["a", false]);
+  await ok("move", { source: "src/", destination: "lib/" });
+  expect(read("lib/a.txt")).toBe("a");
+});

@@ -1,5 +1,5 @@
 import { execSync } from "node:child_process";
-import { truncateSync } from "node:fs";
+import { chmodSync, truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { filesystem } from "../../../servers/filesystem/index.ts";
 import { connect } from "../connect.ts";
@@ -31,6 +31,12 @@ describe("read_file", () => {
       next = note && { offset: Number(note[1]), column: Number(note[2] ?? 1) };
     }
     expect(whole).toBe(content);
+  });
+
+  test("a column past its line's end does not give a later line under that line's number", async () => {
+    const { ok, fails } = await start({ a: "one\ntwo\nthree\n" });
+    expect(await fails("read_file", { path: "a", column: 6 })).toBe("Line 1 ends before column 6. Leave column out.");
+    expect(await ok("read_file", { path: "a", offset: 2, column: 4 })).toBe("\nthree\n");
   });
 
   test("opens a file of 3 GB, and will not edit it", async () => {
@@ -111,6 +117,30 @@ describe("searching", () => {
     expect(await ok("grep", { pattern: "needle", path: "run.log" })).toBe("run.log:1:needle");
     expect(await fails("grep", { pattern: "(open" })).toContain("unclosed group");
     expect(await fails("grep", { pattern: "x", path: "nowhere" })).toContain("does not exist");
+  });
+
+  test("grep says when its glob has left no file to search", async () => {
+    const { ok } = await start(FILES);
+    expect(await ok("grep", { pattern: "needle", glob: "*.ts,*.js" })).toMatch(
+      /^No matches, as no file fits the glob.*\{ts,js\}/,
+    );
+    expect(await ok("grep", { pattern: "thread", glob: "*.js" })).toMatch(/^No matches in text/);
+  });
+
+  test("grep names the files that it gave up on, but not hidden ones", async () => {
+    const [torn, hard] = [`hit\n${"x\n".repeat(1e5)}\0\nhit\n`, `${"a".repeat(60)}!\n`];
+    const files = { "a.log": torn, "b.txt": hard, "key.log": torn, "key.txt": hard };
+    const { ok } = await connect(filesystem, { files, args: ["--hide", "key.*"] });
+    expect(await ok("grep", { pattern: "hit" })).toBe("a.log:1:hit\n[Not searched in full: a.log (binary data).]");
+    expect(await ok("grep", { pattern: "^(a|aa)+(?=b|$)$" })).toMatch(/\n\[Not searched in full: b.txt \([^,]*\)\.\]$/);
+  });
+
+  test.skipIf(!process.getuid?.())("a search names what it may not open", async () => {
+    const { ok, dir } = await start({ "a.txt": "hit", "locked/b.txt": "hit" });
+    chmodSync(`${dir}/locked`, 0);
+    const found = [await ok("grep", { pattern: "hit" }), await ok("glob", { pattern: "*.txt" })];
+    chmodSync(`${dir}/locked`, 0o700);
+    for (const text of found) expect(text).toContain("[Not searched in full: locked (Permission denied).]");
   });
 
   test("a pattern can span lines", async () => {

@@ -94,6 +94,24 @@ test("calls that were not awaited are made, in order, unless the script fails", 
   expect((await run(`${start} throw new Error("no")`)).calls).toEqual([]);
 });
 
+test.each([
+  'tools.rm(); return "Removed."',
+  '[1, 2].forEach(async () => { await tools.rm() }); return "Removed."',
+  'tools.rm(); await tools.ls(); await tools.ls(); return "Removed."',
+])("a failure that nothing caught is not passed over: %s", async (code) => {
+  const answer = async (name) => (name === "rm" ? errorResult("Denied.") : textResult("ok"));
+  expect(await run(code, { answer })).toMatchObject({
+    isError: true,
+    text: expect.stringMatching(/Nothing awaited or caught this: Error: Denied\..*rm \{\}: failed/s),
+  });
+});
+
+test("a failure that is caught late is caught", async () => {
+  const answer = async (name) => (name === "rm" ? errorResult("Denied.") : textResult("ok"));
+  const code = "const early = tools.rm(); await tools.ls(); await tools.ls(); try { await early } catch { return 1 }";
+  expect((await run(code, { answer })).text).toBe("1");
+});
+
 test("an abort ends a busy script", async () => {
   const abort = new AbortController();
   const answer = async () => {
@@ -117,6 +135,7 @@ test("a gate that throws, as on a full disk, fails the call at once", async () =
 
 test.each([
   "a\n[Lines 1-2000 of 2500. For more, use offset 2001.]",
+  "a\n[1-200 of 20000. For more, use offset 200.]\n[The search stopped early, as it was too wide.]",
   "a\n[900 bytes left out. To read on, use output with id job-1 and offset 7.]\nz",
 ])("a part of a result is not taken for the whole: %j", async (part) => {
   const code = "return [await tools.read({}).catch((e) => e.message), await tools.read({ offset: 1 })]";

@@ -6,8 +6,9 @@ import type { CallOutcome, CallRequest } from "./protocol.ts";
 
 const LISTED_CALLS = 20;
 const SAMPLE_BYTES = 800;
-/** The note with which a bundled server ends a page, or marks the gap in a command's output. */
-const PARTIAL = /\n\[([^\n]{0,200}For more, use offset \d[^\n]{0,40})\]$|\n\[(\d+ bytes left out[^\n]{0,200})\]\n/;
+/** The note with which a bundled server ends a page, before any other notes, or marks the gap in a command's output. */
+const PARTIAL =
+  /\n\[([^\n]{0,200}For more, use offset \d[^\n]{0,40})\](?:\n\[[^\n]*\]){0,3}$|\n\[(\d+ bytes left out[^\n]{0,200})\]\n/;
 
 /** What is remembered of a call, so that its whole result can be let go. */
 export interface MadeCall {

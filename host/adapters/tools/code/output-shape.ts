@@ -2,6 +2,7 @@ import { oneLine } from "../../../base/clip.ts";
 import { fieldsOf, listOf } from "../../../base/data.ts";
 import { isObject, type JsonObject, stringifyJson } from "../../../base/json.ts";
 import type { Tool } from "../../../core/tool.ts";
+import { resolveReference } from "../schema/references.ts";
 
 const MAX_BYTES = 2000;
 const MAX_DEPTH = 8;
@@ -48,7 +49,7 @@ function describeShape(root: JsonObject, maxDepth: number): string {
     });
     const parts = [
       own.join(" | "),
-      typeof schema.$ref === "string" && inner(follow(root, schema.$ref)),
+      typeof schema.$ref === "string" && inner(resolveReference(root, schema.$ref)),
       ...listOf(schema.allOf).map((part) => inner(part)),
       [...listOf(schema.anyOf), ...listOf(schema.oneOf)].map((part) => inner(part)).join(" | "),
     ].filter(Boolean);
@@ -66,9 +67,4 @@ function objectType({ properties, required, additionalProperties }: JsonObject, 
   });
   if (isObject(additionalProperties)) fields.push(`[key: string]: ${typeOf(additionalProperties)}`);
   return fields.length > 0 ? `{ ${fields.join(", ")} }` : "object";
-}
-
-function follow(root: JsonObject, reference: string): unknown {
-  const [start, ...steps] = reference.split("/").map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
-  return start === "#" ? steps.reduce<unknown>((at, step) => Object(at)[step], root) : undefined;
 }

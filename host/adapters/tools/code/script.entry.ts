@@ -17,7 +17,18 @@ function post(message: ScriptMessage): void {
 
 async function run({ code, memoryMegabytes }: Script): Promise<void> {
   const wasm = await readFile(createRequire(import.meta.url).resolve("quickjs-wasi/quickjs.wasm"));
-  const vm = await QuickJS.create({ wasm, memoryLimit: memoryMegabytes * 2 ** 20, maxStackSize: MAX_STACK_SIZE });
+  /** By the promise's identity, which lasts as long as a handle on it. */
+  const uncaught = new Map<number, { promise: JSValueHandle; reason: JSValueHandle }>();
+  const vm = await QuickJS.create({
+    wasm,
+    memoryLimit: memoryMegabytes * 2 ** 20,
+    maxStackSize: MAX_STACK_SIZE,
+    onUnhandledRejection(promise, reason, isHandled) {
+      for (const handle of Object.values(uncaught.get(promise.identity) ?? {})) handle.dispose();
+      if (isHandled) uncaught.delete(promise.identity);
+      else uncaught.set(promise.identity, { promise: promise.dup(), reason: reason.dup() });
+    },
+  });
   const waiting: { name: JSValueHandle; json: JSValueHandle; result: Deferred }[] = [];
   const running = new Map<number, Deferred>();
   let calls = 0;
@@ -45,6 +56,8 @@ async function run({ code, memoryMegabytes }: Script): Promise<void> {
     }
     const settled = await outcome;
     if ("error" in settled) throw vm.dump(settled.error);
+    const [first] = uncaught.values();
+    if (first) return post({ type: "failed", text: `Nothing awaited or caught this: ${first.reason}` });
     post({ type: "returned", text: settled.value.isUndefined ? undefined : String(settled.value) });
   }
 

@@ -115,6 +115,9 @@ describe("calls", () => {
     ['{"name":"Ada","arguments":{}}', 0],
     ['[{"name":"ls"}]', 0],
     ["<tool_call>[]</tool_call>", 1],
+    ["<tool_call><function=ls><parameter=path>a</function></tool_call>", 1],
+    ["<tool_call><function=ls><parameter=path>a<parameter=all>b</parameter></function></tool_call>", 1],
+    ["<tool_call><function=ls><parameter=path>a</parameter>b</parameter></function></tool_call>", 1],
     ['<tool_call>[{"name":"ls"}, 1]</tool_call>', 1],
     ['<tool_call>{"name":"ls","path":"a"}</tool_call>', 1],
   ])("%j stays text", async (written, warnings) => {

@@ -58,13 +58,15 @@ function jsonCall(value: unknown): WrittenCall | undefined {
   return typeof value.name === "string" && isObject(input) ? { name: value.name, arguments: input } : undefined;
 }
 
-/** Qwen's form, in which every value is text. */
+/** Qwen's form, in which every value is text. A tag too few or too many would lose an argument, or a part of one. */
 function xmlCall(text: string): WrittenCall | undefined {
-  const name = /^\s*<function=([^>\s]+)>/.exec(text)?.[1];
-  const parameters = text.split("</parameter>").slice(0, -1);
-  const entries = parameters.flatMap((parameter) => {
-    const [, key, value] = /<parameter=([^<>\s]+)>\n?(.*?)\n?$/s.exec(parameter) ?? [];
-    return key ? [[key, value]] : [];
+  const [, name, inside = ""] = /^<function=([^>\s]+)>(.*)<\/function>$/s.exec(text) ?? [];
+  const parameters = inside.split("</parameter>");
+  if (!name || parameters.pop()?.trim()) return undefined;
+  const entries = parameters.map((parameter) => {
+    const [, key, value = ""] = /^\s*<parameter=([^<>\s]+)>\n?(.*?)\n?$/s.exec(parameter) ?? [];
+    return [key, value] as const;
   });
-  return name ? { name, arguments: Object.fromEntries(entries) } : undefined;
+  const isSound = entries.every(([key, value]) => key && !value.includes("<parameter="));
+  return isSound ? { name, arguments: Object.fromEntries(entries) } : undefined;
 }

@@ -9,12 +9,15 @@ export interface Context {
   silent?: boolean;
   code?: { text: string; language: string };
   list?: { next: number | undefined };
-  table?: { rows: number; cells: number };
+  /** `filled` has, for each column, the first row that no cell from above reaches. */
+  table?: { rows: number; cells: number; filled: number[] };
 }
 
 type Attributes = Record<string, string | undefined>;
 type Close = (() => void) | undefined;
 
+/** Merged cells are padded only up to here, so that they cannot blow the text up. */
+const MAX_COLUMNS = 50;
 const SILENT = /^(script|style|template|svg|iframe|select|button|canvas|audio|video)$/;
 const PARAGRAPHS = /^(p|article|section|main|header|footer|aside|figure|form|details|dl|address|hr)$/;
 const LINES = /^(div|br|dt|dd|summary|figcaption|caption|center|fieldset)$/;
@@ -59,7 +62,7 @@ function item(_: Attributes, { out, list }: Context): Close {
 
 function table(_: Attributes, context: Context): Close {
   // Markdown has no table inside a table, so an inner one is only text.
-  context.table = context.out.isInline() ? undefined : { rows: 0, cells: 0 };
+  context.table = context.out.isInline() ? undefined : { rows: 0, cells: 0, filled: [] };
   return block(context.out, 2);
 }
 
@@ -73,12 +76,18 @@ function row(_: Attributes, { out, table }: Context): Close {
   };
 }
 
-function cell(_: Attributes, { out, table }: Context): Close {
+/** Markdown has no merged cells, so empty ones keep each value under its heading. */
+function cell({ colspan, rowspan }: Attributes, { out, table }: Context): Close {
   if (!table) return block(out, 1);
-  out.words(table.cells++ === 0 ? "| " : " ");
+  out.words(table.cells === 0 ? "| " : " ");
+  for (; (table.filled[table.cells] ?? 0) > table.rows; table.cells++) out.words("| ");
+  const columns = Math.max(1, Math.min(Math.trunc(Number(colspan)) || 1, MAX_COLUMNS - table.cells));
+  for (const end = table.cells + columns; table.cells < end; table.cells++) {
+    if (table.cells < MAX_COLUMNS) table.filled[table.cells] = table.rows + (Number(rowspan) || 1);
+  }
   const close = out.oneLine();
   return () => {
-    out.words(" |");
+    out.words(" |".repeat(columns));
     close();
   };
 }

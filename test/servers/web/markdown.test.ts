@@ -19,6 +19,10 @@ test.each([
   ["<blockquote><p>a<br>b</blockquote>c", "> a\n> b\n\nc"],
   ["<pre><code class='language-js'>if (a &lt; b)\n  <b>go</b>();\n</code></pre>", "```js\nif (a < b)\n  go();\n```"],
   ["<table><tr><th>A<th>B<tr><td><p>x|y<td></table>", "| A | B |\n| --- | --- |\n| x\\|y | |"],
+  [
+    "<table><tr><th colspan=2>A<th>B<tr><td rowspan=2>x<td>1<td rowspan=2>y<tr><td>2<tr><td>z<td>3<td>4</table>",
+    "| A | | B |\n| --- | --- | --- |\n| x | 1 | y |\n| | 2 |\n| z | 3 | 4 |",
+  ],
   ["<nav><a href=/>Home</a></nav><main>Text</main>", "Text\n\n[Navigation]\n[Home](https://site.test/)"],
 ])("%s", async (html, markdown) => {
   expect(await convert(html)).toBe(markdown);

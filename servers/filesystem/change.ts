@@ -82,7 +82,11 @@ export async function remove(scope: AllowedRoots, { path }: { path: string }): P
     throw new Error(`${path} holds files that the user has hidden (--hide). Delete its other files one by one.`);
   }
   if (stats.isFile()) scope.seen?.check(entry, path);
-  await rm(entry, { recursive: true });
+  await rm(entry, { recursive: true }).catch((error: unknown) => {
+    throw stats.isDirectory()
+      ? new Error(`${path} may be deleted in part. List what is left. ${messageOf(error)}`)
+      : error;
+  });
   scope.seen?.forget(entry);
   return `Deleted ${path}.`;
 }

@@ -201,6 +201,14 @@ test("on its own, the server makes a file anew that another deleted only once it
   expect(await ok("write_file", write)).toContain("Created");
 });
 
+test.skipIf(!process.getuid?.())("a folder that cannot be deleted whole is not said to be as it was", async () => {
+  const { fails, dir } = await start({ "old/a": "", "old/locked/b": "" });
+  chmodSync(`${dir}/old/locked`, 0o500);
+  const said = await fails("delete", { path: "old" });
+  chmodSync(`${dir}/old/locked`, 0o700);
+  expect(said).toMatch(/^old may be deleted in part.*EACCES/);
+});
+
 test("a file that is moved to a folder's name does not become a file of that name", async () => {
   const { ok, fails, read, exists } = await start({ "src/a.txt": "a" });
   expect(await fails("move", { source: "src/a.txt", destination: "old/" })).toContain("such as old/a.txt");

@@ -1,25 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fieldsOf, listOf } from "../../base/data.ts";
 import { messageOf } from "../../base/errors.ts";
-import { isObject } from "../../base/json.ts";
 import { maskValue } from "../../base/secrets.ts";
-import { GET_PROMPT, type ListKey, type Relay } from "../../core/relay.ts";
-import { DECLINED } from "./call/questions.ts";
+import { GET_PROMPT, type Relay } from "../../core/relay.ts";
+import { outsideSessions } from "./call/exchange.ts";
 import type { RequestSender } from "./call/sender.ts";
-import { refusalCode } from "./connect/connection.ts";
 import { claimedLabels } from "./content/labels.ts";
 import { rawOf } from "./content/raw.ts";
 import { promptParts } from "./content/result.ts";
 import type { LiveServer } from "./live-server.ts";
-import { allPages, type ServerManifest } from "./manifest.ts";
+import type { ServerManifest } from "./manifest.ts";
 import { rejectOnAbort } from "./reject-on-abort.ts";
+import { listAll } from "./resources-and-prompts.ts";
 import { relayMask, type ServerContext, warn } from "./server-context.ts";
 
-const METHODS: Record<ListKey, string> = {
-  resources: "resources/list",
-  resourceTemplates: "resources/templates/list",
-  prompts: "prompts/list",
-};
 const RESUBSCRIBE_MS = 1000;
 
 type Sender = RequestSender & { link(signal: AbortSignal): Promise<LiveServer> };
@@ -36,8 +30,7 @@ export function createRelay(
   listed: () => ServerManifest | undefined,
 ): Relay {
   const mask = relayMask(serverContext);
-  const sendUntil = (signal: AbortSignal) =>
-    sender.declining({ session: "", signal, progress() {}, ask: async () => DECLINED });
+  const sendUntil = (signal: AbortSignal) => sender.declining(outsideSessions(signal));
 
   async function subscribe(uri: string, onUpdate: () => void, signal: AbortSignal): Promise<void> {
     const { subscriptions } = await sender.link(signal);
@@ -61,14 +54,7 @@ export function createRelay(
         prompts: nameFor("prompts", GET_PROMPT),
       };
     },
-    async list(key, signal) {
-      const items: unknown[] = await allPages((params) => sendUntil(signal)(METHODS[key], params), key).catch(
-        (error: unknown) =>
-          // Many servers have no templates, and say so with whatever error comes to hand.
-          key === "resourceTemplates" && refusalCode(error) !== undefined ? [] : Promise.reject(error),
-      );
-      return maskValue(items.filter(isObject), mask);
-    },
+    list: async (key, signal) => maskValue(await listAll(sendUntil(signal), key), mask),
     async getPrompt(params, context) {
       const outcome = await sender.request({ method: "prompts/get", params }, context);
       if ("question" in outcome) return outcome;

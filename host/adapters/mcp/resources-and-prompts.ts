@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../../base/json.ts";
+import type { ListKey } from "../../core/relay.ts";
 import type { Prompt, Resource } from "../../core/server.ts";
 import { refusalCode } from "./connect/connection.ts";
 import { allPages } from "./manifest.ts";
@@ -6,16 +7,28 @@ import { allPages } from "./manifest.ts";
 /** Sends one request, and gives its complete result. */
 export type Send = (method: string, params: JsonObject) => Promise<JsonObject>;
 
+const METHODS: Record<ListKey, string> = {
+  resources: "resources/list",
+  resourceTemplates: "resources/templates/list",
+  prompts: "prompts/list",
+};
+
+/** The items of one of a server's lists, as it gave them. */
+export async function listAll(send: Send, key: ListKey): Promise<JsonObject[]> {
+  try {
+    return (await allPages((params) => send(METHODS[key], params), key)).filter(isObject);
+  } catch (error) {
+    // Many servers have no templates, and say so with whatever error comes to hand.
+    if (key === "resourceTemplates" && refusalCode(error) !== undefined) return [];
+    throw error;
+  }
+}
+
 /** A server's resources, and then its resource templates. */
 export async function listResources(send: Send): Promise<Resource[]> {
-  // Many servers have no templates, and say so with whatever error comes to hand.
-  const none = (error: unknown) => (refusalCode(error) === undefined ? Promise.reject(error) : []);
-  const lists = await Promise.all([
-    allPages((params) => send("resources/list", params), "resources"),
-    allPages((params) => send("resources/templates/list", params), "resourceTemplates").catch(none),
-  ]);
+  const lists = await Promise.all([listAll(send, "resources"), listAll(send, "resourceTemplates")]);
   const byUri = new Map<string, Resource>();
-  for (const item of lists.flat().filter(isObject)) {
+  for (const item of lists.flat()) {
     const uri = text(item.uri) ?? text(item.uriTemplate);
     if (uri === undefined) continue;
     const [name = uri, description, mimeType] = [item.name, item.description, item.mimeType].map(text);
@@ -25,7 +38,7 @@ export async function listResources(send: Send): Promise<Resource[]> {
 }
 
 export async function listPrompts(send: Send): Promise<Prompt[]> {
-  return named(await allPages((params) => send("prompts/list", params), "prompts")).map((prompt) => ({
+  return named(await listAll(send, "prompts")).map((prompt) => ({
     name: prompt.name,
     description: text(prompt.description),
     arguments: named(prompt.arguments).map(({ name, description, required }) => ({

@@ -1,7 +1,7 @@
 import { withTimeout } from "../../base/timer.ts";
 import type { Server } from "../../core/server.ts";
 import type { Listing, NeedsInput } from "../../core/tool.ts";
-import { type Context, exchange, type ServerRequest } from "./call/exchange.ts";
+import { type Context, exchange, outsideSessions, type ServerRequest } from "./call/exchange.ts";
 import { DECLINED } from "./call/questions.ts";
 import type { Answered, RequestSender } from "./call/sender.ts";
 import { LostError, NotRunError, UnavailableError } from "./connect/connection.ts";
@@ -43,8 +43,7 @@ export function createServer(serverContext: ServerContext, pin: ServerManifest |
 
   // For what a person asks for outside any run.
   const { signal } = new AbortController();
-  const outside: Context = { session: "", signal, progress() {}, ask: async () => DECLINED };
-  const send = sender.declining(outside);
+  const send = sender.declining(outsideSessions(signal));
 
   async function offers(capability: string): Promise<boolean> {
     if (pin && !pin.capabilities.includes(capability)) return false;

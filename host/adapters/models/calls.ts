@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import type { JsonObject } from "../../base/json.ts";
 import type { CallBlock, Delta, Message } from "../../core/model.ts";
 import { parseObject } from "./json.ts";
@@ -5,6 +6,10 @@ import { parseObject } from "./json.ts";
 /** The strictest limits among the services, which are OpenAI's. */
 const ID_LENGTH = 40;
 const NAME_LENGTH = 64;
+
+export function newCallId(): string {
+  return `call_${randomBytes(12).toString("hex")}`;
+}
 
 /** Returns a function that sends the `call` delta of each call that has become whole, in order and once. */
 export function callAnnouncer(listen: (delta: Delta) => void): (calls: readonly CallBlock[]) => void {

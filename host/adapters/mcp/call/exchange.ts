@@ -6,13 +6,18 @@ import { CancelledError, LostError, NotRunError, type RequestOptions, RpcError }
 import type { LiveServer } from "../live-server.ts";
 import { aboutServer, relayMask, type ServerContext } from "../server-context.ts";
 import { sendWithInputRounds } from "./input-rounds.ts";
-import { toQuestion } from "./questions.ts";
+import { DECLINED, toQuestion } from "./questions.ts";
 import { startCallTimeout } from "./timeout.ts";
 
 const URL_VISIT_REQUIRED = -32042;
 
 /** The part of a call's context that a request needs. */
 export type Context = Pick<CallContext, "session" | "signal" | "resumed" | "progress" | "ask" | "log">;
+
+/** The context of a request that belongs to no session. Its questions are declined. */
+export function outsideSessions(signal: AbortSignal): Context {
+  return { session: "", signal, progress() {}, ask: async () => DECLINED };
+}
 
 export interface ServerRequest {
   method: string;

@@ -7,8 +7,8 @@ import type { CallContext, NeedsInput } from "../../../core/tool.ts";
 import { refusalCode, UnavailableError } from "../connect/connection.ts";
 import type { LiveServer } from "../live-server.ts";
 import { aboutServer, type ServerContext } from "../server-context.ts";
-import type { ServerRequest } from "./exchange.ts";
-import { DECLINED, rootsOf, toQuestion, toReply } from "./questions.ts";
+import { outsideSessions, type ServerRequest } from "./exchange.ts";
+import { rootsOf, toQuestion, toReply } from "./questions.ts";
 import type { Answered, RequestSender } from "./sender.ts";
 import { startCallTimeout } from "./timeout.ts";
 
@@ -39,7 +39,7 @@ export function createTaskClient(serverContext: ServerContext, sender: RequestSe
   const fail = (predicate: string) => new Error(aboutServer(serverContext, predicate));
 
   async function cancel(taskId: string): Promise<void> {
-    const context = { session: "", signal: AbortSignal.timeout(CANCEL_MS), progress() {}, ask: async () => DECLINED };
+    const context = outsideSessions(AbortSignal.timeout(CANCEL_MS));
     await sender.request({ method: "tasks/cancel", params: { taskId } }, context).catch(() => {});
   }
 

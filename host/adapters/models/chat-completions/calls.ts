@@ -1,7 +1,6 @@
-import { randomBytes } from "node:crypto";
 import { type JsonObject, stringifyJson } from "../../../base/json.ts";
 import type { CallBlock, Delta, Message } from "../../../core/model.ts";
-import { callAnnouncer } from "../calls.ts";
+import { callAnnouncer, newCallId } from "../calls.ts";
 import { parseObject } from "../json.ts";
 
 export interface CallPiece {
@@ -45,7 +44,7 @@ export function callReader(history: Message[], listen: (delta: Delta) => void) {
 
   function begin({ index, id }: CallPiece): Draft {
     announce(calls());
-    const unique = id && !usedIds.has(id) ? id : `call_${randomBytes(12).toString("hex")}`;
+    const unique = id && !usedIds.has(id) ? id : newCallId();
     usedIds.add(unique);
     const draft: Draft = { index, id, call: { type: "call", id: unique, name: "", input: "" } };
     drafts.push(draft);

@@ -4,10 +4,10 @@ import { mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { codeOf, messageOf, UsageError } from "../../../base/errors.ts";
 import { startTimer } from "../../../base/timer.ts";
+import { formatBytes } from "../../../base/units.ts";
 import { shown } from "../failure.ts";
 import type { Context } from "./context.ts";
 import type { Hub } from "./hub-settings.ts";
-import { formatBytes } from "./requirements.ts";
 
 const GATED = "If the model is gated, accept its terms on its page, and set HF_TOKEN to a token of that account.";
 

@@ -8,8 +8,9 @@ import { withoutModelKeys } from "../../../../config/secrets.ts";
 import { tail } from "../../../base/clip.ts";
 import { codeOf } from "../../../base/errors.ts";
 import { withLock } from "../../../base/file-lock.ts";
+import { formatBytes } from "../../../base/units.ts";
 import type { Context } from "./context.ts";
-import { formatBytes, requireDisk } from "./requirements.ts";
+import { requireDisk } from "./requirements.ts";
 
 const ENGINE = "node_modules/node-llama-cpp";
 const BUILD = "@node-llama-cpp/";

@@ -6,11 +6,12 @@ import { messageOf } from "../../../base/errors.ts";
 import { withLock } from "../../../base/file-lock.ts";
 import { parseJson } from "../../../base/json.ts";
 import { withTimeout } from "../../../base/timer.ts";
+import { formatBytes } from "../../../base/units.ts";
 import { shown } from "../failure.ts";
 import type { Context } from "./context.ts";
 import { download, type HubFile, refusal, sizeOf } from "./download.ts";
 import type { Hub } from "./hub-settings.ts";
-import { formatBytes, requireDisk, requireMemory } from "./requirements.ts";
+import { requireDisk, requireMemory } from "./requirements.ts";
 
 const IF_DENIED =
   "Check the model's name. For a private or gated one, set HF_TOKEN. If your network blocks it, set HF_ENDPOINT to a mirror, name a file as local/./FILE.gguf, or use a local server with -m ollama/NAME.";

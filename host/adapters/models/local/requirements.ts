@@ -1,9 +1,6 @@
 import { statfs } from "node:fs/promises";
 import { totalmem } from "node:os";
-
-export function formatBytes(bytes: number): string {
-  return bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
-}
+import { formatBytes } from "../../../base/units.ts";
 
 /** `variable` is the one that moves the folder. */
 export async function requireDisk(bytes: number, folder: string, variable: string): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Preset } from "../../../../config/providers.ts";
-import { fieldsOf, mapValues } from "../../../base/data.ts";
+import { fieldsOf, listOf, mapValues } from "../../../base/data.ts";
 import { isObject, type JsonObject, stringifyJson } from "../../../base/json.ts";
 import type { ToolSpec } from "../../../core/model.ts";
 
@@ -50,8 +50,4 @@ function mergeAllOf({ allOf, ...own }: JsonObject): JsonObject {
   if (merged.required) merged.required = [...new Set(branches.flatMap((branch) => listOf(branch.required)))];
   if (merged.items) merged.items = { allOf: branches.map((branch) => branch.items) };
   return merged;
-}
-
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
 }

@@ -1,7 +1,6 @@
-import { randomBytes } from "node:crypto";
 import type * as Api from "openai/resources/responses/responses";
 import type { Block, Delta } from "../../../core/model.ts";
-import { callAnnouncer } from "../calls.ts";
+import { callAnnouncer, newCallId } from "../calls.ts";
 import type { ItemExtra } from "./input.ts";
 
 type Item = Api.ResponseOutputItem;
@@ -45,7 +44,7 @@ export function itemReader(listen: (delta: Delta) => void) {
     if (item.type !== "function_call")
       return type && type !== "call" ? add({ type, text: "" }, index, item.id ?? undefined) : undefined;
     listen({ type: "call_begun", name: item.name });
-    const id = item.call_id || `call_${randomBytes(12).toString("hex")}`;
+    const id = item.call_id || newCallId();
     return add({ type: "call", id, name: item.name, input: "" }, index, item.id ?? item.call_id);
   }
 

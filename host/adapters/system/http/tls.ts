@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { type AgentOptions, type RequestOptions, request } from "node:http";
 import { Agent } from "node:https";
-import { isIPv6 } from "node:net";
 import { delimiter, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { type ConnectionOptions, connect, createSecureContext, rootCertificates } from "node:tls";
 import type { Env } from "../../../../config/types.ts";
 import { attempt } from "../../../base/errors.ts";
+import { formatHost } from "../../../base/hosts.ts";
 
 /** An agent for https that also trusts the authorities named in `env`, and tunnels through `proxy` if there is one. */
 export function secureAgent(env: Env, options: AgentOptions, proxy?: RequestOptions): Agent {
@@ -30,7 +30,7 @@ function contextFor(env: Env): ConnectionOptions["secureContext"] {
 }
 
 export function openTunnel(proxy: RequestOptions, { host = "", port }: ConnectionOptions): Promise<Duplex> {
-  const target = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const target = formatHost({ host, port });
   const headers = { ...proxy.headers, host: target, connection: "keep-alive" };
   return new Promise((resolve, reject) => {
     request({ ...proxy, method: "CONNECT", path: target, headers })

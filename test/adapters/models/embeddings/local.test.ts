@@ -38,7 +38,7 @@ async function hubWith(changes = {}) {
 test("a model is downloaded once, and says how it is run", async () => {
   const { hub, context } = await hubWith();
   const folder = await fetchEmbeddingModel("a/b", context);
-  expect(context.told("notice")).toEqual([expect.stringContaining("Downloading a/b (1 MB)")]);
+  expect(context.told("notice")).toEqual([expect.stringContaining("Downloading a/b (352 B)")]);
   expect(readModelCard(folder)).toMatchObject({
     pooling: "mean",
     maxTokens: 127,

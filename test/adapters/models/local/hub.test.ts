@@ -31,8 +31,8 @@ test("the first use says what it downloads and shows progress, and the next need
   const cache = join(context.env.HOME, ".cache/huggingface/hub");
   expect(path).toBe(join(cache, "models--acme--Tiny-GGUF/snapshots", COMMIT, "Tiny-Q4_K_M.gguf"));
   expect(isWhole(path)).toBe(true);
-  expect(context.told("notice")).toEqual([`Downloading ${REPO}:Q4_K_M (1 MB) from ${hub.url} into ${cache}.`]);
-  expect(context.told("loading")).toContain("Tiny-Q4_K_M.gguf: 100% of 1 MB");
+  expect(context.told("notice")).toEqual([`Downloading ${REPO}:Q4_K_M (300.0 KB) from ${hub.url} into ${cache}.`]);
+  expect(context.told("loading")).toContain("Tiny-Q4_K_M.gguf: 100% of 300.0 KB");
   hub.close();
   expect(await fetchModel(REPO, context)).toBe(path);
   await expect(fetchModel(`${REPO}:Q2_K`, context)).rejects.toThrow("The first use needs the network");

@@ -52,7 +52,7 @@ test("the engine is installed once, with one build, and only as it was pinned", 
   tarballs["@node-llama-cpp/cpu"] = good;
   const folder = await installEngine(lock, ["cpu"], context);
   expect(readdirSync(join(folder, "node_modules/@node-llama-cpp"))).toEqual(["cpu"]);
-  expect(context.told("notice")[1]).toMatch(/node-llama-cpp 1.0.0 for cpu \(about \d+ MB\)/);
+  expect(context.told("notice")[1]).toMatch(/node-llama-cpp 1.0.0 for cpu \(about [\d.]+ MB\)/);
   close();
   expect(await installEngine(lock, ["cpu"], context)).toBe(folder);
   expect(context.told("notice")).toHaveLength(2);

@@ -33,7 +33,7 @@ test("from an empty cache, the model gets a right answer that needs a tool", asy
   const { run } = project({ "agent.yaml": config }, { ...env, HF_ENDPOINT: hub.url });
   const ran = await run(["run", "--json", "-m", "local/test/SmolLM2-GGUF", `What is ${a} times ${b}?`]);
   expect(ran.stderr).toMatch(
-    /Downloading test\/SmolLM2-GGUF:Q4_0 \(\d+ MB\)[\s\S]*Installing the engine[\s\S]*→ calculator/,
+    /Downloading test\/SmolLM2-GGUF:Q4_0 \([\d.]+ MB\)[\s\S]*Installing the engine[\s\S]*→ calculator/,
   );
   expect(ran.code).toBe(0);
   expect(ran.json().text.replaceAll(",", "")).toContain(String(a * b));

@@ -1,5 +1,5 @@
-import { randomBytes } from "node:crypto";
 import type { Block, CallBlock, Delta, Request } from "../../../../core/model.ts";
+import { newCallId } from "../../calls.ts";
 import { failure } from "../../failure.ts";
 import type { Outcome } from "../protocol.ts";
 import { grammarSchema } from "./grammar.ts";
@@ -96,7 +96,7 @@ function collectBlocks(listen: Listen): Parameters<Chat["generateResponse"]>[1] 
       listen({ type, text });
     },
     onFunctionCallParamsChunk({ callIndex, functionName: name, paramsChunk, done }) {
-      const call = calls[callIndex] ?? { type: "call", id: `call_${randomBytes(12).toString("hex")}`, name, input: "" };
+      const call = calls[callIndex] ?? { type: "call", id: newCallId(), name, input: "" };
       if (!calls[callIndex]) {
         calls[callIndex] = call;
         blocks.push(call);

@@ -23,7 +23,7 @@ async function run({ code, memoryMegabytes }: Script): Promise<void> {
     wasm,
     memoryLimit: memoryMegabytes * 2 ** 20,
     maxStackSize: MAX_STACK_SIZE,
-    onUnhandledRejection(promise, reason, isHandled) {
+    onUnhandledRejection(promise: JSValueHandle, reason: JSValueHandle, isHandled: boolean) {
       for (const handle of Object.values(uncaught.get(promise.identity) ?? {})) handle.dispose();
       if (isHandled) uncaught.delete(promise.identity);
       else uncaught.set(promise.identity, { promise: promise.dup(), reason: reason.dup() });

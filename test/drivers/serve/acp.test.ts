@@ -145,6 +145,17 @@ test("a permission request shows the diff, and each answer holds for as long as 
   expect(place.read("agent.local.yaml")).toMatch(/allow:[\s\S]*edit_file/);
 });
 
+test("a write over a file that cannot be shown is not drawn as a new file", async () => {
+  const place = scripted([writes("big.txt"), writes("fresh.txt"), DONE]);
+  place.write("big.txt", "line\n".repeat(500_000));
+  const editor = await openEditor(place, { permit: () => "reject" });
+  await editor.prompt(await editor.start(), "Write.");
+  const [over, fresh] = editor.permissions.map(({ toolCall }) => toolCall);
+  expect(over).toMatchObject({ kind: "edit", content: [{ type: "content" }, { type: "content" }] });
+  expect(over.content[0].content.text).toMatch(/whatever the file holds now is not shown.*\+new/s);
+  expect(fresh.content[0]).toMatchObject({ type: "diff", oldText: null, newText: "new\n" });
+});
+
 test("a subagent's permission request names the call that the editor was shown", async () => {
   const agents = { writer: { description: "Writes.", model: "script/sub.yaml" } };
   const place = scripted([calls({ task: { agent: "writer", prompt: "Write." } }), DONE], { agents });

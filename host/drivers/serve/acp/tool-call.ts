@@ -66,6 +66,8 @@ function diffsOf(call: EditorCall, path: string | undefined): ToolCallContent[] 
   if (!path) return [];
   const change = changes.get(call.arguments);
   const passages = change ? [{ old_text: change.before, new_text: change.after }] : passagesOf(call);
+  // An editor draws a diff with no old text as a new file, but this one could not be read and may be overwritten.
+  if (!change && changes.has(call.arguments) && passages.some(({ old_text }) => !old_text)) return [];
   return passages.map(({ old_text, new_text }) => ({
     type: "diff",
     path,

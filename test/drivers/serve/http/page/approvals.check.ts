@@ -1,6 +1,7 @@
 /** Answering in the page, in Chromium. */
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { withJournal } from "../../../../../host/adapters/store/sessions.ts";
 import { calls, resultsIn } from "../../../../support/agent.ts";
 import { overflow, shoot } from "../../../../support/browser.ts";
 import { ROOT, until } from "../../../../support/project.ts";
@@ -150,6 +151,34 @@ test("a page that is behind says that someone else answered first, and cannot ap
   await page.unrouteAll();
   await shows(page, "touch second");
   expect([place.exists("first"), place.exists("second")]).toEqual([true, false]);
+});
+
+test("a session that another process holds is not said to be answered, and the typed reason stays", async () => {
+  const place = await testService([run("touch first")], { config });
+  const { session } = await place.alice.json("/v1/runs", { prompt: "Go" });
+  const page = await open(place.url, TOKENS.bob);
+  await page.getByLabel("Reason for refusing").fill("Not today");
+  await withJournal(await place.service.host.store(), session, async () => {
+    await button(page, "Refuse").click();
+    await page.getByRole("article").getByRole("alert").waitFor();
+  });
+  expect(await page.getByText(/Someone else/).count()).toBe(0);
+  expect(await page.getByLabel("Reason for refusing").inputValue()).toBe("Not today");
+});
+
+test("a card that newer ones push off the list is not said to be answered", async () => {
+  const place = await testService(() => run("touch one"), { config });
+  const start = (prompt) => place.alice.json("/v1/runs", { prompt });
+  const page = await open(place.url, TOKENS.bob);
+  await start("The oldest");
+  for (let number = 0; number < 24; number++) await start("Another");
+  const oldest = page.getByRole("article").filter({ hasText: "The oldest" });
+  await oldest.waitFor();
+  const { session } = await start("The newest");
+  await oldest.waitFor({ state: "detached" });
+  expect(await page.locator(".questions .notice").count()).toBe(0);
+  await place.alice.json(`/v1/sessions/${session}/cancel`, {});
+  await shows(page, "Someone else has answered first, or the question was withdrawn.");
 });
 
 test("two calls of one reply are answered one by one", async () => {

@@ -16,7 +16,11 @@ export function Home({ waiting: { sessions, showMore }, isNew }: { waiting: List
       <Heading isHidden>Overview</Heading>
       <section class="stack" aria-labelledby="waiting">
         <h2 id="waiting">Waiting for an answer</h2>
-        {sessions ? <Questions sessions={sessions} isOverview /> : <p class="empty">Loading…</p>}
+        {sessions ? (
+          <Questions sessions={sessions} isOverview hasOlder={showMore !== undefined} />
+        ) : (
+          <p class="empty">Loading…</p>
+        )}
         {showMore && (
           <button type="button" onClick={showMore}>
             Show more that wait

@@ -6,10 +6,12 @@ const TIME_LIMIT_MS = 30_000;
 /** A request that failed. It has no status if the service did not answer. */
 export class RequestError extends Error {
   readonly status: number | undefined;
+  readonly code: unknown;
 
-  constructor(message: string, status?: number) {
+  constructor(message: string, status?: number, code?: unknown) {
     super(message);
     this.status = status;
+    this.code = code;
   }
 }
 
@@ -51,8 +53,8 @@ export function createClient(token: string, onRejected?: () => void) {
 }
 
 export async function errorOf(response: Response): Promise<RequestError> {
-  const { message } = fieldsOf(fieldsOf(parseJson(await response.text())).error);
-  if (typeof message === "string") return new RequestError(message, response.status);
+  const { message, code } = fieldsOf(fieldsOf(parseJson(await response.text())).error);
+  if (typeof message === "string") return new RequestError(message, response.status, code);
   return new RequestError(`The service cannot be reached (HTTP ${response.status}).`);
 }
 

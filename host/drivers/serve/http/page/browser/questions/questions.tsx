@@ -10,7 +10,7 @@ import { useKeptFocus } from "../use-kept-focus.ts";
 import { QuestionCard, type Reply } from "./question-card.tsx";
 import { useSettled } from "./use-settled.ts";
 
-const TAKEN = "Someone else has answered first, or the run was cancelled.";
+const TAKEN = "Someone else has answered first, or the question was withdrawn.";
 
 interface Waiting {
   id: string;
@@ -18,8 +18,17 @@ interface Waiting {
   pending: Pending;
 }
 
-/** What these sessions wait for, the oldest first. `isOverview` says that each must name its session. */
-export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOverview?: boolean }) {
+interface Props {
+  /** The newest first. */
+  sessions: Summary[];
+  /** Each card names its session. */
+  isOverview?: boolean;
+  /** More sessions wait than are listed. */
+  hasOlder?: boolean;
+}
+
+/** What these sessions wait for, the oldest first. */
+export function Questions({ sessions, isOverview, hasOlder }: Props) {
   const { client, refresh, announce } = usePage();
   const waiting = sessions
     .flatMap((session) =>
@@ -42,7 +51,12 @@ export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOve
   const shown = useRef(waiting);
   useLayoutEffect(() => {
     const gone = shown.current.filter(({ id }) => !waiting.some((still) => still.id === id));
-    const taken = gone.findLast(({ session }) => !answeredHere.current.has(session.id));
+    const listedFrom = (hasOlder && sessions.at(-1)?.createdAt) || 0;
+    const isAskedAnew = ({ session, pending }: Waiting) =>
+      waiting.some((one) => one.session.id === session.id && one.pending.call === pending.call);
+    const taken = gone.findLast(
+      (one) => !answeredHere.current.has(one.session.id) && one.session.createdAt >= listedFrom && !isAskedAnew(one),
+    );
     for (const { session } of gone) answeredHere.current.delete(session.id);
     shown.current = waiting;
     if (taken && isOverview) conclude(taken, TAKEN, "warn");
@@ -56,7 +70,7 @@ export function Questions({ sessions, isOverview }: { sessions: Summary[]; isOve
       const accepted = question.kind === "approval" ? "You approved it." : "Your answer was sent.";
       conclude(about, reply.accept ? accepted : "You refused it.", "ok");
     } catch (error) {
-      if (!(error instanceof RequestError && error.status === 409)) {
+      if (!(error instanceof RequestError && (error.code === "not_waiting" || error.code === "no_call"))) {
         answeredHere.current.delete(about.session.id);
         throw error;
       }

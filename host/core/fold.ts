@@ -185,7 +185,8 @@ function applyReply(state: State, reply: EntryOf<"reply">): void {
   state.answer = refused || calls.length > 0 ? "" : continued + replyText(reply);
   state.replies += 1;
   if (state.nested.length > 0) retireNestedCalls(state);
-  state.early = [];
+  // The model is never sent the early calls of a reply that was refused or interrupted, so they are lost with it.
+  if (!refused && reply.stop !== "interrupted") state.early = [];
   state.lastStop = undefined;
   state.refusedBy = refused ? reply.model : undefined;
   if (refused && !state.refusingSince.has(reply.model)) state.refusingSince.set(reply.model, state.acceptedSeq);

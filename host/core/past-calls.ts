@@ -11,6 +11,7 @@ export function retireCalls(state: State, calls: Iterable<[string, CallState | u
     state.calls.delete(id);
     state.past.results.set(id, seq);
     state.past.masked ||= masked === true;
+    if (isScriptsRead(call)) continue;
     for (const [path, version] of Object.entries(files ?? {})) {
       if (seq > (state.past.files.get(path)?.seq ?? -1)) state.past.files.set(path, { seq, version });
     }
@@ -35,4 +36,9 @@ export function retireNestedCalls(state: State): void {
     state,
     over.map((id) => [id, state.calls.get(id)]),
   );
+}
+
+/** Only the script itself has seen what such a call read, since it need not pass that on to the model. */
+export function isScriptsRead(call: CallState | undefined): boolean {
+  return call?.started?.readOnly === true && call.started.parent !== undefined;
 }

@@ -1,5 +1,6 @@
 import { MASK } from "../base/secrets.ts";
 import { textOf } from "./content.ts";
+import { isScriptsRead } from "./past-calls.ts";
 import { lastRound, type State } from "./state.ts";
 import type { Seen } from "./tool.ts";
 
@@ -8,7 +9,7 @@ import type { Seen } from "./tool.ts";
  * when the work began.
  */
 export function seenIn(state: State, parent: string | undefined, since = state.session?.at): Seen {
-  // A reply's calls were all written before the model saw the result of any. A script does see its own reads.
+  // A reply's calls were all written before the model saw the result of any.
   const siblings = new Set(parent ? [] : lastRound(state)?.calls.map((call) => call.state));
   const results = [...state.calls.values()]
     .filter((call) => !(call.started?.readOnly && siblings.has(call)))
@@ -16,6 +17,7 @@ export function seenIn(state: State, parent: string | undefined, since = state.s
     .sort((a, b) => a.seq - b.seq);
   const files = new Map([...state.past.files].map(([path, { version }]) => [path, version]));
   for (const result of results) {
+    if (result.parent !== parent && isScriptsRead(state.calls.get(result.call))) continue;
     for (const [path, version] of Object.entries(result.files ?? {})) {
       if (result.seq > (state.past.files.get(path)?.seq ?? -1)) files.set(path, version);
     }

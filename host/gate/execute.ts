@@ -110,6 +110,8 @@ async function processResult(scope: CallScope, call: KnownCall, raw: ToolResult,
   const replaced = withheld ?? hooks.result;
   const result = replaced ? clean({ ...given, structured: undefined, ...replaced, raw: undefined }) : given;
   if (withheld) result.app = undefined;
+  // The model has seen nothing of a file whose text was withheld.
+  if (withheld && call.readOnly) result.files = undefined;
   if (hooks.stop !== undefined) result.halt ??= { reason: "hook_stopped", message: hooks.stop };
 
   if (scope.signal.aborted && given.isError) {

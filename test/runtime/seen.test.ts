@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { calls, resultsIn, testHost } from "../support/agent.ts";
+import { calls, latch, resultsIn, testHost } from "../support/agent.ts";
 import { ROOT, until } from "../support/project.ts";
 
 const bundled = (verdict = "allow") => ({ builtin: "filesystem", allow: ["read_file"], default: verdict });
@@ -207,4 +207,45 @@ test.each([
   symlinkSync("nowhere", join(dir, "link"));
   await host.run("Go");
   expect(errors()).toEqual([expect.stringContaining(message)]);
+});
+
+describe("a read whose result the model was never shown does not let it write over a hand edit", () => {
+  async function expectEditKept(replies, config, runBetween) {
+    const all = [calls(read()), "Read.", ...replies, calls(write("1\n")), "Done."];
+    const made = await testHost(all, {
+      config: { servers: { files: bundled() }, ...config },
+      files: { "n.md": "one\n" },
+    });
+    const { session } = await made.host.run("Read");
+    appendFileSync(join(made.dir, "n.md"), "mine\n");
+    await runBetween?.(made.host, session);
+    await made.host.run("Write", { session });
+    expect(JSON.stringify(made.api.requests)).not.toContain("mine");
+    expect(made.read("n.md")).toBe("one\nmine\n");
+    expect(resultsIn(made.api.requests.at(-1))[0].text).toContain("Read it again");
+  }
+
+  test.each(["interrupted", "refused"])("in a reply that was %s", async (ending) => {
+    const [readEnded, controller] = [latch(), new AbortController()];
+    const rest = ending === "refused" ? { stop: "refusal" } : { break: "stall" };
+    const reply = { text: "Let me look.", ...calls(read()), hold: readEnded.opened, ...rest };
+    function onEvent({ type }) {
+      if (type !== "call_result") return;
+      if (ending === "interrupted") controller.abort();
+      readEnded.open();
+    }
+    await expectEditKept([reply], {}, async (host, session) => {
+      expect((await host.run("Look", { session, signal: controller.signal, onEvent })).stop).toBe(ending);
+    });
+  });
+
+  test("that a hook withheld", async () => {
+    await expectEditKept([calls(read())], { hooks: { afterTool: [{ run: "! grep -q min[e] || exit 2" }] } });
+  });
+
+  test.each([0, 2])("by a script, %i replies before", async (others) => {
+    const code = 'await tools.files__read_file({ path: "n.md" }); return "It is there."';
+    const between = Array.from({ length: others }, (_, id) => calls(["read_result", { id: `${id}` }]));
+    await expectEditKept([calls(["run_code", { code }]), ...between], { codeMode: true });
+  });
 });

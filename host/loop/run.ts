@@ -9,6 +9,7 @@ import type { EventQueue } from "./event-queue.ts";
 
 /** Everything that the loop is given. It knows the features of the host only through these. */
 export interface Run extends CallScope {
+  delegator?: Run;
   events: EventQueue;
   /** The model, and then its fallbacks. */
   models: [Model, ...Model[]];

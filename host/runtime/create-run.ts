@@ -11,7 +11,15 @@ import type { HostRunOptions } from "./api.ts";
 import { checkUnchanged } from "./check-session.ts";
 import { createCallScope, openTools, openTracedJournal } from "./create-scope.ts";
 import { permissionsUpdate } from "./permissions-note.ts";
-import { chooseAgent, chooseLimits, chooseMode, chooseModel, mergeFlags, openModels } from "./run-settings.ts";
+import {
+  chooseAgent,
+  chooseLimits,
+  chooseMode,
+  chooseModel,
+  hasCostLimit,
+  mergeFlags,
+  openModels,
+} from "./run-settings.ts";
 import type { Runtime } from "./runtime.ts";
 import { firstFailure } from "./server-failures.ts";
 import { toJsonSchema } from "./standard-schema.ts";
@@ -80,7 +88,7 @@ export async function createRun(runtime: Runtime, opened: OpenSession, performRu
   const model = parent ? (agent?.model ?? parent.model) : chooseModel(config, flags);
   const delegate = createDelegate(runtime, performRun, { run: () => run, model, flags, parent });
   const [models, { rules, list, listRemembered }] = await Promise.all([
-    openModels(runtime, model, limits),
+    openModels(runtime, model, hasCostLimit({ limits, delegator: parent?.run })),
     openTools(runtime, { readOnly: flags.readOnly, mode, agent, delegate, warnOnce }),
   ]);
   const parts = { session, journal, signal: controller.signal, emit, warnOnce, rules, catalog: NO_TOOLS };

@@ -6,6 +6,7 @@ import { UsageError } from "../base/errors.ts";
 import type { Flags } from "../core/entries.ts";
 import type { Mode } from "../core/mode.ts";
 import type { Model } from "../core/model.ts";
+import type { Run } from "../loop/run.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** A session keeps its flags unless they are given again, but never a blanket yes. */
@@ -52,25 +53,29 @@ export function chooseLimits(config: Config, flags: Flags): Limits {
   } satisfies Record<keyof Limits, unknown>;
 }
 
+/** Whether a run, or one above it, has a cost limit. A single reply of unknown cost would switch that off. */
+export function hasCostLimit({ limits, delegator }: Pick<Run, "limits" | "delegator">): boolean {
+  return limits.cost !== undefined || (delegator !== undefined && hasCostLimit(delegator));
+}
+
 /** A model and its fallbacks. */
-export async function openModels(runtime: Runtime, config: ModelConfig, limits: Limits): Promise<[Model, ...Model[]]> {
+export async function openModels(
+  runtime: Runtime,
+  config: ModelConfig,
+  needsPrice: boolean,
+): Promise<[Model, ...Model[]]> {
   const model = await runtime.model(config);
-  if (limits.cost !== undefined && !model.priced) {
+  if (needsPrice && !model.priced) {
     throw new UsageError(
       `The price of ${model.id} is unknown, so a cost limit cannot be kept. Set model.price, or remove the limit.`,
     );
   }
   const embedder = runtime.config.search?.model;
   // OpenRouter says what each request cost.
-  if (
-    limits.cost !== undefined &&
-    embedder &&
-    embedder.provider !== "openrouter" &&
-    embeddingPrice(embedder) === undefined
-  ) {
+  if (needsPrice && embedder && embedder.provider !== "openrouter" && embeddingPrice(embedder) === undefined) {
     throw new UsageError(
       `The price of ${formatModel(embedder)} is unknown, so a cost limit cannot be kept. Set search.model.price, or remove the limit.`,
     );
   }
-  return [model, ...(config.fallback ? await openModels(runtime, config.fallback, limits) : [])];
+  return [model, ...(config.fallback ? await openModels(runtime, config.fallback, needsPrice) : [])];
 }

@@ -241,3 +241,23 @@ test("an agent can be run directly, and a wrong name is caught", async () => {
   expect([api.requests[0].model, api.requests[0].tools.length]).toEqual(["claude-haiku-5-5", 2]);
   await expect(host.run("Look", { agent: "explorr" })).rejects.toThrow('Did you mean "explorer"');
 });
+
+test.each([
+  ["the run", { maxCost: 1 }, {}],
+  ["an agent above it", {}, { cost: 1 }],
+])("an agent whose price is unknown cannot switch off the cost limit of %s", async (_, flags, limits) => {
+  const model = byPrompt({
+    Go: [calls(task("coder", "Mid")), "REPORT"],
+    Mid: [calls(task("unpriced", "Hi")), "REPORT"],
+    Hi: ["hi"],
+  });
+  const agents = {
+    coder: { description: "Codes.", limits },
+    unpriced: { description: "Greets.", model: "anthropic/claude-house" },
+  };
+  const { host } = await testHost(model, { config: { agents } });
+  expect(await host.run("Go", flags)).toMatchObject({
+    text: expect.stringContaining("The price of anthropic/claude-house is unknown"),
+    cost: expect.any(Number),
+  });
+});

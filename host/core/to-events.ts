@@ -2,6 +2,7 @@ import { textOf } from "./content.ts";
 import type { CompactionEntry, Entry, EntryOf } from "./entries.ts";
 import type { Event, RunResult } from "./events.ts";
 import { apply } from "./fold.ts";
+import type { Question } from "./question.ts";
 import { emptyState, openQuestions, type State } from "./state.ts";
 
 /** The entries that give no event of their own. */
@@ -93,20 +94,25 @@ export function compactionEvent(entry: CompactionEntry): Extract<Event, { type: 
 export function resultOf(state: State, servers: RunResult["servers"]): RunResult {
   const { run, session } = state;
   if (!run.stop || !session) throw new Error("A run that has not stopped has no result.");
+  // A run that ended before any reply, as when a hook refuses its prompt, must not give the answer to an earlier one.
+  const hasAnswer = run.turns > 0 || run.stop.reason === "completed" || run.stop.reason === "denied";
   return {
     type: "result",
     session: session.id,
     stop: run.stop.reason,
-    text: state.answer,
+    text: hasAnswer ? state.answer : "",
     turns: run.turns,
     ...run.spend,
     durationMs: run.elapsedMs + run.stop.at - run.since,
     denied: [...run.stillDenied, ...run.denied],
-    pending: openQuestions(state).map(({ call, question }) => {
-      const about = question.kind === "approval" ? question : state.calls.get(call)?.decision;
-      return { call, tool: about?.tool ?? "", arguments: about?.arguments ?? {}, question };
-    }),
+    pending: openQuestions(state).map(({ call, question }) => waitingCall(state, call, question)),
     servers,
     error: run.stop.message,
   };
+}
+
+/** A question, with the call that it is about. */
+export function waitingCall(state: State, call: string, question: Question): RunResult["pending"][number] {
+  const about = question.kind === "approval" ? question : state.calls.get(call)?.decision;
+  return { call, tool: about?.tool ?? "", arguments: about?.arguments ?? {}, question };
 }

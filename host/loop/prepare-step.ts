@@ -79,7 +79,7 @@ async function logLostState({ journal, catalog, emit }: Run): Promise<void> {
 }
 
 /** The time limit aborts with its own ending. Any other abort is an interrupt, whose reason may name a `user`. */
-function endingOf({ reason }: AbortSignal): Ending {
+export function endingOf({ reason }: AbortSignal): Ending {
   const { reason: kind, message, user } = isObject(reason) ? reason : ({} as JsonObject);
   if (kind === "max_time") return { reason: "max_time", message: String(message) };
   return { reason: "interrupted", ...(typeof user === "string" && { user }) };

@@ -1,5 +1,4 @@
 import type { Event, RunResult } from "../core/events.ts";
-import type { Question } from "../core/question.ts";
 import type { State } from "../core/state.ts";
 import { commandHooks } from "../gate/hooks/index.ts";
 import type { Runtime } from "./runtime.ts";
@@ -7,12 +6,6 @@ import type { Runtime } from "./runtime.ts";
 /** The questions that a run has stopped on for the first time. */
 export function newlyWaiting(state: State, { pending }: RunResult): RunResult["pending"] {
   return pending.filter(({ call }) => state.calls.get(call)?.waitsSince === state.run.stop?.seq);
-}
-
-/** A question that a running call asks, in the same form. */
-export function waitingCall(state: State, call: string, question: Question): RunResult["pending"][number] {
-  const about = question.kind === "approval" ? question : state.calls.get(call)?.decision;
-  return { call, tool: about?.tool ?? "", arguments: about?.arguments ?? {}, question };
 }
 
 /** Runs the `question` hooks for each of these, and gives their warnings. */

@@ -114,8 +114,6 @@ export interface Sessions {
   /** Answers a session that stopped as `waiting`, and carries its run on. */
   answer(session: string, answer: LateAnswer, options?: HostRunOptions): ActiveRun;
   find(session: string): ActiveRun | undefined;
-  /** Hears the events and results of a session's runs from now on, and never holds one up. It gives the function that stops that. */
-  follow(session: string, listener: (event: Event) => void): () => void;
   /** Cancels the session's run, if it has one. */
   cancel(session: string): Promise<void>;
   /** Cancels it too, and ends what the session has left in its own copies of the servers. */

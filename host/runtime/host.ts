@@ -5,11 +5,10 @@ import { compactSession } from "./run.ts";
 import { chooseModel } from "./run-settings.ts";
 import { createSessions, streamRun } from "./running-sessions.ts";
 import { openRuntime } from "./runtime.ts";
+import { listSessions, readSession } from "./stored-sessions.ts";
 
 /** A run has no use for these, and they bring in the matching of globs. */
 const singleCalls = () => import("./direct/single-call.ts");
-
-import { listSessions, readSession } from "./stored-sessions.ts";
 
 /** Starts a config's servers, without waiting for them, and gives the agent that runs on them. */
 export function openHost(config: Config, options: HostOptions = {}): Host {

@@ -15,6 +15,7 @@ import { abandonCalls } from "../gate/run-calls.ts";
 import { compact } from "../loop/compact.ts";
 import { markEarlierMessage, offerAnotherTry, shortenRefusedMessage } from "../loop/earlier-message.ts";
 import { loop } from "../loop/loop.ts";
+import { endingOf } from "../loop/prepare-step.ts";
 import { takePrompt } from "../loop/prompt.ts";
 import type { Run } from "../loop/run.ts";
 import type { Prompt } from "./api.ts";
@@ -116,11 +117,11 @@ async function takeInput(runtime: Runtime, run: Run, { prompt, notes }: RunInput
   if (prompt || !isAnswered(journal.state)) await journal.record(...(await memoryUpdate(run, notes)));
   const objection = prompt && (await takePrompt(run, prompt, mark));
   if (objection === undefined) return;
-  const reason = signal.aborted ? "interrupted" : "hook_stopped";
   await journal.record({
     type: "stop",
-    reason,
+    reason: "hook_stopped",
     message: objection,
+    ...(signal.aborted && endingOf(signal)),
     ...(signal.reason === HAND_OVER && { handedOver: true }),
   });
 }

@@ -1,12 +1,12 @@
-import { EventEmitter } from "node:events";
 import { childController, unlessAborted } from "../base/abort.ts";
 import type { Event, RunResult } from "../core/events.ts";
 import { SessionError } from "../core/log.ts";
 import type { Asker } from "../core/question.ts";
 import { newSessionId } from "../core/session-id.ts";
 import type { State } from "../core/state.ts";
+import { waitingCall } from "../core/to-events.ts";
 import { createEventQueue } from "../loop/event-queue.ts";
-import { announceQuestions, newlyWaiting, waitingCall } from "./announce-questions.ts";
+import { announceQuestions, newlyWaiting } from "./announce-questions.ts";
 import type { ActiveRun, HostRunOptions, Prompt, Sessions } from "./api.ts";
 import type { SessionOptions } from "./create-run.ts";
 import { performRun } from "./run.ts";
@@ -14,7 +14,6 @@ import type { Runtime } from "./runtime.ts";
 
 export function createSessions(runtime: Runtime): Sessions {
   const active = new Map<string, ActiveRun>();
-  const followers = new EventEmitter().setMaxListeners(0);
   let isDrained = false;
 
   function start(prompt: Prompt, options: HostRunOptions = {}): ActiveRun {
@@ -32,10 +31,7 @@ export function createSessions(runtime: Runtime): Sessions {
     /** A listener that throws interrupts the run. Once interrupted, the run waits for no listener: one may be waiting for it. */
     async function deliver(event: Event, state: State): Promise<void> {
       seen = state;
-      const heard = (async () => {
-        followers.emit(`run ${session}`, event);
-        await onEvent?.(event, state);
-      })().catch((error: unknown) => {
+      const heard = (async () => onEvent?.(event, state))().catch((error: unknown) => {
         faults.push(error);
         controller.abort();
       });
@@ -64,7 +60,6 @@ export function createSessions(runtime: Runtime): Sessions {
         controller.release();
         if (active.get(session) === run) active.delete(session);
       });
-      followers.emit(`run ${session}`, result);
       // The session is free by now, so whoever the hook tells can answer at once.
       if (result.stop === "waiting") await announce((state) => newlyWaiting(state, result));
       if (faults.length > 0) throw faults[0];
@@ -89,10 +84,6 @@ export function createSessions(runtime: Runtime): Sessions {
     async release(session) {
       await active.get(session)?.cancel();
       runtime.isolation?.release(session);
-    },
-    follow(session, listener) {
-      followers.on(`run ${session}`, listener);
-      return () => followers.off(`run ${session}`, listener);
     },
     async drain(reason) {
       isDrained = true;

@@ -29,16 +29,11 @@ test("a session takes one run at a time, and a run after a cancel begins once th
   expect(host.sessions.find(session)).toBeUndefined();
 });
 
-test("a follower hears a session's runs, through an answer, and no other session's", async () => {
+test("an answer carries a waiting session's run on", async () => {
   const { host } = await holdingHost();
   const { session, result } = host.sessions.start("Write", { onAsk: "wait" });
-  const stops = [];
-  const unfollow = host.sessions.follow(session, (event) => event.type === "result" && stops.push(event.stop));
-  await Promise.all([result, host.run("Other")]);
-  await host.sessions.answer(session, { accept: true }).result;
-  unfollow();
-  await host.run("More", { session });
-  expect(stops).toEqual(["waiting", "completed"]);
+  expect((await result).stop).toBe("waiting");
+  expect((await host.sessions.answer(session, { accept: true }).result).stop).toBe("completed");
 });
 
 test("a drain interrupts every run, and refuses new ones", async () => {

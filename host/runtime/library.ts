@@ -132,7 +132,7 @@ function askerOf({ approve, elicit }: AgentOptions, callerOf: CallerOf): Asker |
   if (!approve && !elicit) return undefined;
   return async (question, { session = "", signal }) => {
     const caller = callerOf(session, signal);
-    if (question.kind === "approval" && !approve) return undefined;
+    if (!(question.kind === "approval" ? approve : elicit)) return undefined;
     const answer = await (question.kind === "approval" ? approve?.(question, caller) : elicit?.(question, caller));
     return typeof answer === "object" ? answer : { accept: answer === true };
   };

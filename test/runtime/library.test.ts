@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import * as maitre from "../../dist/lib/index.js";
 import { agentProject, calls, collect, latch, resultsIn } from "../support/agent.ts";
+import { ROOT } from "../support/project.ts";
 
 const { createAgent, tool, UsageError } = maitre;
 
@@ -75,6 +77,16 @@ test("with only `elicit` there is still nobody to approve, so the run is `denied
   });
   const result = await agent.run("Pay.", { output: z.object({ paid: z.boolean() }) });
   expect(result).toMatchObject({ stop: "denied", output: { paid: false } });
+});
+
+test("with only `approve` a server's question is declined by default, and not in the user's name", async () => {
+  const server = { command: process.execPath, args: [join(ROOT, "test/adapters/mcp/servers/current.mjs")] };
+  const { agent } = await open([calls(["s__deploy"]), "Done."], {
+    config: { servers: { s: server } },
+    approve: () => true,
+  });
+  const warnings = (await collect(agent.stream("Deploy."))).filter(({ type }) => type === "warning");
+  expect(warnings[0]?.message).toContain("Declined a question from s");
 });
 
 test("typed output is parsed by its zod schema, and a session is carried on by its id", async () => {

@@ -3,6 +3,8 @@ import type { State } from "../core/state.ts";
 import { commandHooks } from "../gate/hooks/index.ts";
 import type { Runtime } from "./runtime.ts";
 
+export { waitingCall } from "../core/to-events.ts";
+
 /** The questions that a run has stopped on for the first time. */
 export function newlyWaiting(state: State, { pending }: RunResult): RunResult["pending"] {
   return pending.filter(({ call }) => state.calls.get(call)?.waitsSince === state.run.stop?.seq);

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { ServerConfig } from "../../../config/types.ts";
 import { toByteString } from "../../base/byte-string.ts";
@@ -45,7 +46,11 @@ function targetsOfPaths(repo: CheckpointRepo, cwd: string, given: string[]): Cal
   const gaps = outside.map((file) => `${file}, which is outside the workspace`);
   const names = ends.map((file) => toByteString(basename(file)));
   // The server has its own reading of "..", and of another Unicode spelling.
-  const isPlain = given.every((path) => !path.includes("..") && path.normalize("NFC") === path.normalize("NFD"));
+  const isPlain = given.every(
+    (path) =>
+      !path.split(/[\\/]/).includes("..") &&
+      (path.normalize("NFC") === path.normalize("NFD") || existsSync(resolve(cwd, path))),
+  );
   const areFiles = paths.every((path) => statsOf(repo, path)?.isFile() ?? true);
   if (!isPlain || !areFiles) return { names, gaps };
   return { paths: paths.flatMap((path) => [...foldersAbove(path), path]), names, gaps };

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { fromByteString } from "../../base/byte-string.ts";
 import { attempt } from "../../base/errors.ts";
+import { isIgnoredCache } from "./caches.ts";
 import type { Change } from "./diff.ts";
 import { checkpointFolder, ledgerFile, readLines } from "./ledger.ts";
 
@@ -10,7 +11,9 @@ export function isListed({ before, after }: Change): boolean {
 }
 
 export function changedNames(changes: Change[]): string[] {
-  return [...new Set(changes.filter(isListed).map(({ path }) => fromByteString(path)))].sort();
+  return [
+    ...new Set(changes.filter((one) => isListed(one) && !isIgnoredCache(one)).map(({ path }) => fromByteString(path))),
+  ].sort();
 }
 
 /** The function that it gives names the files that a session has changed since this call. */

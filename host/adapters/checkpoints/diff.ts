@@ -13,6 +13,8 @@ export interface Change {
   to: number;
   /** The call's arguments name the file. */
   named?: boolean;
+  /** The user may have saved it while the call ran. */
+  unsure?: true;
   /** Why it is not taken back unless the user insists. */
   doubt?: string;
 }

@@ -1,4 +1,3 @@
-import { repositoryRoot } from "../../../config/find.ts";
 import type { Env } from "../../../config/types.ts";
 import { collectOutput } from "../../base/child-output.ts";
 import { codeOf, UsageError } from "../../base/errors.ts";
@@ -34,11 +33,4 @@ export async function runGit(repo: CheckpointRepo, args: string[], { cwd = repo.
 export function outputOf({ code, output, complaint }: Awaited<ReturnType<typeof runGit>>): string {
   if (code !== 0) throw new UsageError(`git failed (${complaint})`);
   return output;
-}
-
-/** The branch that the workspace is on, as a byte string. It is "" on none, and absent if git cannot say. */
-export async function currentBranch(repo: CheckpointRepo): Promise<string | undefined> {
-  if (!repositoryRoot(repo.workspace)) return undefined;
-  const result = await runGit(repo, ["branch", "--show-current"], { env: {} }).catch(() => undefined);
-  return result?.code === 0 ? result.output.replace(/\n$/, "") : undefined;
 }

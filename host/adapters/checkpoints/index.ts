@@ -12,7 +12,8 @@ import type { Hook, HookInput } from "../../core/policy.ts";
 import type { State } from "../../core/state.ts";
 import type { Spawn } from "../../core/system.ts";
 import { targetsOf } from "./call-targets.ts";
-import { currentBranch, TooLarge } from "./git.ts";
+import { TooLarge } from "./git.ts";
+import { type GitState, gitStateOf } from "./git-state.ts";
 import { appendLedger, checkpointFolder } from "./ledger.ts";
 import type { CheckpointRepo } from "./paths.ts";
 import { beginRecord, settlePending } from "./record.ts";
@@ -59,7 +60,7 @@ export function checkpointHook(repo: CheckpointRepo, { session, state, config, i
   let settled: Promise<void> | undefined;
   let latest = { id: `${session}:${randomUUID()}`, label: state.session?.title ?? "" };
   let failed: string | undefined;
-  let began: { id: string; branch: Promise<string | undefined> } | undefined;
+  let began: { id: string; git: Promise<GitState> } | undefined;
   const configFiles = [...config.layers, ...config.envFiles]
     .flatMap((file) => pathWithin(repo.workspace, realPath(file)) ?? [])
     .map(toByteString);
@@ -86,9 +87,9 @@ export function checkpointHook(repo: CheckpointRepo, { session, state, config, i
     const reach = targetsOf(repo, server, hookInput.call.args);
     if (reach.paths?.length === 0 && reach.gaps.length === 0) return;
     const checkpoint = currentCheckpoint();
-    if (began?.id !== checkpoint.id) began = { id: checkpoint.id, branch: currentBranch(repo) };
-    const branch = await began.branch;
-    open.set(key, await beginRecord(repo, session, { ...checkpoint, branch, configFiles, ...reach }));
+    if (began?.id !== checkpoint.id) began = { id: checkpoint.id, git: gitStateOf(repo) };
+    const git = await began.git;
+    open.set(key, await beginRecord(repo, session, { ...checkpoint, ...git, configFiles, ...reach }));
   }
 
   function noteFailure(error: unknown): void {

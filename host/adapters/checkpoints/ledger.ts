@@ -2,6 +2,7 @@ import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync } f
 import { basename, join } from "node:path";
 import { attempt, UsageError } from "../../base/errors.ts";
 import type { Change } from "./diff.ts";
+import type { GitState } from "./git-state.ts";
 import type { CheckpointRepo } from "./paths.ts";
 import { readSnapshots, type Snapshot } from "./version-1.ts";
 
@@ -9,25 +10,27 @@ const VERSION = 2;
 
 export type Direction = "undo" | "redo";
 
-/** What one message changed, or what one undo did. */
-export interface Checkpoint {
+/** What one message changed, or what one undo did, and where git stood before. */
+export interface Checkpoint extends GitState {
   id: string;
   direction: Direction;
   /** The start of the user's message. */
   label: string;
-  /** Git's branch before the first change. */
-  branch?: string;
   changes: Change[];
   /** What is known to be missing from `changes`. */
   gaps: string[];
   /** It has been undone. `changes` holds only what could not be, which the user has been told. */
   told?: boolean;
+  /** The keys of earlier lines' changes that the session did not make after all. */
+  withdrawn?: string[];
   /** In place of `changes`, from version 1. */
   snapshot?: Snapshot;
 }
 
 /** A line adds to the checkpoint of its id. One that is `told` replaces it. */
 export type Line = Checkpoint & { workspace: string };
+
+export const keyOf = ({ from, path }: Change) => `${from} ${path}`;
 
 export function checkpointFolder(stateFolder: string, owner: string): string {
   return join(stateFolder, "checkpoints", owner);
@@ -60,8 +63,11 @@ export function readLines(folder: string, offset = 0): Line[] {
   const file = ledgerFile(folder);
   const text = existsSync(file) ? readFileSync(file).toString("utf8", offset) : "";
   const lines = text.split("\n").flatMap((line) => attempt(() => [JSON.parse(line)]) ?? []);
-  if (lines.every((line) => line?.version === VERSION && Array.isArray(line.changes))) return lines;
-  throw new UsageError(`${file} is damaged, or is from a newer maitre`);
+  if (!lines.every((line) => line?.version === VERSION && Array.isArray(line.changes)))
+    throw new UsageError(`${file} is damaged, or is from a newer maitre`);
+  const withdrawn = new Set(lines.flatMap((line) => line.withdrawn ?? []));
+  if (withdrawn.size === 0) return lines;
+  return lines.map((line: Line) => ({ ...line, changes: line.changes.filter((one) => !withdrawn.has(keyOf(one))) }));
 }
 
 /** One session's checkpoints, oldest first. */

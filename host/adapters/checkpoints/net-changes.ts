@@ -1,5 +1,6 @@
 import type { Change } from "./diff.ts";
 import { isSame } from "./entry.ts";
+import type { GitState } from "./git-state.ts";
 import { readLines } from "./ledger.ts";
 import { ownChanges } from "./own-changes.ts";
 import type { CheckpointRepo } from "./paths.ts";
@@ -18,15 +19,17 @@ const START = { seq: 0, at: 0 };
 export function recordedSince(
   { folder }: CheckpointRepo,
   { seq, at }: Omit<Moment, "label">,
-): { changes: Change[]; gaps: string[]; branch?: string } {
+): { changes: Change[]; gaps: string[] } & GitState {
   const lines = readLines(folder).filter(({ told }) => !told);
   const changes = lines.flatMap((line) => line.changes.filter(({ from }) => from >= at));
   // A gap has no time, but its checkpoint's id ends with the message's `seq`.
   const gaps = lines.flatMap((line) => (Number(line.id.split(":")[1]) < seq ? [] : line.gaps));
   if (readSnapshots(folder).some(({ snapshot }) => snapshot.at >= at))
     gaps.push("what a checkpoint of version 1 holds, which only a plain undo reads");
-  const first = lines.find((line) => line.changes.some(({ from }) => from >= at));
-  return { changes, gaps: [...new Set(gaps)], branch: first?.branch };
+  const first = lines.find(
+    ({ id, changes }) => Number(id.split(":")[1]) >= seq || changes.some(({ from }) => from >= at),
+  );
+  return { changes, gaps: [...new Set(gaps)], branch: first?.branch, tips: first?.tips };
 }
 
 /** What those changes come to, by path. A file has more than one where someone else changed it in between. */
@@ -37,7 +40,8 @@ export function netChanges(repo: CheckpointRepo, since = START): { changes: Chan
   for (const [path, chain] of [...ownChanges(repo, changes)].sort(([a], [b]) => (a < b ? -1 : 1))) {
     for (const change of chain) {
       const last = joined.at(-1);
-      if (last?.path === path && isSame(last.after, change.before)) last.after = change.after;
+      if (last?.path === path && isSame(last.after, change.before))
+        Object.assign(last, { after: change.after, unsure: last.unsure ?? change.unsure });
       else joined.push(change);
     }
   }

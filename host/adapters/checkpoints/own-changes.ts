@@ -21,7 +21,12 @@ export function ownChanges(repo: CheckpointRepo, changes: Change[]): Map<string,
     const last = chain.at(-1);
     if (!last || last.to < change.from) chain.push({ ...change });
     else if (change.to >= last.to)
-      Object.assign(last, { after: change.after, to: change.to, doubt: last.doubt ?? change.doubt });
+      Object.assign(last, {
+        after: change.after,
+        to: change.to,
+        doubt: last.doubt ?? change.doubt,
+        unsure: last.unsure ?? change.unsure,
+      });
   }
   return byPath;
 }

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { fromByteString } from "../../base/byte-string.ts";
 import { attempt } from "../../base/errors.ts";
 import { blobFile, saveBlob } from "./blobs.ts";
+import { isIgnoredCache } from "./caches.ts";
 import type { Change } from "./diff.ts";
 import { type Entries, type Entry, isSame } from "./entry.ts";
 import { runGit } from "./git.ts";
@@ -18,6 +19,8 @@ export interface Step {
   target?: Entry;
   /** For a move: where it is now. */
   source?: string;
+  /** It takes back a change that may be the user's own. */
+  unsure?: true;
 }
 
 /** A path that an undo does not restore. */
@@ -31,6 +34,8 @@ export interface Leftover {
 export interface Plan {
   steps: Step[];
   leftovers: Leftover[];
+  /** The paths of ignored caches, which stay as they are. */
+  caches: string[];
   /** The changes that are left to a forced undo. */
   remaining: Change[];
 }
@@ -79,7 +84,7 @@ async function planPaths(
   force: boolean,
 ): Promise<Plan> {
   const whereNow = new Map([...present].map(([path, { id }]) => [id, path]));
-  const plan: Plan = { steps: [], leftovers: [], remaining: [] };
+  const plan: Plan = { steps: [], leftovers: [], caches: [], remaining: [] };
 
   for (const [path, chain] of [...chains].sort(([a], [b]) => (a < b ? -1 : 1))) {
     const [first, now] = [chain[0]?.before, present.get(path)];
@@ -88,14 +93,17 @@ async function planPaths(
     const movedAway = (change: Change) => !isSame(change.before, now) && arrivalsOf(change).length > 0;
     if ((isSame(first, now) && (first?.unstored || !chain.some(movedAway))) || (!first && now && unstored.has(now.id)))
       continue;
+    const isCache = chain.every(isIgnoredCache);
     if (first?.unstored) {
       const source = whereNow.get(first.id);
       const moved = source === undefined || source === path ? undefined : present.get(source);
       if (moved) plan.steps.push({ action: "move", path, source, now, target: moved });
+      else if (isCache) plan.caches.push(path);
       else if (now?.kind === "file") leave("ignored", "it was changed, and is ignored or too large");
-      else leave("lost", "it was deleted, and was ignored or too large");
+      else leave("lost", `it was ${now ? "replaced" : "deleted"}, and was ignored or too large`);
     } else if (now?.unstored || (!first && now && chain.at(-1)?.after?.unstored)) {
       if (first) leave("lost", "it is ignored or too large, so it could not be put back");
+      else if (isCache) plan.caches.push(path);
       else leave("ignored", "it is new, and stays because it is ignored or too large");
     } else {
       const { target, merged, left } = force
@@ -113,7 +121,8 @@ async function planPaths(
           : merged
             ? "merge"
             : "revert";
-      if (!isSame(target, now)) plan.steps.push({ action, path, now, target });
+      const unsure = force ? undefined : chain.slice(left.length).find((change) => change.unsure)?.unsure;
+      if (!isSame(target, now)) plan.steps.push({ action, path, now, target, unsure });
     }
   }
   return plan;

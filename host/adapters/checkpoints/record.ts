@@ -7,18 +7,19 @@ import { saveBlob } from "./blobs.ts";
 import type { CallTargets } from "./call-targets.ts";
 import { type Change, changesBetween } from "./diff.ts";
 import { type Entries, type Entry, entryOf } from "./entry.ts";
+import type { GitState } from "./git-state.ts";
 import { appendLedger } from "./ledger.ts";
 import { type CheckpointRepo, nameOf } from "./paths.ts";
 import { listEntries, probeEntries, readContents, unstoredIds } from "./scan.ts";
+import { unsureTest } from "./unsure.ts";
 
 const CRASHED = "it changed after maitre was killed during a call, or in that call";
 const CONFIG_EDITED = "it is your config, and the call during which it changed does not name it";
 
 /** A call that is under way. It is on disk meanwhile, with links to the baseline, so that a crash loses nothing. */
-interface Pending extends CallTargets {
+interface Pending extends CallTargets, GitState {
   id: string;
   label: string;
-  branch?: string;
   from: number;
   /** What was at `paths`. */
   found?: [string, Entry][];
@@ -48,14 +49,22 @@ export async function beginRecord(
     throw error;
   }
 
+  const began = Date.now();
+
   return async () => {
+    const ended = Date.now();
     try {
       const after = await (baseline?.refresh(repo) ?? probe(call.paths ?? [], before)).catch((error: unknown) => {
         if (!baseline) throw error;
         pending.gaps.push(`the files that one call created, since ${messageOf(error)}`);
         return probe(before.keys(), before);
       });
-      saveChanges(repo, stem, pending, changesBetween(before, after, from), baseline?.places);
+      const changes = changesBetween(before, after, from);
+      if (baseline) {
+        const isUnsure = unsureTest(changes, new Set(call.names), began, ended);
+        for (const change of changes.filter(isUnsure)) change.unsure = true;
+      }
+      saveChanges(repo, stem, pending, changes, baseline?.places);
     } finally {
       removePending(stem);
     }
@@ -86,11 +95,13 @@ export async function settlePending(repo: CheckpointRepo, session = ""): Promise
 }
 
 function saveChanges(repo: CheckpointRepo, stem: string, pending: Pending, seen: Change[], places?: Places): void {
-  const { id, label, branch, gaps } = pending;
+  const { id, label, branch, tips, gaps } = pending;
   // With `maitre run > out.txt`, that file changes during a call but not by it.
   const streams = seen.length > 0 ? [1, 2].map((descriptor) => entryOf(fs.fstatSync(descriptor)).id) : [];
   const found = seen.filter(({ after }) => !after || !streams.includes(after.id));
-  if (found.length === 0 && gaps.length === 0) return;
+  // A git command may change no file, and an undo should still say what it leaves.
+  const usedGit = branch !== undefined && pending.names.includes("git");
+  if (found.length === 0 && gaps.length === 0 && !usedGit) return;
   for (const entry of found.flatMap(({ before, after }) => [before, after])) {
     const place = entry?.blob && places?.get(entry.blob);
     if (place) saveBlob(repo, readPacked(`${stem}.pack`, place));
@@ -101,7 +112,7 @@ function saveChanges(repo: CheckpointRepo, stem: string, pending: Pending, seen:
     const isConfigEdit = !named && change.before && change.after && pending.configFiles?.includes(change.path);
     return { ...change, named, doubt: change.doubt ?? (isConfigEdit ? CONFIG_EDITED : undefined) };
   });
-  appendLedger(repo, { id, direction: "undo", label, branch, changes, gaps });
+  appendLedger(repo, { id, direction: "undo", label, branch, tips, changes, gaps });
 }
 
 function removePending(stem: string): void {

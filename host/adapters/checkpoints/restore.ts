@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { fromByteString } from "../../base/byte-string.ts";
-import { codeOf, messageOf } from "../../base/errors.ts";
+import { messageOf } from "../../base/errors.ts";
 import { hashOf, readBlob } from "./blobs.ts";
 import { type Entry, isSame } from "./entry.ts";
 import { type CheckpointRepo, foldersAbove, locate, statsOf } from "./paths.ts";
@@ -23,22 +23,14 @@ export async function takeSteps(
       try {
         if (!failures.has(step)) work(step);
       } catch (error) {
-        failures.set(step, codeOf(error) ?? messageOf(error));
+        failures.set(step, messageOf(error).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1"));
       }
       await setImmediate();
     }
   }
   // The user may have gone on editing while the question stood.
-  const present = await readContents(
-    repo,
-    probeEntries(
-      repo,
-      steps.map(({ path }) => path),
-    ),
-    new Map(),
-    hashOf,
-  );
-  for (const step of steps) if (!isSame(step.now, present.get(step.path))) failures.set(step, "it has just changed");
+  const ready = new Set(await untouched(repo, steps));
+  for (const step of steps) if (!ready.has(step)) failures.set(step, "it has just changed");
   record(steps.filter((step) => !failures.has(step)));
 
   const folders = steps.filter(({ action, target }) => action !== "move" && target?.kind === "folder");
@@ -65,6 +57,13 @@ export async function takeSteps(
   );
   await attempt(folders.reverse(), ({ path, target }) => setAccess(locate(repo, path), target));
   return failures;
+}
+
+/** The steps whose paths are as they were when the steps were planned. */
+export async function untouched(repo: CheckpointRepo, steps: Step[]): Promise<Step[]> {
+  const paths = steps.map(({ path }) => path);
+  const present = await readContents(repo, probeEntries(repo, paths), new Map(), hashOf);
+  return steps.filter(({ path, now }) => isSame(now, present.get(path)));
 }
 
 function makeParents(repo: CheckpointRepo, path: string): void {

@@ -1,13 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type { Change } from "./diff.ts";
-import { currentBranch } from "./git.ts";
-import { appendLedger, type Checkpoint, type Direction, readLedger } from "./ledger.ts";
+import { type GitGains, gitGains } from "./git-gains.ts";
+import { gitStateOf } from "./git-state.ts";
+import { appendLedger, type Checkpoint, type Direction, keyOf, readLedger } from "./ledger.ts";
 import { type Moment, recordedSince } from "./net-changes.ts";
 import type { CheckpointRepo } from "./paths.ts";
 import { type Leftover, planSteps, type Step } from "./plan.ts";
 import { settlePending } from "./record.ts";
-import { takeSteps } from "./restore.ts";
+import { takeSteps, untouched } from "./restore.ts";
 import { changesSince } from "./snapshot.ts";
+import { changesToKeep } from "./unsure.ts";
 
 /** An undo or a redo that has been worked out, and not yet taken. */
 export interface UndoPlan {
@@ -15,10 +17,14 @@ export interface UndoPlan {
   steps: Step[];
   leftovers: Leftover[];
   gaps: string[];
+  caches: string[];
+  git?: GitGains;
   /** The files are those of another branch than the one that git is on now. */
   switched?: { from: string; to: string };
   /** The checkpoint is of version 1, and so takes everybody's changes back. */
   isWhole: boolean;
+  /** The plan that counts what happened to these files as the user's own work. */
+  keeping(paths: string[]): Promise<UndoPlan>;
   /** Records the way back, and takes the steps. It gives those that failed. */
   take(): Promise<Map<Step, string>>;
 }
@@ -31,9 +37,10 @@ export async function planUndo(
 ): Promise<UndoPlan | undefined> {
   await settlePending(repo);
   for (const checkpoint of readLedger(repo.folder)[direction].reverse()) {
-    const { id, label, branch, gaps, snapshot, told } = checkpoint;
+    const { gaps, snapshot, told } = checkpoint;
     const changes = snapshot ? await changesSince(repo, snapshot) : checkpoint.changes;
-    const plan = await planChanges(repo, { id, direction, label, branch, gaps, changes }, force);
+    if (changes.length + gaps.length === 0) continue;
+    const plan = await planChanges(repo, { ...checkpoint, changes }, force);
     if (plan.steps.length === 0 && (told || plan.leftovers.length + gaps.length === 0)) continue;
     return { ...plan, isWhole: snapshot !== undefined };
   }
@@ -43,47 +50,66 @@ export async function planUndo(
 /** Plans to take back all that has been done since a message, undos and redos included. */
 export async function planUndoSince(repo: CheckpointRepo, message: Moment): Promise<UndoPlan | undefined> {
   await settlePending(repo);
-  const { changes, gaps, branch } = recordedSince(repo, message);
+  const { changes, gaps, ...git } = recordedSince(repo, message);
   if (changes.length + gaps.length === 0) return undefined;
   const { undo, redo } = readLedger(repo.folder);
   const covered = [...undo, ...redo].filter((one) => one.changes.some(({ from }) => from >= message.at));
-  const whole = { id: randomUUID(), direction: "undo" as const, label: message.label, branch, changes, gaps };
+  const whole = { id: randomUUID(), direction: "undo" as const, label: message.label, ...git, changes, gaps };
   const plan = await planChanges(repo, whole, false, covered);
   return plan.steps.length + plan.leftovers.length + gaps.length > 0 ? plan : undefined;
 }
 
-/** `covered` are other checkpoints whose changes this one holds. */
+/** What git has gained in a session that has no file to restore. */
+export async function gitGainsOfSession(repo: CheckpointRepo): Promise<GitGains | undefined> {
+  const first = readLedger(repo.folder).undo.find(({ tips }) => tips);
+  return first && gitGains(repo, first, await gitStateOf(repo));
+}
+
+/** `covered` are other checkpoints whose changes this one holds, and `theirs` are changes that the user has claimed. */
 async function planChanges(
   repo: CheckpointRepo,
-  { id, direction, label, branch, changes, gaps }: Checkpoint,
+  checkpoint: Checkpoint,
   force: boolean,
   covered: Checkpoint[] = [],
+  theirs: Change[] = [],
 ): Promise<UndoPlan> {
-  const { steps, leftovers, remaining } = await planSteps(repo, changes, force);
-  const now = await currentBranch(repo);
-  const switched = branch === undefined || now === undefined || branch === now ? undefined : { from: branch, to: now };
+  const { id, direction, label, branch, tips, changes, gaps } = checkpoint;
+  const { steps, leftovers, caches, remaining } = await planSteps(repo, changes, force);
+  const now = await gitStateOf(repo);
+  const isSwitched = branch !== undefined && now.branch !== undefined && branch !== now.branch;
+  const switched = isSwitched ? { from: branch, to: now.branch ?? "" } : undefined;
+  const git = direction === "undo" ? await gitGains(repo, checkpoint, now, steps) : undefined;
 
-  function recordWayBack(tried: Step[]): void {
-    const from = Date.now();
-    const back = direction === "undo" ? "redo" : "undo";
-    const made = tried.flatMap((step) => changesOf(step).map((change) => ({ ...change, from, to: from, named: true })));
-    if (made.length > 0)
-      appendLedger(repo, { id: randomUUID(), direction: back, label, branch: now, changes: made, gaps: [] });
+  function keeping(paths: string[]): Promise<UndoPlan> {
+    const unsure = new Set(steps.flatMap((step) => (step.unsure ? step.path : [])));
+    const kept = new Set(changesToKeep(changes, new Set(paths), unsure));
+    const rest = changes.filter((change) => !kept.has(change));
+    return planChanges(repo, { ...checkpoint, changes: rest }, force, covered, [...theirs, ...kept]);
   }
 
   async function take(): Promise<Map<Step, string>> {
+    const from = Date.now();
+    const madeBy = (step: Step): Change[] =>
+      changesOf(step).map((change) => ({ ...change, from, to: from, named: true, unsure: step.unsure }));
     // The way back is on disk before a file changes, and the checkpoint stays until all of them have.
-    const failures = await takeSteps(repo, steps, recordWayBack);
+    const failures = await takeSteps(repo, steps, (tried) => {
+      // After a redo, the commits that were made since the message began are still there to tell of.
+      const back = { id: randomUUID(), label, branch: now.branch, tips, changes: tried.flatMap(madeBy), gaps: [] };
+      if (tried.length > 0) appendLedger(repo, { ...back, direction: direction === "undo" ? "redo" : "undo" });
+    });
     const failed = new Set([...failures.keys()].flatMap(({ path, source }) => [path, source]));
     const kept = [
       ...remaining.filter(({ path }) => !failed.has(path)),
       ...changes.filter(({ path }) => failed.has(path)),
     ];
-    appendLedger(repo, { id, direction, label, branch, changes: kept, gaps: [], told: true });
+    // A step that failed halfway still needs its way back.
+    const notMade = (await untouched(repo, [...failures.keys()])).flatMap(madeBy);
+    const withdrawn = [...notMade, ...theirs].map(keyOf);
+    appendLedger(repo, { id, direction, label, branch, tips, changes: kept, gaps: [], told: true, withdrawn });
     for (const other of covered) appendLedger(repo, { ...other, changes: [], gaps: [], told: true });
     return failures;
   }
-  return { label, steps, leftovers, gaps, switched, isWhole: false, take };
+  return { label, steps, leftovers, gaps, caches, git, switched, isWhole: false, keeping, take };
 }
 
 function changesOf({ path, source, now, target }: Step): Pick<Change, "path" | "before" | "after">[] {

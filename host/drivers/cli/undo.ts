@@ -1,22 +1,24 @@
 import { existsSync } from "node:fs";
-import { BACKGROUND_GAP } from "../../adapters/checkpoints/call-targets.ts";
+import { basename, dirname, join, resolve } from "node:path";
+import { isIgnoredCache } from "../../adapters/checkpoints/caches.ts";
+import { changedNames } from "../../adapters/checkpoints/changed-files.ts";
 import { checkpointRepoOf } from "../../adapters/checkpoints/index.ts";
 import { checkpointFolder, type Direction, readLedger } from "../../adapters/checkpoints/ledger.ts";
 import type { Moment } from "../../adapters/checkpoints/net-changes.ts";
 import type { CheckpointRepo } from "../../adapters/checkpoints/paths.ts";
 import type { Step } from "../../adapters/checkpoints/plan.ts";
-import { planUndo, planUndoSince, type UndoPlan } from "../../adapters/checkpoints/undo.ts";
+import { gitGainsOfSession, planUndo, planUndoSince, type UndoPlan } from "../../adapters/checkpoints/undo.ts";
 import { createSystem } from "../../adapters/system/index.ts";
 import { fromByteString } from "../../base/byte-string.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
+import { isWithin, realPath } from "../../base/paths.ts";
 import { count } from "../../base/units.ts";
 import { textPart } from "../../core/content.ts";
 import { openJournal } from "../../core/journal.ts";
 import { SessionError, type Store } from "../../core/log.ts";
 import { batchOf } from "../../core/session-id.ts";
 import type { State } from "../../core/state.ts";
-
-const MAX_TOLD = 50;
+import { describeGit, describeShortfall, describeTrip, listedSteps, listOf, nameOf, note } from "./undo-text.ts";
 
 export interface UndoRequest {
   store: Store;
@@ -29,12 +31,16 @@ export interface UndoRequest {
   since?: Moment;
   /** Also restores the files that someone else has changed too. */
   force?: boolean;
+  /** Files and folders whose changes are the user's own. */
+  keep?: string[];
   /** How the user asks for each direction, here. */
   spelling: Record<Direction, string>;
   /** What to add when there is nothing to take back. */
   adviceIfNothing?: string;
   /** Shows what will change, and says whether to go on. */
   agree(plan: string): Promise<boolean>;
+  /** In place of `agree`, where someone can say which changes are theirs. It gives a choice's key, if one is made. */
+  choose?(plan: string, question: string, choices: { key: string; label: string }[]): Promise<string | undefined>;
 }
 
 /** Takes a session's changes back, or an undo of them, and tells its model. It gives what to tell the user. */
@@ -54,29 +60,46 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
           `Run this there, as the account that ran it: ${spelling[direction]}`,
       );
     }
-    const trip = await (since ? planUndoSince(site, since) : planUndo(site, direction, force)).catch(
+    const whole = await (since ? planUndoSince(site, since) : planUndo(site, direction, force)).catch(
       (error: unknown) => {
         throw new UsageError(`Cannot ${direction} in ${workspace}: ${messageOf(error)}.`);
       },
     );
-    if (!trip) {
-      const message = [whyNothing(site, request), request.adviceIfNothing ?? []].flat().join("\n");
+    if (!whole) {
+      const message = [await whyNothing(site, request), request.adviceIfNothing ?? []].flat().join("\n");
       return { message, outcome: "info" };
     }
-    const hookInput = direction === "undo" ? `before "${trip.label}"` : `before the undo of "${trip.label}"`;
-    if (!(await request.agree(describeTrip(trip, hookInput))))
-      return { message: "Nothing was changed.", outcome: "info" };
+    const given = pathsToKeep(whole, site.workspace, request.keep ?? []);
+    const shown = given.length > 0 ? await whole.keeping(given) : whole;
+    const unsureIn = (steps: Step[]) =>
+      steps.flatMap(({ path, unsure }) => (unsure && direction === "undo" ? path : []));
+    const chosen = await askWhatToKeep(request, describeTrip(shown, direction), unsureIn(shown.steps));
+    if (!chosen) return { message: "Nothing was changed.", outcome: "info" };
 
+    const trip = chosen.length > 0 ? await shown.keeping(chosen) : shown;
     const failures = await trip.take();
     const made = listedSteps(trip.steps).filter((step) => !failures.has(step));
     if (made.length > 0)
-      await journal.record({ type: "input", source: "note", parts: [textPart(note(direction, trip.label, made))] });
+      await journal.record({ type: "input", source: "note", parts: [textPart(note(direction, trip, made))] });
     const faults = [
       ...[...failures].map(([{ action, path }, why]) => `Could not ${action} ${nameOf(path)}: ${why}.`),
+      ...(failures.size > 0 ? [`To try again: ${spelling[direction]}`] : []),
       ...describeShortfall(trip, `${spelling[direction]} --force`),
     ];
+    const kept = [...given, ...chosen];
+    const unasked = request.choose ? [] : unsureIn(made);
     const back = made.length > 0 ? ` To take this back: ${spelling[direction === "undo" ? "redo" : "undo"]}` : "";
-    const message = [...faults, `Restored ${count(made.length, "file")}.${back}`].join("\n");
+    const message = [
+      ...faults,
+      ...(kept.length > 0 ? [`Kept your changes to ${listOf(kept)}.`] : []),
+      `Restored ${count(made.length, "file")}.${back}`,
+      ...(unasked.length > 0
+        ? [
+            `If you saved any of these while a call ran, your edit was taken back too: ${listOf(unasked)}.`,
+            `To get it back: ${spelling.redo}, and then ${spelling.undo} --keep PATH`,
+          ]
+        : []),
+    ].join("\n");
     return { message, outcome: faults.length > 0 ? "error" : "done" };
   } finally {
     await Promise.all([log.close(), system.close()]);
@@ -94,80 +117,52 @@ async function explainInUse({ store, session }: UndoRequest, error: unknown): Pr
   throw new SessionError("in_use", `Session ${session}, which ${user} began, is in use. ${advice}`);
 }
 
-function nameOf(path: string): string {
-  return path.includes("\n") ? JSON.stringify(fromByteString(path)) : fromByteString(path);
+/** The paths of the steps that lie at or below these files and folders. */
+function pathsToKeep({ steps }: UndoPlan, workspace: string, given: string[]): string[] {
+  return given.flatMap((name) => {
+    // A link is kept itself, so only its folder is resolved.
+    const file = join(realPath(dirname(resolve(name))), basename(resolve(name)));
+    const found = steps.filter(({ path, source }) => !source && isWithin(file, join(workspace, fromByteString(path))));
+    if (found.length > 0) return found.map(({ path }) => path);
+    throw new UsageError(`Nothing was changed: ${name} is not among the files to restore, which --dry-run lists.`);
+  });
 }
 
-/** The steps to show. A folder is left out when something in it is listed. */
-function listedSteps(steps: Step[]): Step[] {
-  const holders = new Set(
-    steps.flatMap(({ path, source = "" }) => [path, source].map((one) => one.replace(/\/?[^/]*$/, ""))),
-  );
-  return steps.filter(({ path, now, target }) => !holders.has(path) || (target ?? now)?.kind !== "folder");
-}
-
-function describeStep({ action, path, source }: Step): string {
-  return `  ${action.padEnd(8)}  ${source ? `${nameOf(source)} to ` : ""}${nameOf(path)}`;
-}
-
-function describeTrip({ steps, leftovers, gaps, switched, isWhole }: UndoPlan, hookInput: string): string {
-  const section = (title: string, lines: string[]) => (lines.length > 0 ? [title, ...lines] : []);
-  const left = (contested: boolean) =>
-    leftovers.flatMap(({ kind, path, why }) =>
-      (kind === "contested") === contested ? `  ${nameOf(path)}: ${why}` : [],
-    );
-  return [
-    steps.length > 0
-      ? `The files go back to how they were ${hookInput}:`
-      : `No file can go back to how it was ${hookInput}.`,
-    ...listedSteps(steps).map(describeStep),
-    ...(switched && steps.length > 0 ? [describeSwitch(switched)] : []),
-    ...(isWhole ? ["This checkpoint is from an earlier maitre, so the list includes your own edits since."] : []),
-    ...section("These are left alone:", left(true)),
-    ...section("Undo cannot bring back or take back:", [...left(false), ...gaps.map((gap) => `  ${gap}`)]),
-  ].join("\n");
-}
-
-function describeSwitch({ from, to }: NonNullable<UndoPlan["switched"]>): string {
-  const named = (branch: string) => (branch ? `the branch ${nameOf(branch)}` : "no branch");
-  return `Git was on ${named(from)} then. It stays on ${named(to)}, so these files change there.`;
-}
-
-function describeShortfall({ leftovers, gaps }: UndoPlan, forced: string): string[] {
-  const names = (wanted: string) => leftovers.flatMap(({ kind, path }) => (kind === wanted ? nameOf(path) : []));
-  const list = (all: string[]) => all.slice(0, MAX_TOLD).join(", ") + (all.length > MAX_TOLD ? ", and more" : "");
-  const [contested, lost] = [names("contested"), names("lost")];
-  return [
-    ...(contested.length > 0 ? [`Left alone: ${list(contested)}. To restore these too: ${forced}`] : []),
-    ...(lost.length > 0 ? [`Cannot bring back ${list(lost)}.`] : []),
-    ...gaps.filter((gap) => gap !== BACKGROUND_GAP).map((gap) => `Cannot take back ${gap}.`),
-  ];
-}
-
-function note(direction: Direction, label: string, made: Step[]): string {
-  const more = made.length > MAX_TOLD ? [`  and ${made.length - MAX_TOLD} more`] : [];
-  if (direction === "redo") {
-    return [
-      `The user took back their undo of "${label}": that work is in the workspace's files again. These changed:`,
-      ...made.slice(0, MAX_TOLD).map(({ path }) => `  ${nameOf(path)}`),
-      ...more,
-      "Read these files again before you rely on them.",
-    ].join("\n");
+/** Asks once, unless the user wants to go through the unsure files. It gives those to keep, or nothing for a no. */
+async function askWhatToKeep({ agree, choose }: UndoRequest, plan: string, unsure: string[]) {
+  if (unsure.length === 0 || !choose) return (await agree(plan)) ? [] : undefined;
+  const answer = await choose(plan, "Did you save any of those yourself?", [
+    { key: "k", label: `Keep ${unsure.length > 1 ? "them" : "it"}, and restore the rest` },
+    { key: "r", label: "Restore everything" },
+    ...(unsure.length > 1 ? [{ key: "e", label: "Ask about each" }] : []),
+    { key: "c", label: "Cancel" },
+  ]);
+  if (answer !== "e") return answer === "k" ? unsure : answer === "r" ? [] : undefined;
+  const kept: string[] = [];
+  for (const path of unsure) {
+    const choice = await choose("", nameOf(path), [
+      { key: "k", label: "Keep it" },
+      { key: "r", label: "Restore it" },
+    ]);
+    if (!choice) return undefined;
+    if (choice === "k") kept.push(path);
   }
-  return [
-    `The user rolled the workspace's files back to how they were before "${label}". Only this was done:`,
-    ...made.slice(0, MAX_TOLD).map(describeStep),
-    ...more,
-    "Read these files again before you rely on them. Do not repeat the undone work unless you are asked to.",
-  ].join("\n");
+  return kept;
 }
 
-function whyNothing(site: CheckpointRepo, { direction, spelling }: UndoRequest): string {
-  const { undo, redo } = readLedger(site.folder);
-  if (direction === "redo") return "There is no undo to take back.";
+async function whyNothing(site: CheckpointRepo, { direction, spelling }: UndoRequest): Promise<string[]> {
+  if (direction === "redo") return ["There is no undo to take back."];
+  const ledger = readLedger(site.folder);
+  const [undo = [], redo = []] = [ledger.undo, ledger.redo].map((all) =>
+    all.filter(({ changes, snapshot }) => snapshot || changedNames(changes).length > 0),
+  );
   if (undo.some(({ told }) => told))
-    return `There is nothing more to undo, but for the files that were left alone: ${spelling.undo} --force`;
-  if (redo.length > 0) return `There is nothing more to undo. To take the last undo back: ${spelling.redo}`;
-  if (undo.length > 0) return "There is nothing to undo: this session's changes are gone already.";
-  return "There is nothing to undo: no change to the workspace's files is recorded for this session.";
+    return [`There is nothing more to undo, but for the files that were left alone: ${spelling.undo} --force`];
+  if (redo.length > 0) return [`There is nothing more to undo. To take the last undo back: ${spelling.redo}`];
+  const caches = ledger.undo.some(({ changes }) => changes.some(isIgnoredCache)) ? ", but for ignored caches" : "";
+  const why =
+    undo.length > 0
+      ? "this session's changes are gone already"
+      : `no change to the workspace's files is recorded for this session${caches}`;
+  return [`There is nothing to undo: ${why}.`, ...describeGit(await gitGainsOfSession(site))];
 }

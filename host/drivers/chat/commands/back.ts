@@ -14,6 +14,7 @@ import { isShellOutput } from "../shell.ts";
 import { type Chat, sessionOf } from "../state.ts";
 import { notice } from "../view/blocks.ts";
 import { checkpointsOf } from "./diff.ts";
+import { chooseInChat } from "./undo-choice.ts";
 
 const typedIn = ({ parts }: UserMessage) => textOf(parts.slice(0, 1));
 
@@ -76,6 +77,13 @@ async function settleFiles(chat: Chat, session: string, since: Moment, signal: A
     store: await host.store(),
     stateFolder: host.config.stateFolder,
     spelling: { undo: "/undo", redo: "/redo" },
+    async choose(plan, question, offered) {
+      const shown = offered.map((one) =>
+        one.key === "c" ? { key: "n", label: "Leave all the files as they are" } : one,
+      );
+      answer = await chooseInChat(chat, signal)(plan, question, shown);
+      return answer;
+    },
     async agree(plan) {
       print(notice("info", plan));
       answer = await dialogs.choose("Restore these files?", choices, signal);

@@ -1,6 +1,7 @@
 import { relative, resolve, sep } from "node:path";
 import { kindAt } from "../../../../config/paths.ts";
 import { readBlob } from "../../../adapters/checkpoints/blobs.ts";
+import { isIgnoredCache, nameCaches } from "../../../adapters/checkpoints/caches.ts";
 import { changedNames, isListed } from "../../../adapters/checkpoints/changed-files.ts";
 import type { Change } from "../../../adapters/checkpoints/diff.ts";
 import type { Entry } from "../../../adapters/checkpoints/entry.ts";
@@ -42,7 +43,8 @@ export function showDiff(chat: Chat, path: string): void {
   );
   const wanted = meanings.find((name) => kindAt(resolve(workspace, name)) || changesAt(name).length > 0);
   if (wanted === undefined) throw new UsageError(`There is no file or folder ${path}. /diff alone shows every change.`);
-  const changes = changesAt(wanted);
+  const caches = changesAt(wanted).flatMap((change) => (isIgnoredCache(change) ? fromByteString(change.path) : []));
+  const changes = changesAt(wanted).filter((change) => !isIgnoredCache(change));
   const known = createMask(secrets);
   let room = MAX_BYTES.all;
   for (const change of changes) {
@@ -51,7 +53,8 @@ export function showDiff(chat: Chat, path: string): void {
     const text = head(diff, Math.max(0, name === wanted ? room : Math.min(room, MAX_BYTES.file)));
     room -= Buffer.byteLength(text);
     const cut = text === diff ? "" : name === wanted ? "cut short" : `cut short: /diff ${name}`;
-    const facts = [describeChange(change), change.doubt, cut].filter(Boolean).join(" · ");
+    const doubt = change.doubt ?? (change.unsure && "by a call, or by you while it ran");
+    const facts = [describeChange(change), doubt, cut].filter(Boolean).join(" · ");
     print((width) => [
       "",
       ...hang("", `${bold(safeLine(name))} ${dim(safeLine(facts))}`, width),
@@ -60,7 +63,8 @@ export function showDiff(chat: Chat, path: string): void {
   }
   const total = `This session has changed ${count(changedNames(changes).length, "file")}${wanted && ` in ${wanted}`}.`;
   const summary = checkpoints === "never" ? "Changes are not recorded, since `checkpoints` is never." : total;
-  print(notice("info", [summary, ...gaps.map((gap) => `Not shown: ${gap}.`)].join("\n")));
+  const unshown = caches.length > 0 ? [`ignored caches (${nameCaches(caches)})`, ...gaps] : gaps;
+  print(notice("info", [summary, ...unshown.map((gap) => `Not shown: ${gap}.`)].join("\n")));
 }
 
 function describeChange({ before, after }: Change): string {

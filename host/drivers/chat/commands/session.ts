@@ -8,6 +8,7 @@ import { runInChat } from "../run.ts";
 import { type Chat, checkModel, sessionOf } from "../state.ts";
 import { notice } from "../view/blocks.ts";
 import { replay } from "../view/replay.ts";
+import { chooseInChat } from "./undo-choice.ts";
 
 export async function switchModel(chat: Chat, given: string, signal: AbortSignal): Promise<void> {
   const name = given || (await (await import("./pick-model.ts")).pickModel(chat, signal));
@@ -81,6 +82,7 @@ export async function undoOrRedo(
     store: await host.store(),
     stateFolder: host.config.stateFolder,
     spelling: { undo: "/undo", redo: "/redo" },
+    choose: chooseInChat(chat, signal),
     agree(plan) {
       print(notice("info", plan));
       return dialogs.confirm("Restore these files?", signal);

@@ -4,13 +4,14 @@ import { isOwnSite } from "../../../runtime/site.ts";
 import { addConfigFlag } from "../run/flags.ts";
 import { withSession } from "../sessions/find.ts";
 import { stateFolderOf } from "../sessions/state-folders.ts";
-import { confirm, isInteractive, print, report } from "../terminal.ts";
-import { undo } from "../undo.ts";
+import { confirm, isInteractive, print, readLine, report } from "../terminal.ts";
+import { type UndoRequest, undo } from "../undo.ts";
 
 interface Options {
   config?: string;
   redo?: boolean;
   force?: boolean;
+  keep?: string[];
   yes?: boolean;
   dryRun?: boolean;
 }
@@ -20,6 +21,11 @@ export function define(command: Command): void {
     .argument("[id]", 'the session, or the start of its id; by default "last", the newest in this workspace')
     .option("--redo", "take the last undo back")
     .option("--force", "also restore the files that someone else has changed too")
+    .option(
+      "--keep <path>",
+      "a file or folder whose change is your own, and stays; may be repeated",
+      (path, all: string[] = []) => [...all, path],
+    )
     .option("-y, --yes", "do it without asking")
     .option("--dry-run", "only show what would change")
     .action((given: string | undefined, options: Options) =>
@@ -33,9 +39,11 @@ export function define(command: Command): void {
           session: id,
           direction: options.redo ? "redo" : "undo",
           force: options.force,
+          keep: options.keep,
           spelling: { undo: `maitre undo ${id}`, redo: `maitre undo ${id} --redo` },
           adviceIfNothing: given ? undefined : "For an earlier session, give its id, which `maitre sessions` lists.",
           agree: (plan) => agree(plan, options),
+          choose: isInteractive() && !options.yes && !options.dryRun ? choose : undefined,
         });
         const failed = outcome === "error";
         report(failed ? "error" : "info", message);
@@ -43,6 +51,16 @@ export function define(command: Command): void {
       }),
     );
 }
+
+const choose: UndoRequest["choose"] = async (plan, question, choices) => {
+  if (plan) print(plan);
+  report("info", [question, ...choices.map(({ key, label }) => `  ${key}  ${label}`)].join("\n"));
+  const keys = choices.map(({ key }) => key);
+  for (;;) {
+    const typed = (await readLine(`[${keys.join("/")}] `))?.toLowerCase();
+    if (!typed || keys.includes(typed)) return typed || undefined;
+  }
+};
 
 async function agree(plan: string, { yes, dryRun }: Options): Promise<boolean> {
   print(plan);

@@ -22,6 +22,8 @@ export interface ServerEnvironment {
     options: { cwd: string; env: Record<string, string | undefined> },
   ): { child: ChildProcessWithoutNullStreams; end(): Promise<void> };
   fetch(url: string | URL, init?: RequestInit & { lookup?: LookupFunction }): Promise<Response>;
+  /** Whether `spawn` puts its programs in a sandbox. */
+  isSandboxed?: boolean;
   /** The same, with its programs in a sandbox that has no network. It rejects if they cannot be. */
   inSandbox?(): Promise<ServerEnvironment>;
   /** The test for the files whose lines the host's rules keep out of a search, if it has such rules. */

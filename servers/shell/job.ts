@@ -1,6 +1,7 @@
 import { constants } from "node:os";
 import { atMost, startTimer } from "../../host/base/timer.ts";
 import type { ServerEnvironment } from "../environment.ts";
+import { gitHint } from "./git-hint.ts";
 import { launch } from "./launch.ts";
 import { createOutput } from "./output.ts";
 
@@ -81,7 +82,7 @@ export function startJob(host: ServerEnvironment, { id, command, cwd, timeout }:
     hasFailed: () => exit !== undefined && (exit.code !== 0 || endedBy !== undefined),
     report(offset) {
       const text = offset === undefined ? output.takeNew(finished) : output.pageAt(offset);
-      return `${text}${text === "" || text.endsWith("\n") ? "" : "\n"}[${status()}]`;
+      return `${text}${text === "" || text.endsWith("\n") ? "" : "\n"}[${status()}]${host.isSandboxed ? gitHint(text) : ""}`;
     },
   };
 }

@@ -53,11 +53,14 @@ test("an ignored file that the filesystem server overwrote comes back, and a bac
   expect(read("local.json")).toBe("old\n");
 });
 
-test.each(["données.csv", "[...slug].csv"])("the ignored file %s comes back after a file tool's write", async (path) => {
-  const { work, undo, read } = await workspace(`echo '*.csv' > .gitignore; echo old > '${path}'`);
-  await undo(await work([["files__read_file", { path }], write(path, "new")]));
-  expect(read(path)).toBe("old\n");
-});
+test.each(["données.csv", "[...slug].csv"])(
+  "the ignored file %s comes back after a file tool's write",
+  async (path) => {
+    const { work, undo, read } = await workspace(`echo '*.csv' > .gitignore; echo old > '${path}'`);
+    await undo(await work([["files__read_file", { path }], write(path, "new")]));
+    expect(read(path)).toBe("old\n");
+  },
+);
 
 test("an undo says so if git is no longer on the branch that the files come from", async () => {
   const { work, undo, sh } = await workspace(`git init -qb old; git config user.name a; git config user.email a@b

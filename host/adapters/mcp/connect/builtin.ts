@@ -49,6 +49,7 @@ export async function connectBuiltin(
     onCancel,
     unsearchable: async () => deps.unsearchable?.(attempt.serverContext.server.name),
     spawn: tracked(spawn),
+    isSandboxed: Boolean(attempt.serverContext.server.sandbox),
     async inSandbox() {
       const { serverContext } = attempt;
       const { autoSandbox } = await import("../sandbox/auto.ts");
@@ -57,7 +58,8 @@ export async function connectBuiltin(
         serverContext.server,
         serverContext.config,
       );
-      return { ...host, spawn: tracked(confined), env: shellEnvironment({ ...serverContext, server }, env) };
+      const shellEnv = shellEnvironment({ ...serverContext, server }, env);
+      return { ...host, spawn: tracked(confined), isSandboxed: true, env: shellEnv };
     },
   };
 

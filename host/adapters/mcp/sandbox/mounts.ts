@@ -1,5 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { isWithin } from "../../../base/paths.ts";
+import { excludeFromGit, mayBeTracked } from "./git-excludes.ts";
 import { realPathSoFar } from "./paths.ts";
 import { type Area, accessAt, areasAt, ordered, type Policy, pinnedFolders } from "./policy.ts";
 
@@ -15,17 +17,19 @@ export function fileSystemFor(policy: Policy): { tmpdir: string; mounts(): strin
   const tmpdir = ownTmp ? "/tmp" : temp;
   const kept = keptInSight(policy, ownTmp);
   const replaced = ["/run", "/dev", "/proc", tmpdir];
-  const inSight = ({ path }: Area) =>
+  const inSight = (path: string) =>
     existsSync(path) && (kept.some((each) => isWithin(each, path)) || !replaced.some((each) => isWithin(each, path)));
 
   function mounts(): string[] {
     // A folder that is mounted on itself cannot be renamed.
     const pins = areasAt(pinnedFolders(areas), "write");
     const sockets = areasAt(listeningSockets(), "none").filter(({ path }) => accessAt(path, areas) === "read");
+    const mounted = ordered(pins, sockets, areas).filter(({ path }) => inSight(path));
     return [
       ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", temp, tmpdir],
       ...kept.flatMap((path) => ["--ro-bind-try", path, path]),
-      ...mountsOf(ordered(pins, sockets, areas).filter(inSight)),
+      ...mountsOf(mounted),
+      ...excludeFromGit(mounted, policy, inSight),
     ];
   }
   return { tmpdir, mounts };
@@ -41,9 +45,14 @@ function keptInSight({ needed, areas, network }: Policy, ownTmp: boolean): strin
 
 function mountsOf(areas: Area[]): string[] {
   const emptied = areas.filter(({ path, access }) => access === "none" && statSync(path).isDirectory());
+  // Git would take the files of an empty folder for deleted, and commit that. One that it cannot enter it passes over.
+  const isShut = ({ path }: Area) =>
+    accessAt(dirname(path), areas) === "write" &&
+    !areas.some((inner) => inner.access !== "none" && isWithin(path, inner.path)) &&
+    mayBeTracked(path, areas);
   return [
     ...areas.flatMap((area) => {
-      if (emptied.includes(area)) return ["--tmpfs", area.path];
+      if (emptied.includes(area)) return [...(isShut(area) ? ["--perms", "0000"] : []), "--tmpfs", area.path];
       if (area.access === "none") return ["--ro-bind", "/dev/null", area.path];
       return [area.access === "write" ? "--bind" : "--ro-bind", area.path, area.path];
     }),

@@ -18,6 +18,17 @@ const UNUSED = {
   url: ["args", "env", "cwd"],
 } as const;
 
+const ONLY_BUNDLED = "Only the bundled filesystem server knows --hide, so nothing would be hidden here. Remove it, and";
+const HIDE_RULE = '`deny: ["*": { path: secrets }]`, which refuses the calls that name the path';
+const HIDE_REMOTE = `${ONLY_BUNDLED} write ${HIDE_RULE}.`;
+const HIDE_LOCAL = `${ONLY_BUNDLED} give the server \`sandbox: { hide: [secrets] }\`, or ${HIDE_RULE}. If the program has a --hide of its own, write it as one word: --hide=VALUE.`;
+
+/** Whether `--hide GLOB` is given to a server other than the bundled one, which `maitre server filesystem` also starts. */
+function cannotHide({ builtin, args = [] }: ServerFields): boolean {
+  const line = ` ${args.join(" ")}`;
+  return builtin !== "filesystem" && / --hide [^-]/.test(line) && !/ server filesystem /.test(line);
+}
+
 /** Reports keys that do not go together. */
 export function checkTransport(server: ServerFields, problems: Problems): void {
   const [kind, second] = KINDS.filter((key) => server[key] !== undefined);
@@ -33,6 +44,7 @@ export function checkTransport(server: ServerFields, problems: Problems): void {
     const advice = server.builtin === "filesystem" ? ` ${HOW_TO_HIDE}` : "";
     problems.error(["sandbox"], `Only a command server or the bundled shell can be sandboxed. Remove it.${advice}`);
   }
+  if (!server.disabled && cannotHide(server)) problems.error(["args"], kind === "url" ? HIDE_REMOTE : HIDE_LOCAL);
   for (const key of UNUSED[kind].filter((key) => Object.keys(server[key] ?? {}).length > 0)) {
     problems.warn([key], `A ${kind} server has no use for this, so it is ignored.`);
   }

@@ -40,7 +40,7 @@ export interface Verdict {
   grant?: Grant;
   /** For an `ask`: whether writing `grant` to the `allow` list would let the call run. */
   always?: boolean;
-  /** For an `ask`: a wider grant, for the commands that start as this one does. */
+  /** For an `ask`: a wider grant, for the commands that start as this one does, or for its tool within the workspace. */
   prefix?: Grant;
   /** For an `ask`: the mode in which the call would need no approval. */
   unaskedIn?: "edit";

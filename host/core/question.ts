@@ -14,7 +14,10 @@ export interface Approval {
   grant?: Grant;
   /** Whether `always` is an answer, which it is not where an `ask` rule matched. */
   always: boolean;
-  /** A wider rule, such as `npm test *`, that an answer may give as its `grant`, for the session or for always. */
+  /**
+   * A wider rule that an answer may give as its `grant`: a command's start, such as `npm test *`, for the session or for
+   * always, or the tool on any path in the workspace, for the session.
+   */
   prefix?: Grant;
   /** The mode in which such a call would need no approval. */
   unaskedIn?: "edit";

@@ -1,7 +1,13 @@
 import type { Grant } from "../core/question.ts";
+import { isWorkspaceGrant } from "../gate/rules/grant.ts";
+
+/** What an approval's `prefix` allows, in a few words. */
+export function describePrefix(prefix: Grant): string {
+  return isWorkspaceGrant(prefix) ? `${prefix.rule.tool} anywhere in the workspace` : patternsOf(prefix).join(", ");
+}
 
 /** The patterns of an approval's `prefix`, whose first condition is on the command. */
-export function patternsOf({ rule }: Grant): string[] {
+function patternsOf({ rule }: Grant): string[] {
   return rule.conditions[0]?.patterns.map(String) ?? [];
 }
 

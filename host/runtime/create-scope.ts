@@ -96,9 +96,11 @@ export async function openTools(runtime: Runtime, choice: ToolChoice): Promise<O
   async function list(): Promise<Catalog> {
     const catalog = await current();
     if (catalog === last) return catalog;
-    last = catalog;
     const named = [...catalog.tools.values(), ...(catalog.appOnly ?? [])];
-    for (const warning of [...catalog.warnings, ...rules.warnings(named)]) warnOnce(warning);
+    const warnings = rules.warnings(named);
+    if (warnings.length > 0) (await import("../gate/rules/idle-guards.ts")).refuseIdleGuards(named, config);
+    for (const warning of [...catalog.warnings, ...warnings]) warnOnce(warning);
+    last = catalog;
     return catalog;
   }
 

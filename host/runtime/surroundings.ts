@@ -9,7 +9,7 @@ const GIT_TIMEOUT_MS = 5000;
 export function createSurroundings(config: Config, spawn: Spawn): Surroundings {
   return {
     whyNoSandbox: async (shell) => (await import("../adapters/mcp/sandbox/auto.ts")).whyNoSandbox(spawn, shell, config),
-    hiddenTest: async () => (await import("../adapters/mcp/sandbox/hidden.ts")).hiddenTest(config),
+    hiddenTest: async (only) => (await import("../adapters/mcp/sandbox/hidden.ts")).hiddenTest(config, only),
     gitControls: async () =>
       (await import("../adapters/mcp/sandbox/git.ts")).findGitControls([config.workspace], config.env.HOME),
     async filesInDiff(cwd, words) {

@@ -8,7 +8,7 @@ import { type ServerContext, type ServerDeps, warn } from "./server-context.ts";
 export interface ServerPool {
   /** In the config's order. */
   readonly servers: readonly PooledServer[];
-  /** Follows an edited config. Only a server whose way of connecting has changed is restarted. */
+  /** Follows an edited config. Only a server that has failed, or whose way of connecting has changed, is restarted. */
   update(config: Config): Promise<void>;
   close(): Promise<void>;
 }
@@ -52,12 +52,15 @@ export function openServers(first: Config, deps: ServerDeps): ServerPool {
 
   async function update(config: Config): Promise<void> {
     const wanted = plan(config);
-    const leaving = members.filter((member) => !wanted.some(({ identity }) => identity === member.identity));
+    const leaving = members.filter(
+      (member) =>
+        member.server.status().status === "failed" || !wanted.some(({ identity }) => identity === member.identity),
+    );
     // The old process goes first: it may hold a port or a file that the new one needs.
     await Promise.all(leaving.map(({ server }) => server.close()));
     if (closed) return;
     members = wanted.map((planned) => {
-      const staying = members.find(({ identity }) => identity === planned.identity);
+      const staying = members.find((member) => member.identity === planned.identity && !leaving.includes(member));
       if (staying) Object.assign(staying.serverContext, planned.serverContext);
       return staying ?? open(planned);
     });

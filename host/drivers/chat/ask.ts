@@ -2,8 +2,9 @@ import { basename } from "node:path";
 import { formatRule } from "../../../config/edit/rule-text.ts";
 import { localFileOf } from "../../../config/layers/find.ts";
 import type { Answer, Approval, Grant, Question } from "../../core/question.ts";
+import { isWorkspaceGrant } from "../../gate/rules/grant.ts";
 import { askForServer } from "../cli/ask.ts";
-import { editPrefix, patternsOf } from "../prefix.ts";
+import { describePrefix, editPrefix } from "../prefix.ts";
 import { previewCall } from "../preview/call.ts";
 import type { Choice } from "./input/dialogs.ts";
 import { setMode } from "./modes.ts";
@@ -35,8 +36,12 @@ async function askApproval(chat: Chat, approval: Approval, call: string, signal:
   const choices: Choice<Answer | "edits">[] = [{ key: "y", label: "Yes", value: { accept: true } }];
   if (unaskedIn)
     choices.push({ key: "e", label: "Yes, and allow all edits for this session (edit mode)", value: "edits" });
-  if (prefix) {
-    const label = `Yes, and for this session allow ${patternsOf(prefix).join(", ")} (you can edit it)`;
+  const isWide = prefix && isWorkspaceGrant(prefix);
+  if (isWide) {
+    const label = `Yes, and for this session allow ${describePrefix(prefix)}`;
+    choices.push({ key: "w", label, value: { accept: true, scope: "session", grant: prefix } });
+  } else if (prefix) {
+    const label = `Yes, and for this session allow ${describePrefix(prefix)} (you can edit it)`;
     choices.push({ key: "p", label, value: { accept: true, scope: "session", grant: prefix } });
     choices.push({
       key: "r",
@@ -58,7 +63,7 @@ async function askApproval(chat: Chat, approval: Approval, call: string, signal:
     setMode(chat, "edit");
     return { accept: true };
   }
-  if (answer?.accept) return answer.grant ? confirmPrefix(chat, answer, answer.grant, signal) : answer;
+  if (answer?.accept) return answer.grant && !isWide ? confirmPrefix(chat, answer, answer.grant, signal) : answer;
   const why = await chat.dialogs.line("What should it do instead? (Enter alone just refuses.)", signal);
   return { accept: false, reason: why || undefined };
 }

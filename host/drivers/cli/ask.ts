@@ -4,7 +4,8 @@ import { escapeControls } from "../../base/escape-controls.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { Mode } from "../../core/mode.ts";
 import type { Answer, Approval, Elicitation, Question } from "../../core/question.ts";
-import { editPrefix, patternsOf } from "../prefix.ts";
+import { isWorkspaceGrant } from "../../gate/rules/grant.ts";
+import { describePrefix, editPrefix } from "../prefix.ts";
 import { previewCall } from "../preview/call.ts";
 import { type FormField, formFields } from "./form.ts";
 import { confirm, paint, readLine, report } from "./terminal.ts";
@@ -27,7 +28,9 @@ async function askApproval(
   signal: AbortSignal,
   setMode?: (mode: Mode) => void,
 ): Promise<Answer> {
-  const { tool, reason, grant, always, prefix } = approval;
+  const { tool, reason, grant, always } = approval;
+  const wide = approval.prefix && isWorkspaceGrant(approval.prefix) ? approval.prefix : undefined;
+  const prefix = wide ? undefined : approval.prefix;
   const mode = setMode && approval.unaskedIn;
   const heading = paint("bold", `${escapeControls(tool)} needs approval.`);
   process.stderr.write(`${heading} ${escapeControls(reason)}\n${await showCall(approval, config)}\n`);
@@ -38,7 +41,8 @@ async function askApproval(
     grant && "yes for this [s]ession",
     grant && always && "[a]lways",
     mode && "all [e]dits for this session",
-    prefix && `the [p]refix ${escapeControls(patternsOf(prefix).join(", "))} for this session`,
+    prefix && `the [p]refix ${escapeControls(describePrefix(prefix))} for this session`,
+    wide && "this tool anywhere in the [w]orkspace for this session",
   ];
   for (;;) {
     const typed = await readLine(`Allow it? ${choices.filter(Boolean).join(", ")}: `, signal);
@@ -50,6 +54,7 @@ async function askApproval(
       setMode(mode);
       return { accept: true };
     }
+    if (wide && /^w(orkspace)?$/i.test(typed)) return { accept: true, scope: "session", grant: wide };
     if (prefix && /^p(refix)?$/i.test(typed)) {
       const edited = await editPrefix(prefix, async (pattern) => {
         const other = await readLine(`Press Enter for ${escapeControls(pattern)}, or type another: `, signal);

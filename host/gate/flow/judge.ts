@@ -4,7 +4,7 @@ import { holdsBoth, type Sources } from "../../core/flow.ts";
 import { linkKey } from "../../core/links.ts";
 import type { FlowView, Verdict } from "../../core/policy.ts";
 import type { Grant } from "../../core/question.ts";
-import { grantFor } from "../rules/grant.ts";
+import { grantFor, isWorkspaceGrant, WORKSPACE_GRANT } from "../rules/grant.ts";
 import { inferKind, kindOf, splitExceptions } from "../rules/kinds/reading.ts";
 import { covering } from "../rules/match.ts";
 import type { RuleInput } from "../rules/rule-input.ts";
@@ -29,7 +29,8 @@ export async function verdictOnFlow(verdict: Verdict, input: FlowInput): Promise
   const { call, texts, policy, grants, flow, setting = "auto" } = input;
   const { sources } = flow;
   if (setting === "off" || verdict.verdict === "deny" || !holdsBoth(sources)) return verdict;
-  const isAutomatic = verdict.rule === "default: auto" || verdict.rule.startsWith("mode: ");
+  const isAutomatic =
+    verdict.rule === "default: auto" || ["mode: ", WORKSPACE_GRANT].some((start) => verdict.rule.startsWith(start));
   if (verdict.verdict === "allow" && setting === "auto" && !isAutomatic) return verdict;
   const { urls, free } = texts;
   // One local command after another is everyday work. It is asked about anyway, and a warning would go unread.
@@ -46,6 +47,7 @@ export async function verdictOnFlow(verdict: Verdict, input: FlowInput): Promise
   const reason = explainFlow(sources, destinations, call, policy);
   if (verdict.verdict === "ask") {
     const { unaskedIn: _, ...asked } = verdict;
+    if (asked.prefix && isWorkspaceGrant(asked.prefix)) asked.prefix = undefined;
     // Under `strict`, a rule that leaves the destination open would not let the next such call run.
     const isUseless = setting === "strict" && !(verdict.grant && naming(verdict.grant.rule));
     const offers = isUseless && { grant: undefined, prefix: undefined, always: false };

@@ -2,15 +2,14 @@ import type { Config } from "../../../config/types.ts";
 import type { Mode } from "../../core/mode.ts";
 import type { Rules, Verdict } from "../../core/policy.ts";
 import { sortTexts } from "../flow/destinations.ts";
-import { verdictOnFlow } from "../flow/judge.ts";
 import { labelsOf, labelWarnings } from "../flow/labels.ts";
-import { verdictOnHidden } from "./hidden-paths.ts";
+import { isWorkspaceGrant } from "./grant.ts";
 import { isShellRun, verdictOn } from "./judge.ts";
 import { onlyLooks, verdictInMode } from "./modes.ts";
 import { pathBaseOf } from "./path-resolution.ts";
-import { type LookingFinder, type RuleInput, readCall } from "./rule-input.ts";
+import { type LookingFinder, pathsIn, type RuleInput, readCall } from "./rule-input.ts";
 import type { Surroundings } from "./surroundings.ts";
-import { builtinOf, createNameMatcher, policyFor, toolVerdictOf } from "./tool-policy.ts";
+import { createNameMatcher, policyFor, toolVerdictOf } from "./tool-policy.ts";
 import { hookWarnings, ruleWarnings } from "./warnings.ts";
 
 interface RuleOptions {
@@ -40,7 +39,9 @@ export function createRules(config: Config, options: RuleOptions): Rules {
         return { verdict: "deny", rule: "--read-only", reason };
       }
       const policy = policyFor(tool, config, matchesName);
-      const granted = grants.filter(({ server, rule }) => server === origin.server && matchesName(rule.tool, tool));
+      const bearing = grants.filter(({ server, rule }) => server === origin.server && matchesName(rule.tool, tool));
+      // A grant for the whole workspace lifts only a server's default, so no guard is shown it.
+      const granted = bearing.filter((grant) => !isWorkspaceGrant(grant));
       let withLooking: RuleInput | undefined;
       function read(findLooking?: LookingFinder): RuleInput {
         const call = readCall(tool, args, pathBaseOf(policy.server, config), findLooking);
@@ -50,9 +51,10 @@ export function createRules(config: Config, options: RuleOptions): Rules {
       const { modes } = options;
       async function judge(call: RuleInput): Promise<Verdict> {
         const verdict = await verdictOn(call, policy, granted, config);
-        if (verdict.verdict !== "allow" || !modes || call.place.remote || builtinOf(policy.server)) return verdict;
-        const allowed = [...policy.allow, ...granted.map(({ rule }) => rule)];
-        return (await verdictOnHidden(call, allowed, modes.surroundings)) ?? verdict;
+        if (verdict.verdict === "deny" || !modes || call.place.remote || pathsIn(call.args).length === 0)
+          return verdict;
+        const { verdictOnPaths } = await import("./on-paths.ts");
+        return verdictOnPaths(verdict, { call, policy, grants: bearing }, modes.surroundings);
       }
       const verdict = await (modes
         ? verdictInMode(modes.current(), { tool, policy, surroundings: modes.surroundings, read, judge })
@@ -65,6 +67,7 @@ export function createRules(config: Config, options: RuleOptions): Rules {
       const labels = labelsOf(tool, policy.server, matchesName, { ...texts, isOffline });
       if (!labels.includes("sends")) return { ...verdict, labels };
       const input = { call, texts, policy, grants: granted, flow, setting: config.flow };
+      const { verdictOnFlow } = await import("../flow/judge.ts");
       return { ...(await verdictOnFlow(verdict, input)), labels };
     },
 

@@ -71,7 +71,7 @@ async function judgeForSandbox({ read, judge, surroundings }: ModeInput): Promis
   return { ...outside, reason: `${outside.reason} It would run outside auto mode's sandbox.` };
 }
 
-function asksByDefault({ verdict, rule }: Verdict): boolean {
+export function asksByDefault({ verdict, rule }: Verdict): boolean {
   return verdict === "ask" && rule.startsWith("default: ");
 }
 

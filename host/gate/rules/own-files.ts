@@ -47,7 +47,8 @@ function isAtOrUnder(folder: string, path: string): boolean {
   return path.startsWith(folder) && pathWithin(folder, path) !== undefined;
 }
 
-async function* mentionsIn(call: RuleInput, policy: ToolPolicy): AsyncGenerator<NamedPath> {
+/** All that a call may mean as a path. */
+export async function* mentionsIn(call: RuleInput, policy: ToolPolicy): AsyncGenerator<NamedPath> {
   const conditions = [...policy.allow, ...policy.ask, ...policy.deny].flatMap((rule) => rule.conditions);
   for (const [name, value] of Object.entries(call.args)) {
     const kinds = [inferKind(name), ...conditions.filter(({ argument }) => argument === name).map(kindOf)];

@@ -1,9 +1,9 @@
-import { formatRule } from "../../../config/edit/rule-text.ts";
+import { formatFlow, formatRule } from "../../../config/edit/rule-text.ts";
 import type { Config, Rule } from "../../../config/types.ts";
 import { didYouMean } from "../../base/did-you-mean.ts";
 import { GET_PROMPT, promptTool } from "../../core/relay.ts";
 import { errorResult, type Tool } from "../../core/tool.ts";
-import { inferKind, kindOf } from "./kinds/reading.ts";
+import { inferKind, type Kind, kindOf } from "./kinds/reading.ts";
 import { propertiesOf } from "./rule-input.ts";
 import { isUnconditional, type NameMatcher, namesTool } from "./tool-policy.ts";
 
@@ -57,19 +57,22 @@ function beaten(rule: Rule, denials: Rule[], tools: Tool[], matchesName: NameMat
 }
 
 /** Advice for a rule that names no tool, on a server whose rules are most often about a command. */
-function howToNameCommand(tools: Tool[]): string {
+export function howToNameCommand(tools: Tool[], command = "git push *"): string {
   const [example] = tools.flatMap((tool) =>
     Object.keys(propertiesOf(tool))
       .filter((argument) => inferKind(argument) === "command")
-      .map((argument) => `${tool.origin?.name}: { ${argument}: "git push *" }`),
+      .map((argument) => `${tool.origin?.name}: { ${argument}: ${formatFlow(command)} }`),
   );
   return example ? ` Write a rule on a command as \`${example}\`.` : "";
 }
 
 /** The same for a server whose rules are most often about a file. */
-function howToNamePath(tools: Tool[]): string {
-  const takesPaths = tools.some((tool) => Object.keys(propertiesOf(tool)).some((name) => inferKind(name) === "path"));
-  return takesPaths ? ' Write a rule on files as `"*": { path: "secrets/**" }`.' : "";
+export function howToNamePath(tools: Tool[], path = "secrets/**"): string {
+  return takes(tools, "path") ? ` Write a rule on files as \`"*": { path: ${formatFlow(path)} }\`.` : "";
+}
+
+export function takes(tools: Tool[], kind: Kind): boolean {
+  return tools.some((tool) => Object.keys(propertiesOf(tool)).some((name) => inferKind(name) === kind));
 }
 
 /** Advice for a rule that gives some words of a name, as `status` does of `git_status`. */

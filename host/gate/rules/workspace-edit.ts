@@ -15,15 +15,25 @@ export async function isWorkspaceEdit(call: RuleInput, surroundings: Surrounding
   const given = [args.path, args.source, args.destination].filter((path) => path !== undefined);
   const isPath = (path: unknown): path is string => typeof path === "string" && path.length <= MAX_PATH;
   if (given.length === 0 || !given.every(isPath)) return false;
+  return given.flatMap((spelling) => reachOf(spelling, place)).every(await workspaceTest(call, surroundings, true));
+}
+
+/**
+ * A test for the real paths in the workspace that tell git nothing of what to run. With `whole`, a path stands for all
+ * that it holds, so the workspace itself fails.
+ */
+export async function workspaceTest(
+  { place }: RuleInput,
+  surroundings: Surroundings,
+  whole: boolean,
+): Promise<(path: string) => boolean> {
   const workspace = realPath(place.workspace);
   const controls = await surroundings.gitControls();
-  return given
-    .flatMap((spelling) => reachOf(spelling, place))
-    .every((path) => {
-      const way = pathWithin(workspace, path);
-      if (!way || /(^|\/)\.git(\/|$)/i.test(way)) return false;
-      return !controls.some((control) => isWithin(control, path) || isWithin(path, control));
-    });
+  return (path) => {
+    const way = pathWithin(workspace, path);
+    if (way === undefined || (whole && way === "") || /(^|\/)\.git(\/|$)/i.test(way)) return false;
+    return !controls.some((control) => isWithin(control, path) || (whole && isWithin(path, control)));
+  };
 }
 
 /** Whether an undo might not bring back what it replaces: a large file, or a folder's ignored files and repositories. */

@@ -4,17 +4,14 @@ import type { JsonObject } from "../../base/json.ts";
 import { textOf } from "../../core/content.ts";
 import type { Verdict } from "../../core/policy.ts";
 import { newSessionId } from "../../core/session-id.ts";
-import { errorResult, type Tool, type ToolResult } from "../../core/tool.ts";
+import { errorResult, type ToolResult } from "../../core/tool.ts";
 import { judgeCall } from "../../gate/authorize.ts";
 import type { CallScope } from "../../gate/call-scope.ts";
 import { passGateNow } from "../../gate/gate.ts";
 import { resolveCall } from "../../gate/resolve.ts";
-import { pathBaseOf, reachOf } from "../../gate/rules/path-resolution.ts";
-import { pathsIn } from "../../gate/rules/rule-input.ts";
 import type { CallOptions } from "../api.ts";
 import { createCallScope } from "../create-scope.ts";
 import type { Runtime } from "../runtime.ts";
-import { allowedRootsOf } from "../write-guard/locate-file.ts";
 import { openDirectTools } from "./tools.ts";
 
 const NEEDS_A_RUN = "A subagent needs a session. Run one with: maitre run --agent NAME PROMPT";
@@ -53,8 +50,6 @@ export async function explainCall(
   const scope = await directScope(runtime, options, runtime.closing);
   const call = resolveCall(scope, "call", name, args);
   if (!call.tool) throw new UsageError(call.fault);
-  const hidden = refusalOfHidden(runtime, call.tool, call.args);
-  if (hidden) return hidden;
   const judged = await judgeCall(scope, call);
   if (judged.kind === "judged") {
     const later = await scope.rules.judge(call.tool, judged.call.args, scope.approvals.grants(), HAS_READ_BOTH);
@@ -66,15 +61,4 @@ export async function explainCall(
   // A rule for them would leave the missing arguments open.
   const { grant: _, ...verdict } = await scope.rules.judge(call.tool, call.args, scope.approvals.grants());
   return verdict;
-}
-
-/** The bundled filesystem server refuses a hidden path itself, whatever the rules say. */
-function refusalOfHidden({ config }: Runtime, { origin }: Tool, args: JsonObject): Verdict | undefined {
-  const server = config.servers.find(({ name }) => name === origin?.server);
-  const roots = server && allowedRootsOf(server, config);
-  if (!roots) return undefined;
-  const place = pathBaseOf(server, config);
-  const hidden = pathsIn(args).find((path) => reachOf(path, place).some(roots.isHidden));
-  if (hidden === undefined) return undefined;
-  return { verdict: "deny", rule: "--hide", reason: `${hidden} is hidden by the \`args\` of server "${server.name}".` };
 }

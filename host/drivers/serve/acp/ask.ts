@@ -3,7 +3,7 @@ import type { CreateElicitationRequest, PermissionOption } from "@agentclientpro
 import type { Config } from "../../../../config/types.ts";
 import { isObject } from "../../../base/json.ts";
 import type { Answer, Approval, Elicitation } from "../../../core/question.ts";
-import { patternsOf } from "../../prefix.ts";
+import { describePrefix } from "../../prefix.ts";
 import { previewCall } from "../../preview/call.ts";
 import { choicesFor } from "../approval-choices.ts";
 import { type Editor, notice } from "./editor.ts";
@@ -34,7 +34,7 @@ export async function askPermission(
   const { prefix, unaskedIn } = approval;
   if (unaskedIn) options.push({ optionId: "edits", name: "Allow all edits for this session", kind: "allow_always" });
   if (prefix) {
-    const name = `Allow for this session: ${patternsOf(prefix).join(", ")}`;
+    const name = `Allow for this session: ${describePrefix(prefix)}`;
     options.push({ optionId: "prefix", name, kind: "allow_always" });
   }
   options.push({ optionId: "reject", name: "Reject", kind: "reject_once" });

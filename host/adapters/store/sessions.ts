@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/data.ts";
 import { isStored } from "../../core/content.ts";
 import type { Entry } from "../../core/entries.ts";
 import { partsOf, withoutBytes } from "../../core/files.ts";
@@ -66,11 +67,7 @@ export async function forkSession(store: Store, id: string, copy: string, length
   const rename = (member: string) => copy + member.slice(id.length);
   const original = await store.own(id);
   try {
-    const calls = new Set<string>();
-    for await (const entry of firstEntries(original, length)) if ("call" in entry) calls.add(entry.call);
-    const later = (await store.list(`${id}.`)).filter(
-      ({ parent }) => parent?.session === id && !calls.has(parent.call),
-    );
+    const later = await childrenNotStarted(store, id, firstEntries(original, length));
     for (const member of (await family(store, id)).reverse()) {
       if (later.some((child) => member.startsWith(child.id))) continue;
       await copySession(store, member, rename, member === id ? length : undefined);
@@ -78,6 +75,17 @@ export async function forkSession(store: Store, id: string, copy: string, length
   } finally {
     await original.close();
   }
+}
+
+/** A session's own subagents whose calls are not among these entries, which are read only as far as is needed. */
+async function childrenNotStarted(store: Store, id: string, entries: AsyncIterable<Entry>): Promise<SessionSummary[]> {
+  const children = (await store.list(`${id}.`)).filter(({ parent }) => parent?.session === id);
+  const byCall = groupBy(children, ({ parent }) => parent?.call);
+  for await (const entry of entries) {
+    if ("call" in entry) byCall.delete(entry.call);
+    if (byCall.size === 0) break;
+  }
+  return [...byCall.values()].flat();
 }
 
 async function copySession(store: Store, id: string, rename: (id: string) => string, length?: number): Promise<void> {

@@ -5,7 +5,7 @@ import { type CallIndex, createCallIndex } from "./calls.ts";
 import type { Cause, SessionTimeline, TimelineItem, TimelineTurn } from "./timeline.ts";
 
 /** Arranges one session's entries as turns with their calls, and what came between them. */
-export function buildTimeline(id: string, entries: Entry[]): SessionTimeline {
+export function buildTimeline(id: string, entries: Entry[], turnsBefore: number): SessionTimeline {
   const callIndex = createCallIndex();
   const timeline: SessionTimeline = { id, items: [], turns: [], calls: callIndex.all, activePeriods: [] };
   const sweep = () => {
@@ -26,7 +26,7 @@ export function buildTimeline(id: string, entries: Entry[]): SessionTimeline {
       beginPeriod(timeline, entry, lastRun);
       lastRun = entry;
     } else if (entry.type === "session") timeline.session = entry;
-    else if (entry.type === "reply") addTurn(timeline, entry, callIndex);
+    else if (entry.type === "reply") addTurn(timeline, entry, callIndex, turnsBefore);
     else if ("call" in entry) callIndex.take(entry);
     else if (entry.type !== "mode" && entry.type !== "flow") timeline.items.push(entry);
 
@@ -61,12 +61,17 @@ function forgetResume({ items }: SessionTimeline): void {
   if (item?.type === "resumed" && !item.crashed) items.splice(index, 1);
 }
 
-function addTurn({ items, turns }: SessionTimeline, reply: EntryOf<"reply">, callIndex: CallIndex): void {
+function addTurn(
+  { items, turns }: SessionTimeline,
+  reply: EntryOf<"reply">,
+  callIndex: CallIndex,
+  before: number,
+): void {
   const previous = turns.at(-1);
   const between = items.slice(previous ? items.lastIndexOf(previous) + 1 : 0);
   const overhead = sumSpend(between.map((item) => ("spend" in item ? item.spend : undefined)));
   const why = causesOf(previous, between);
-  const turn: TimelineTurn = { type: "turn", number: turns.length + 1, reply, why, calls: [], overhead };
+  const turn: TimelineTurn = { type: "turn", number: before + turns.length + 1, reply, why, calls: [], overhead };
   turn.calls = reply.blocks.filter((block) => block.type === "call").map((block) => callIndex.claim(block, turn));
   items.push(turn);
   turns.push(turn);

@@ -34,7 +34,7 @@ function secretsAmong(env: Env): string[] {
 }
 
 /** Unlike `maskValue` it also masks keys, and knows a secret by the key that it stands under. */
-export function maskEntry(entry: Entry, mask: Mask): Entry {
+export function maskEntry<Masked extends Entry>(entry: Masked, mask: Mask): Masked {
   const replace = (key: string, value: unknown) => {
     if (typeof value === "string") return looksSecret(key, value) ? MASK : mask(value);
     if (!isObject(value) || value === entry) return value;

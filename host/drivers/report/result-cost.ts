@@ -1,6 +1,6 @@
 import type { Entry, EntryOf } from "../../core/entries.ts";
 import { apply } from "../../core/fold.ts";
-import { emptyState, lastRound, type State } from "../../core/state.ts";
+import { lastRound, type State } from "../../core/state.ts";
 import { partsTokens } from "../../core/tokens.ts";
 import { promptTokens, totalTokens } from "../../core/usage.ts";
 import type { ResultCost } from "./timeline.ts";
@@ -9,10 +9,9 @@ type Result = EntryOf<"finished">;
 
 /**
  * What each result cost over the session, by the `seq` of its entry. A result is paid for once as new input, and again
- * in each later request until a compaction clears it. The loop's own fold says when that is.
+ * in each later request until a compaction clears it. The loop's own fold, which `take` keeps in `state`, says when that is.
  */
-export function createResultWeigher(): { costs: Map<number, ResultCost>; take(entry: Entry): void } {
-  const state = emptyState();
+export function createResultWeigher(state: State): { costs: Map<number, ResultCost>; take(entry: Entry): void } {
   const costs = new Map<number, ResultCost>();
   let carried = new Map<Result, ResultCost>();
   let earlierPrompt = 0;

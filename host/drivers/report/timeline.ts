@@ -20,6 +20,8 @@ export interface SessionTimeline {
   damage?: string;
   /** Its log is so large that each longer text was cut to this many bytes. */
   cutTo?: number;
+  /** Its log is so long that this is only one part. `turns` and `spend` are those of the whole, and so is `stop` above. */
+  part?: { number: number; of: number; turns: number; spend: Spend };
 }
 
 export type TimelineItem =
@@ -70,6 +72,8 @@ export interface TimelineCall {
   /** Even `whole` lacks its middle, since the page would be too large. */
   clipped?: boolean;
   child?: SessionTimeline;
+  /** The session of a subagent for which the page has no room. */
+  childLeftOut?: string;
   /** What it cost to send the result to the model, in this and every later request. */
   resultCost?: ResultCost;
 }

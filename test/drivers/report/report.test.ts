@@ -12,8 +12,8 @@ import { appTool, calls, latch, testHost, textIn } from "../../support/agent.ts"
 import { project, until } from "../../support/project.ts";
 import { CONFIG_SECRET, eventfulSession, PASTED_TOKEN } from "./sessions.ts";
 
-const timelineOf = async (host, session, wholeBytes?) =>
-  readTimeline(await host.store(), session, (text) => text, wholeBytes);
+const timelineOf = async (host, session, options?) =>
+  readTimeline(await host.store(), session, (text) => text, options);
 const whys = (timeline) => timeline.turns.map(({ why }) => why.map(({ text }) => text).join(", "));
 
 describe("maitre report", () => {
@@ -110,7 +110,7 @@ describe("a timeline", () => {
     const { session } = await host.run("Go");
     await host.compact(session);
     await host.run("More?", { session });
-    const timeline = await timelineOf(host, session, 100_000);
+    const timeline = await timelineOf(host, session, { wholeBytes: 100_000 });
     expect(whys(timeline)).toEqual(["prompt", "2 tool results", "compaction, prompt"]);
     const facts = timeline.calls.map(({ resultCost, clipped, whole }) => [
       resultCost.requests,
@@ -131,13 +131,13 @@ describe("a timeline", () => {
     const tools = [appTool("look", () => `START ${"word ".repeat(1000)} MIDDLE ${"word ".repeat(1000)} END`)];
     const { host } = await testHost([calls(["app__look"]), "Done."], { tools });
     const { session } = await host.run("Go");
-    const found = async (loggedBytes?) => {
-      const timeline = await readTimeline(await host.store(), session, (text) => text, undefined, loggedBytes);
+    const found = async (limits?) => {
+      const timeline = await timelineOf(host, session, limits);
       const page = overview(timeline).source + timelineView(timeline).source;
       return ["START", "MIDDLE", "only their two ends"].filter((text) => page.includes(text));
     };
     expect(await found()).toEqual(["START", "MIDDLE"]);
-    expect(await found(4000)).toEqual(["START", "only their two ends"]);
+    expect(await found({ loggedBytes: 4000 })).toEqual(["START", "only their two ends"]);
   });
 
   test("includes a subagent that is still running, and its cost", async () => {

@@ -4,36 +4,46 @@ import type { Command } from "commander";
 import { resolvePath } from "../../../../config/paths.ts";
 import { readSummary } from "../../../adapters/store/sessions.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
+import { describeLeftOut } from "../../report/left-out.ts";
 import { reportMask } from "../../report/mask.ts";
 import { renderPage } from "../../report/page/index.ts";
 import { readTimeline } from "../../report/read.ts";
 import { withSubagents } from "../../report/timeline.ts";
-import { addConfigFlag } from "../run/flags.ts";
+import { addConfigFlag, positiveInteger } from "../run/flags.ts";
 import { withSession } from "../sessions/find.ts";
 import { print, report } from "../terminal.ts";
+
+interface Options {
+  config?: string;
+  output?: string;
+  part?: number;
+}
 
 export function define(command: Command): void {
   addConfigFlag(command)
     .argument("[id]", "a session's id, the start of it, or last (the default)")
     .option("-o, --output <file>", "where to write it, or - for stdout (default maitre-ID.html)")
+    .option(
+      "--part <number>",
+      "which part of a session that is too long for one page (default the last)",
+      positiveInteger,
+    )
     .action(writeReport);
 }
 
-function writeReport(given: string | undefined, options: { config?: string; output?: string }): Promise<void> {
+function writeReport(given: string | undefined, options: Options): Promise<void> {
   return withSession(given, { ...options, anyKind: true }, async ({ id, store }) => {
     const { configFile, workspace = "" } = (await readSummary(store, id)) ?? {};
     const configs = [configFile, options.config].flatMap((file) => (file ? [resolve(file)] : []));
     const mask = await reportMask(configs, { workspace, env: process.env });
-    const story = await readTimeline(store, id, mask);
-    for (const { id: session, damage, cutTo } of withSubagents(story)) {
+    const story = await readTimeline(store, id, mask, { part: options.part });
+    for (const { damage } of withSubagents(story)) {
       if (damage) report("warning", `${damage} The report shows what comes before.`);
-      const whole = `For all of them: maitre sessions show ${session} --json`;
-      if (cutTo)
-        report("warning", `The session is large, so each text shows its two ends, ${cutTo} bytes in all. ${whole}`);
     }
+    for (const note of describeLeftOut(story)) report("warning", note);
     const page = renderPage(story);
     if (options.output === "-") return print(page);
-    print(save(options.output ?? `maitre-${id}.html`, page));
+    print(save(options.output ?? `maitre-${id}${story.part ? `-part-${story.part.number}` : ""}.html`, page));
   });
 }
 

@@ -39,7 +39,7 @@ function drawAxis(figure) {
     if (x > axis.clientWidth - 12 || value > Number(figure.dataset.last)) break;
     if (x < 0) continue;
     const tick = document.createElement("span");
-    tick.textContent = unit === "turn" ? value : timeLabel(value, step);
+    tick.textContent = unit === "turn" ? value + Number(figure.dataset.before) : timeLabel(value, step);
     tick.style.left = `${x}px`;
     ticks.push(tick);
   }

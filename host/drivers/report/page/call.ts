@@ -57,10 +57,15 @@ export function callView(
       ${call.questions.map((question) => questionView(question, call))}
       ${argumentsView(call)}
       ${nested.length > 0 && [html`<h4>It made ${count(nested.length, "call")}</h4>`, nested.map((inner) => callView(timeline, inner, childView))]}
-      ${child ? childView(child) : finished?.child && html`<p class="note">The log of its subagent, ${finished.child}, is gone.</p>`}
+      ${child ? childView(child) : missingChildView(call)}
       ${finished ? resultView(call, finished) : html`<p class="note">The log holds no result.</p>`}
     </div>
   </details>`;
+}
+
+function missingChildView({ childLeftOut, finished }: TimelineCall): Content {
+  if (childLeftOut) return html`<p class="note">For its subagent: <code>maitre report ${childLeftOut}</code></p>`;
+  return finished?.child && html`<p class="note">The log of its subagent, ${finished.child}, is gone.</p>`;
 }
 
 export function problemBadges({ failed, denied }: Problems, where = ""): Content {

@@ -97,5 +97,10 @@ export function chart(timeline: SessionTimeline): Html {
     rows.unshift({ label: "Context", drawing: html`<svg height="16">${dots}</svg>` });
   }
   const legend = Object.fromEntries(Object.entries(LEGEND).filter(([kind]) => kinds.has(kind)));
-  return figure("Tokens and cost by turn", legend, rows, { unit: "turn", extent, last: turns.length });
+  return figure("Tokens and cost by turn", legend, rows, {
+    unit: "turn",
+    extent,
+    last: turns.length,
+    before: (turns[0]?.number ?? 1) - 1,
+  });
 }

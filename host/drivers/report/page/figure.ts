@@ -11,6 +11,8 @@ export interface Axis {
   extent: number;
   /** The last value that gets a label, where the axis is longer than its data. */
   last?: number;
+  /** What each label is greater by, where the axis does not begin with the first turn. */
+  before?: number;
 }
 
 /** Drawings that share a horizontal axis, and are zoomed together. `legend` names each kind of bar. */
@@ -18,10 +20,10 @@ export function figure(
   title: string,
   legend: Record<string, string>,
   rows: Row[],
-  { unit, extent, last = extent }: Axis,
+  { unit, extent, last = extent, before = 0 }: Axis,
 ): Html {
   const keys = Object.entries(legend).map(([kind, name]) => html`<span class="key ${kind}">${name}</span>`);
-  return html`<section class="figure-set" data-unit="${unit}" data-extent="${extent}" data-last="${last}">
+  return html`<section class="figure-set" data-unit="${unit}" data-extent="${extent}" data-last="${last}" data-before="${before}">
     <header>
       <h2>${title}</h2>
       <span class="legend">${keys}</span>

@@ -41,10 +41,11 @@ const ENDINGS: Record<TimelineTurn["reply"]["stop"], string | undefined> = {
 const TONES: Partial<Record<StopReason, "good" | "warn">> = { completed: "good", waiting: "warn" };
 
 export function timelineView(timeline: SessionTimeline): Html {
-  const { items, damage, stop } = timeline;
+  const { items, damage, stop, part } = timeline;
   const unfinished = "The log ends here. The run is still going, or its process died.";
   const ending = damage ? event("bad", "Damaged", damage) : !stop && event("warn", "Unfinished", unfinished);
-  return html`<div class="story">${items.map((item) => itemView(timeline, item))}${ending}</div>`;
+  const more = part && part.number < part.of && event("plain", "Continued", `in part ${part.number + 1}.`);
+  return html`<div class="story">${items.map((item) => itemView(timeline, item))}${more || ending}</div>`;
 }
 
 function childView(child: SessionTimeline): Html {
@@ -131,7 +132,9 @@ function turnView(timeline: SessionTimeline, turn: TimelineTurn): Html {
     const text = textBlock(block.text, "prose");
     return block.type === "thinking" ? collapsible("Thinking", text) : text;
   });
-  const open = timeline.turns.length <= OPEN_TURNS || number === timeline.turns.length;
+  const { turns } = timeline;
+  const open = turns.length <= OPEN_TURNS || turn === turns.at(-1);
+  const previous = turns[number - (turns[0]?.number ?? 1) - 1] ?? turn;
   return html`<details class="turn" id="${anchor(timeline, turn)}"${open && html` open`}${stop !== "end" && html` data-problem`}>
     <summary>
       <span class="number">${number}</span>
@@ -147,7 +150,7 @@ function turnView(timeline: SessionTimeline, turn: TimelineTurn): Html {
       </span>
     </summary>
     <div class="body">
-      ${reply.model !== timeline.turns[Math.max(0, number - 2)]?.reply.model && html`<p class="note">By ${reply.model}</p>`}
+      ${reply.model !== previous.reply.model && html`<p class="note">By ${reply.model}</p>`}
       ${blocks}
       ${ENDINGS[stop] && html`<p class="note">${ENDINGS[stop]} ${said(detail)}</p>`}
       ${calls.map((call) => callView(timeline, call, childView))}

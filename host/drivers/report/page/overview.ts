@@ -2,6 +2,7 @@ import { count } from "../../../base/units.ts";
 import { promptTokens } from "../../../core/usage.ts";
 import { formatTokens } from "../../describe.ts";
 import { callActivity, modelActivity } from "../activity.ts";
+import { describeLeftOut } from "../left-out.ts";
 import { countProblems } from "../problems.ts";
 import { type SessionTimeline, withSubagents } from "../timeline.ts";
 import { elapsed, timelineSpend } from "../totals.ts";
@@ -30,13 +31,12 @@ export function overview(root: SessionTimeline): Html {
   const state = damage ? "damaged" : (stop?.reason ?? "unfinished");
   const tone = TONES[state] ?? "error";
   const damaged = timelines.filter((timeline) => timeline.damage);
-  const isCut = timelines.some((timeline) => timeline.cutTo);
   return html`<header class="top">
     <p class="facts"><span class="badge ${tone}">${state}</span>${facts.map((fact) => fact && html`<span>${fact}</span>`)}</p>
     <h1>${titleOf(root)}</h1>
     ${!damage && stop?.message && html`<p class="event bad">${stop.message}</p>`}
     ${damaged.map((timeline) => html`<p class="event bad">${timeline.damage} Only what comes before that is shown.</p>`)}
-    ${isCut && html`<p class="event warn">The session is large, so its longest texts show only their two ends.</p>`}
+    ${describeLeftOut(root).map((note) => html`<p class="event warn">${note}</p>`)}
     <dl class="tiles">${tiles(root).map(([name, value, detail]) => html`<div class="card"><dt>${name}</dt><dd>${value}<small>${detail}</small></dd></div>`)}</dl>
   </header>`;
 }
@@ -52,8 +52,9 @@ function tiles(root: SessionTimeline): [name: string, value: string | number, de
   const { failed, denied } = countProblems(calls);
   const subagents = timelines.slice(1).filter(({ session }) => !session?.direct).length;
   const helpers = subagents > 0 ? `and ${delegated} in ${count(subagents, "subagent")}` : "no subagents";
+  const ofWhole = root.part ? `of ${formatMoney(root.part.spend.cost)} in all parts` : "US dollars";
   return [
-    ["Cost", formatMoney(cost), cost === null ? "set model.price" : "US dollars"],
+    ["Cost", formatMoney(cost), cost === null ? "set model.price" : ofWhole],
     ["Time", formatDuration(time), `model ${formatDuration(model)}, tools ${formatDuration(tools)}`],
     ["Turns", root.turns.length, helpers],
     ["Calls", calls.length, `${failed} failed, ${denied} denied`],

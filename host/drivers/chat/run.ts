@@ -1,3 +1,4 @@
+import { unlessAborted } from "../../base/abort.ts";
 import { type Part, textPart } from "../../core/content.ts";
 import type { Event, RunResult } from "../../core/events.ts";
 import type { Asker } from "../../core/question.ts";
@@ -30,6 +31,9 @@ export async function runInChat(chat: Chat, prompt: Part[] | undefined, signal: 
     transcript.tell(event);
     chat.redraw();
   }
+  // The user may have mended what a required server failed on, and the run cannot do without it.
+  const failed = host.servers.filter((server) => !server.optional && server.status().status === "failed");
+  if (failed.length > 0) await unlessAborted(Promise.all(failed.map((server) => server.restart())), signal);
   const live = { inbox: () => takeMessages(chat), chosenMode: () => chat.flags.mode };
   const options = { session: sessionOf(chat), chat: true, signal, ask, onEvent, ...live };
   const [{ seq }, shellOutput] = [chat.state, prompt ? chat.shellOutput.splice(0) : []];
@@ -61,13 +65,10 @@ function takeMessages({ queue, shellOutput }: Chat): Part[][] {
   return taken;
 }
 
-function describeEnding({ stop, error = "The run stopped.", session, servers }: RunResult) {
+function describeEnding({ stop, error = "The run stopped.", session }: RunResult) {
   if (stop === "interrupted") return notice("warning", "Interrupted. Say what to do instead, or /continue.");
   if (stop === "waiting") return notice("warning", `Waiting for an answer. To give it: maitre approve ${session}`);
-  if (stop === "server_failed") {
-    const name = Object.keys(servers).find((one) => servers[one] === "failed" && error.includes(`"${one}"`));
-    return notice("error", `${error}\nMend it, /servers restart ${name ?? "NAME"}, and /continue.`);
-  }
+  if (stop === "server_failed") return notice("error", `${error}\nMend it, and /continue starts it again.`);
   const final = stop === "hook_stopped" || stop === "refused" || stop === "denied";
   return notice("error", `${error} (${stop})${final ? "" : "\n/continue carries on."}`);
 }

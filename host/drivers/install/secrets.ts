@@ -23,6 +23,11 @@ function quote(value: string): string {
     .replaceAll("\r", "\\r")}"`;
 }
 
+/** A `.gitignore` with `.env` in it, or nothing if it is there already. */
+export function withDotenvIgnored(current: Buffer | null, file: string): Buffer | undefined {
+  return append(current, file, (text) => (/^\/?\.env\*?\s*$/m.test(text) ? [] : [".env"]));
+}
+
 /** Adds variables to a folder's `.env`, and that to its `.gitignore`. */
 export async function saveSecrets(folder: string, secrets: Map<string, string>, rollback: Rollback): Promise<void> {
   if (secrets.size === 0) return;
@@ -33,9 +38,7 @@ export async function saveSecrets(folder: string, secrets: Map<string, string>, 
       `git tracks ${dotenv}, so no secret is put there. Run \`git rm --cached .env\`, or export ${names}.`,
     );
   }
-  await rollback.updateFile(ignore, (current) =>
-    append(current, ignore, (text) => (/^\/?\.env\*?\s*$/m.test(text) ? [] : [".env"])),
-  );
+  await rollback.updateFile(ignore, (current) => withDotenvIgnored(current, ignore));
   const lines = [...secrets].map(([name, value]) => `${name}=${quote(value)}`);
   await rollback.updateFile(dotenv, (current) => append(current, dotenv, () => lines), true);
 }

@@ -1,6 +1,7 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { calls, latch, resultsIn, textIn } from "../../support/agent.ts";
-import { until } from "../../support/project.ts";
+import { ROOT, until } from "../../support/project.ts";
 import { openChat } from "./open-chat.ts";
 
 const write = (path) => calls(["files__write_file", { path, content: "a" }]);
@@ -54,4 +55,20 @@ test("an approval offers all edits, and a prefix that can be edited and remember
   t.press("Enter");
   await t.waitFor("Done.");
   expect(t.read("agent.local.yaml")).toContain('"mkdir *"');
+});
+
+test("an approval offers another server's tool for the whole workspace", async () => {
+  const script = join(ROOT, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
+  const servers = { other: { command: process.execPath, args: [script, "."] } };
+  const make = (path) => calls(["other__create_directory", { path }]);
+  const t = await openChat([make("a"), make("b/c"), make(".git/hooks"), "Done."], { config: { servers } });
+  t.send("Go");
+  await t.waitFor("allow create_directory anywhere in the workspace", t.screen);
+  await t.answer("w");
+  await until(() => t.api.requests.length === 3);
+  await t.waitFor(".git/hooks", t.screen);
+  await t.answer("n");
+  t.press("Enter");
+  await t.waitFor("Done.");
+  expect(["a", "b/c", ".git"].filter(t.exists)).toEqual(["a", "b/c"]);
 });

@@ -58,7 +58,10 @@ export function isPostgresUrl(state: string): boolean {
 /** Where `maitre install` keeps bundles and plugins, from the config's folder. */
 export const INSTALLED_FOLDER = ".maitre/installed";
 
+/** A config's path without its extension, after which the files beside it are named. */
+export const stemOf = (config: string) => config.replace(/\.(ya?ml|jsonc?)$/, "");
+
 /** The file that says what `maitre install` has added to a config. */
 export function installRecordOf(config: string): string {
-  return `${config.replace(/\.(ya?ml|jsonc?)$/, "")}.installed.json`;
+  return `${stemOf(config)}.installed.json`;
 }

@@ -4,7 +4,7 @@ import { UsageError } from "../../host/base/errors.ts";
 import { realPath } from "../../host/base/paths.ts";
 import { readTextFile } from "../../host/base/text-file.ts";
 import { configIn, originOf } from "../find.ts";
-import { kindAt, resolvePath, userConfigFolder } from "../paths.ts";
+import { kindAt, resolvePath, stemOf, userConfigFolder } from "../paths.ts";
 import { parseConfig } from "../read/parse.ts";
 import { formatLocation, locate, type Source } from "../read/source.ts";
 import type { Env } from "../types.ts";
@@ -30,8 +30,6 @@ interface LayerOptions {
   /** Texts to take in place of what these files hold. */
   texts?: Record<string, string>;
 }
-
-const stemOf = (file: string) => file.replace(/\.(ya?ml|jsonc?)$/, "");
 
 export function localFileOf(file: string): string {
   return `${stemOf(file)}.local.yaml`;

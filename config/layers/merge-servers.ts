@@ -78,7 +78,7 @@ export function mergeServers(stacks: Map<string, Stack>, expand: Expand, scope: 
 
 /** The user's changes to a server wait for a project that has one. Those in a local file may have outlived theirs. */
 function isSpare(stack: Stack, scope: ReadContext): boolean {
-  const keys = ["allow", "ask", "deny", "default", "disabled", "sandbox"];
+  const keys = ["allow", "ask", "deny", "labels", "default", "disabled", "sandbox"];
   const onlyLimits = ({ value }: Merged) => isObject(value) && Object.keys(value).every((key) => keys.includes(key));
   if (!stack.every((entry) => entry.layer.role !== "project" && onlyLimits(entry))) return false;
   for (const entry of stack.filter((each) => !isUsers(each))) {

@@ -10,7 +10,7 @@ import {
   parseDocument,
   visit,
 } from "yaml";
-import { listOf, type Path } from "../../host/base/data.ts";
+import { groupBy, listOf, type Path } from "../../host/base/data.ts";
 import { UsageError } from "../../host/base/errors.ts";
 import type { Location } from "../types.ts";
 import { withExactNumbers } from "./exact-numbers.ts";
@@ -112,18 +112,12 @@ function startOf(node: unknown): number | undefined {
 /** Every key of a map may be located, so a search for each would be quadratic. */
 const pairsByKey = new WeakMap<object, Map<string | undefined, Pair[]>>();
 
-function groupByKey(pairs: Pair[]): Map<string | undefined, Pair[]> {
-  const groups = new Map<string | undefined, Pair[]>();
-  for (const pair of pairs) groups.set(keyOf(pair), [...(groups.get(keyOf(pair)) ?? []), pair]);
-  return groups;
-}
-
 /** The key and value of a step into a node, through aliases and merge keys. */
 function stepInto(document: Document, from: unknown, step: Path[number]): { key: unknown; value: unknown } | undefined {
   const node = isAlias(from) ? from.resolve(document) : from;
   if (isSeq(node)) return { key: node.items[Number(step)], value: node.items[Number(step)] };
   if (!isMap(node)) return undefined;
-  const pairs = pairsByKey.get(node) ?? groupByKey(node.items);
+  const pairs = pairsByKey.get(node) ?? groupBy(node.items, keyOf);
   pairsByKey.set(node, pairs);
   const own = pairs.get(String(step))?.[0];
   if (own) return own;

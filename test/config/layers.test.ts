@@ -237,3 +237,10 @@ test("a found file takes the user's rules, also on resume, and a named one does 
   ]);
   expect(checked.stdout).toMatch(/servers\.sh +\S*maitre\/agent.yaml:2, agent.yaml:3/);
 });
+
+test("the user's labels for a server wait, like their rules, for a project that declares it", async () => {
+  const { load, write } = layered({ [USER]: { servers: { mail: { labels: { untrusted: ["read_*"] } } } } });
+  expect((await load()).servers).toEqual([]);
+  write(MAIN, { servers: { mail: { command: "mail-server" } } });
+  expect((await load()).servers[0].labels).toEqual({ untrusted: ["read_*"] });
+});

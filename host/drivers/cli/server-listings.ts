@@ -3,11 +3,12 @@ import { messageOf } from "../../base/errors.ts";
 import { type Mask, maskValue } from "../../base/secrets.ts";
 import { type Part, textOf } from "../../core/content.ts";
 import type { Server } from "../../core/server.ts";
+import type { ConfigChoice } from "./open-config.ts";
+import { EXIT_CODES } from "./run/ending.ts";
 import { addConfigFlag } from "./run/flags.ts";
 import { print, report } from "./terminal.ts";
-import { SERVER_FAILED } from "./with-servers.ts";
 
-export type ListingFlags = { config?: string; json?: boolean };
+export type ListingFlags = ConfigChoice & { json?: boolean };
 
 export function addListingFlags(command: Command): Command {
   return addConfigFlag(command).argument("[server]", "only this server's").option("--json", "print JSON");
@@ -59,6 +60,6 @@ export function printItems<Item extends { server: string }>(
 
 /** Without parts the read failed, which is an error even if the server is optional. */
 export function printParts(parts: Part[] | undefined, { json, mask }: { json?: boolean; mask: Mask }): void {
-  if (!parts) process.exitCode ??= SERVER_FAILED;
+  if (!parts) process.exitCode ??= EXIT_CODES.server_failed;
   else print(json ? JSON.stringify({ content: maskValue(parts, mask) }) : mask(textOf(parts)).replace(/\n$/, ""));
 }

@@ -6,6 +6,7 @@ import type { Host, HostOptions } from "../../runtime/api.ts";
 import { openHost } from "../../runtime/host.ts";
 import { expectFlags } from "../../runtime/sandboxed-tools.ts";
 import { openConfig } from "./open-config.ts";
+import { EXIT_CODES } from "./run/ending.ts";
 import { report, reportWarnings } from "./terminal.ts";
 import { serverDebug } from "./verbose.ts";
 
@@ -70,9 +71,9 @@ export function withTools(
     for (const server of host.servers) {
       const { status, message = `Server "${server.name}" did not start.` } = server.status();
       if (status === "failed" || status === "skipped") report(server.optional ? "warning" : "error", message);
-      if (status === "failed" && !server.optional) process.exitCode = 3;
+      if (status === "failed" && !server.optional) process.exitCode = EXIT_CODES.server_failed;
     }
-    if (process.exitCode !== 3) await work(host, interrupt);
+    if (process.exitCode !== EXIT_CODES.server_failed) await work(host, interrupt);
   }
   return withHost(source, listThenWork, { debug: serverDebug(source.verbose) });
 }

@@ -6,9 +6,8 @@ import { didYouMean } from "../../base/did-you-mean.ts";
 import { UsageError } from "../../base/errors.ts";
 import { createMask, type Mask } from "../../base/secrets.ts";
 import { couldRun } from "../../gate/rules/could-run.ts";
+import { EXIT_CODES } from "./run/ending.ts";
 import { report } from "./terminal.ts";
-
-export const SERVER_FAILED = 3;
 
 /** For commands that need servers but no model: opens those that are wanted, and closes them after `use`. */
 export async function withServers<Value>(
@@ -29,7 +28,7 @@ export async function withServers<Value>(
         onWarning: (message) => report("warning", message),
         onStatus({ name, status, message }) {
           const fatal = status === "failed" && !config.servers.find((server) => server.name === name)?.optional;
-          if (fatal) process.exitCode = SERVER_FAILED;
+          if (fatal) process.exitCode = EXIT_CODES.server_failed;
           if (message) report(fatal ? "error" : "warning", message);
         },
       },

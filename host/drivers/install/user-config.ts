@@ -1,12 +1,11 @@
 import * as z from "zod/mini";
+import { scalar } from "../../../config/schema/parts.ts";
 import { listOf } from "../../base/data.ts";
 import { fillTemplate, type LookUp, type Part, spellWord, toPath } from "./template.ts";
 import type { Input } from "./types.ts";
 
 /** `${name}`, as bundles and plugins write it. */
 export const REFERENCE = /\$\{([^{}]+)\}/g;
-
-const scalar = z.union([z.string(), z.number(), z.boolean()]);
 
 /** The settings that a bundle or a plugin declares. */
 export const userConfigSchema = z._default(

@@ -20,7 +20,10 @@ export async function batchOnTemporal(
   const store = await postgresStore(config.state);
   const submitter = await openSubmitter(options, config.env, tasksIn(store.database));
   if (!submitter.hasWorkers) {
-    report("warning", `No worker takes tasks from the queue "${options.taskQueue}" yet. They wait for: maitre worker`);
+    report(
+      "warning",
+      `No worker takes tasks from the queue "${options.taskQueue}" yet. They wait for a \`maitre worker\` with the same Temporal options.`,
+    );
   }
   rememberPlace(config);
   const needsPrice = options.maxTotalCost !== undefined;

@@ -8,6 +8,7 @@ import { requiredFailures } from "../../../runtime/server-failures.ts";
 import { currentAttempt, type WorkerContext } from "../../batch/temporal/activity.ts";
 import { GRACE_SECONDS, openWorker, type WorkerOptions } from "../../batch/temporal/worker.ts";
 import { createServiceWork } from "../../serve/http/cluster/work.ts";
+import { EXIT_CODES } from "../run/ending.ts";
 import { report } from "../terminal.ts";
 import { carryOnAnswered } from "./answered.ts";
 import { type Runner, withRunner } from "./runner.ts";
@@ -66,6 +67,6 @@ async function serversStart({ servers }: Host): Promise<boolean> {
   await Promise.all(servers.map((server) => server.list()));
   const failed = requiredFailures(servers);
   for (const message of failed) report("error", message);
-  if (failed.length > 0) process.exitCode = 3;
+  if (failed.length > 0) process.exitCode = EXIT_CODES.server_failed;
   return failed.length === 0;
 }

@@ -8,10 +8,10 @@ import type { Flags } from "../../../core/entries.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { openHost } from "../../../runtime/host.ts";
 import { locate, openConfig } from "../open-config.ts";
+import { EXIT_CODES } from "../run/ending.ts";
 import { addConfigFlag } from "../run/flags.ts";
 import { print, report, reportWarnings } from "../terminal.ts";
 import { serverDebug, verboseOption } from "../verbose.ts";
-import { SERVER_FAILED } from "../with-servers.ts";
 
 const MODEL_FAILED = 1;
 const BAD_CONFIG = 2;
@@ -52,7 +52,7 @@ async function check(options: {
     await checkState(host);
     if (!modelWorks || !isSound) process.exitCode = BAD_CONFIG;
     else if (!roundWorks) process.exitCode = MODEL_FAILED;
-    else process.exitCode = serversWork ? 0 : SERVER_FAILED;
+    else process.exitCode = serversWork ? 0 : EXIT_CODES.server_failed;
   } finally {
     await host.close();
   }

@@ -12,9 +12,10 @@ import { count } from "../../../base/units.ts";
 import { couldRun } from "../../../gate/rules/could-run.ts";
 import { commandLine } from "../command-line.ts";
 import { type ConfigChoice, openConfig } from "../open-config.ts";
+import { EXIT_CODES } from "../run/ending.ts";
 import { addConfigFlag } from "../run/flags.ts";
 import { print, report } from "../terminal.ts";
-import { chooseServers, SERVER_FAILED, withServers } from "../with-servers.ts";
+import { chooseServers, withServers } from "../with-servers.ts";
 
 /** Each server that a lock covers, with what it offers now if it could be started. */
 type ServerSnapshot = { server: ServerConfig; manifest?: ServerManifest }[];
@@ -44,7 +45,7 @@ function listLive(config: Config, file: string): Promise<ServerSnapshot> {
 
 async function write(config: Config, file: string): Promise<void> {
   const found = await listLive(config, file);
-  if (process.exitCode === SERVER_FAILED) return report("error", `${basename(file)} was not written.`);
+  if (process.exitCode === EXIT_CODES.server_failed) return report("error", `${basename(file)} was not written.`);
   // The lock, or nothing if the file is damaged, in which case it is written anew.
   const before = attempt(() => readLock(file));
   const lock = new Map<string, Pin>([...(before ?? [])].filter(([name]) => isOverridden(config, name)));
@@ -75,7 +76,7 @@ async function check(config: Config, file: string, relock: string): Promise<void
     );
   const fail = (message: string) => {
     tell("error", message);
-    process.exitCode = SERVER_FAILED;
+    process.exitCode = EXIT_CODES.server_failed;
   };
   const lock = readLock(file);
   if (!lock) return fail(`There is no ${file}. To write it, run: maitre lock`);
@@ -93,5 +94,5 @@ async function check(config: Config, file: string, relock: string): Promise<void
     if (found.some(({ server }) => server.name === name) || isOverridden(config, name)) continue;
     tell("warning", `Server "${name}" is in the lock file, but not in the config. To drop it, run: maitre lock`);
   }
-  if (process.exitCode !== SERVER_FAILED) print(`The servers match ${basename(file)}.`);
+  if (process.exitCode !== EXIT_CODES.server_failed) print(`The servers match ${basename(file)}.`);
 }

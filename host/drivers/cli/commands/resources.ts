@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { describeResource } from "../../../adapters/mcp/resources-and-prompts.ts";
 import { UsageError } from "../../../base/errors.ts";
 import type { Server } from "../../../core/server.ts";
+import { commandLine } from "../command-line.ts";
 import { openConfig } from "../open-config.ts";
 import { addListingFlags, askServer, gather, type ListingFlags, printItems, printParts } from "../server-listings.ts";
 import { chooseServers, withServers } from "../with-servers.ts";
@@ -25,18 +26,18 @@ async function showResources(
     if (uri === undefined) {
       return printItems(await gather(servers, (each) => each.resources()), describeResource, output);
     }
-    const server = await holderOf(uri, servers);
+    const server = await holderOf(uri, servers, options);
     printParts(await askServer(server, () => server.readResource(uri)), output);
   });
 }
 
-async function holderOf(uri: string, servers: readonly Server[]): Promise<Server> {
+async function holderOf(uri: string, servers: readonly Server[], { config, workspace }: ListingFlags): Promise<Server> {
   const listed = servers.length > 1 ? await gather(servers, (server) => server.resources()) : undefined;
   const [holder, other] = servers.filter(
     ({ name }) => listed?.some((item) => item.server === name && item.uri === uri) ?? true,
   );
   if (holder && !other) return holder;
   throw new UsageError(
-    `${holder ? "More than one" : "No"} server lists ${uri}. Name one: maitre resources SERVER ${uri}`,
+    `${holder ? "More than one" : "No"} server lists ${uri}. Name one: ${commandLine(["resources", "SERVER", uri], { config, workspace })}`,
   );
 }

@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { createSystem } from "../../../adapters/system/index.ts";
 import { oneLine } from "../../../base/clip.ts";
 import { fieldsOf, listOf } from "../../../base/data.ts";
-import { UsageError } from "../../../base/errors.ts";
 import { escapeControls } from "../../../base/escape-controls.ts";
 import { type Listed, searchRegistry } from "../../install/registry/client.ts";
+import { positiveInteger } from "../run/flags.ts";
 import { table } from "../table.ts";
 import { print, report } from "../terminal.ts";
 
@@ -22,14 +22,13 @@ function rowOf({ server, status }: Listed) {
   };
 }
 
-async function search(words: string[], options: { limit: string; json?: boolean }): Promise<void> {
-  if (!/^[1-9]\d*$/.test(options.limit)) throw new UsageError("--limit takes a whole number above 0.");
+async function search(words: string[], options: { limit: number; json?: boolean }): Promise<void> {
   const system = createSystem(process.env);
   const network = { fetch: system.fetch, signal: new AbortController().signal };
   const rows: ReturnType<typeof rowOf>[] = [];
   try {
     for await (const listed of searchRegistry(words.join(" ").trim().split(/\s+/), network)) {
-      if (rows.length === Number(options.limit)) {
+      if (rows.length === options.limit) {
         report("info", `There are more than these ${rows.length}. Add a word, or raise --limit.`);
         break;
       }
@@ -52,7 +51,7 @@ async function search(words: string[], options: { limit: string; json?: boolean 
 export function define(command: Command): void {
   command
     .argument("<words...>", "a part of the name, and then words of the name or the description")
-    .option("--limit <count>", "the most servers to list", "100")
+    .option("--limit <count>", "the most servers to list", positiveInteger, 100)
     .option("--json", "print JSON")
     .action(search);
 }

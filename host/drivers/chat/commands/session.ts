@@ -1,7 +1,8 @@
-import { readSummary } from "../../../adapters/store/sessions.ts";
+import { readSummary, streamEntries } from "../../../adapters/store/sessions.ts";
 import { UsageError } from "../../../base/errors.ts";
-import { emptyState, isAnswered } from "../../../core/state.ts";
-import { findIn } from "../../cli/sessions/find.ts";
+import { fold } from "../../../core/fold.ts";
+import { emptyState, hasPrompt, isAnswered } from "../../../core/state.ts";
+import { checkSite, findIn } from "../../cli/sessions/find.ts";
 import { formatMinute } from "../../describe.ts";
 import { offerChoices } from "../offer.ts";
 import { runInChat } from "../run.ts";
@@ -36,7 +37,7 @@ export function clear(chat: Chat): void {
 
 export async function carryOn(chat: Chat, _: string, signal: AbortSignal): Promise<void> {
   const { state } = chat;
-  if (!state.session || isAnswered(state)) chat.print(notice("info", "Nothing is left to do. Send a message."));
+  if (!hasPrompt(state) || isAnswered(state)) chat.print(notice("info", "Nothing is left to do. Send a message."));
   else await runInChat(chat, undefined, signal);
 }
 
@@ -50,6 +51,7 @@ export async function resume(chat: Chat, given: string, signal: AbortSignal): Pr
   const { workspace, file } = chat.host.config;
   if (first.workspace !== workspace || first.configFile !== file)
     throw new UsageError(`That session has another workspace or config. Leave, and run: maitre chat --resume ${id}`);
+  checkSite(first.id, chat.host.config, await fold(streamEntries(store, first.id)));
   await replay(chat, first.id);
   await checkModel(chat);
 }

@@ -114,12 +114,7 @@ export async function configToGoOn(
   if (!existsSync(workspace)) {
     throw new UsageError(`The workspace of session ${id}, ${workspace}, is gone. Restore it first.`);
   }
-  if (!options.here && state.run.site !== undefined && !isOwnSite({ state: place, workspace }, state)) {
-    throw new UsageError(
-      `Session ${id} last ran on another machine, or in another folder named ${workspace}. Carry it on there. ` +
-        `If this one has the same files: maitre resume ${id} --here`,
-    );
-  }
+  if (!options.here) checkSite(id, { state: place, workspace }, state);
   if (options.workspace !== undefined && !workspacesHere(options).includes(workspace))
     throw new UsageError(`Session ${id} belongs to ${workspace}, and goes on there. Leave out --workspace.`);
   const file = options.config ?? configFile;
@@ -132,6 +127,15 @@ export async function configToGoOn(
     ? openConfig({ config: file, workspace })
     : reopenConfig(file, workspace, !configAlone));
   return { ...config, state: place, startedIn };
+}
+
+/** Throws if the session last ran in another folder that has this path. */
+export function checkSite(id: string, place: Pick<Config, "state" | "workspace">, state: State): void {
+  if (state.run.site === undefined || isOwnSite(place, state)) return;
+  throw new UsageError(
+    `Session ${id} last ran on another machine, or in another folder named ${place.workspace}. Carry it on there. ` +
+      `If this one has the same files: maitre resume ${id} --here`,
+  );
 }
 
 export function addHereFlag(command: Command): Command {

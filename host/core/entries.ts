@@ -33,8 +33,8 @@ export type NewEntry =
   | DecisionEntry
   /** `resume` holds the state of a tool that itself asked. `change` is a digest of the edit that an approval showed. */
   | { type: "question"; call: string; question: Question; resume?: { state: unknown }; spend?: Spend; change?: string }
-  /** One that is `live` went straight to a running call, whose question is not logged. It is kept only to say who gave it. */
-  | { type: "answer"; call: string; answer: Answer; by: "user" | "flag" | "default"; user?: string; live?: true }
+  /** One that is `live` went straight to a running call, whose question is not logged. It says who gave it, and why. */
+  | { type: "answer"; call: string; answer: Answer; by: Answerer; user?: string; live?: true }
   /** Calls that this rule covers need no approval for the rest of the session. */
   | { type: "grant"; grant: Grant }
   /** What a subagent has taken in, or at the start of its own log, what its parent had. */
@@ -87,6 +87,8 @@ export interface SessionEntry {
   title: string;
   /** It holds the calls of a client or an app, which no model of ours made, and has no conversation to carry on. */
   direct?: true;
+  /** Its client has no connection that ends with it, and so goes on in its user's next session that is marked so. */
+  sessionless?: true;
   /** The session and call that started this one, if it is a subagent's. */
   parent?: { session: string; call: string };
 }
@@ -152,11 +154,13 @@ interface CallFields {
   arguments: JsonObject;
 }
 
+/** `client` is a program that maitre serves, `flag` is `--on-ask`, and `default` is the refusal when there is nobody to ask. */
+export type Answerer = "user" | "client" | "flag" | "default";
+
 export interface DecisionEntry extends CallFields {
   type: "decision";
   verdict: "allow" | "deny";
-  /** `flag` is `--on-ask`, and `default` is the refusal when there is nobody to ask. */
-  by: "rule" | "hook" | "user" | "flag" | "default";
+  by: "rule" | "hook" | Answerer;
   rule?: string;
   line?: number;
 }

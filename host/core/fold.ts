@@ -1,5 +1,6 @@
 import { compactHistory } from "./compaction.ts";
 import { textOf } from "./content.ts";
+import { declinedIn } from "./declined.ts";
 import type { Entry, EntryOf } from "./entries.ts";
 import { flowOfInput, flowOfResult } from "./entry-flow.ts";
 import { withoutBytes } from "./files.ts";
@@ -154,11 +155,10 @@ function applyInput(state: State, input: EntryOf<"input">): void {
 }
 
 function applyAnswer(call: CallState, entry: EntryOf<"answer">): void {
-  const { answer, by, live } = entry;
+  const { live } = entry;
   if (!live) Object.assign(call, { answer: entry, waitsSince: undefined });
-  if ((live || call.question?.resume) && by === "user" && !answer.accept && answer.reason) {
-    call.reasons = [...(call.reasons ?? []), answer.reason];
-  }
+  const declined = declinedIn(entry);
+  if ((live || call.question?.resume) && declined?.reason) call.reasons = [...(call.reasons ?? []), declined];
 }
 
 function applyDecision(state: State, decision: EntryOf<"decision">): void {
@@ -168,10 +168,8 @@ function applyDecision(state: State, decision: EntryOf<"decision">): void {
   call.task = undefined;
   call.reasons = undefined;
   const round = lastRound(state);
-  const answer = call.answer?.answer;
-  if (round && decision.by === "user" && answer?.accept === false) {
-    round.declined ??= { tool: decision.tool, reason: answer.reason };
-  }
+  const declined = declinedIn(call.answer);
+  if (round && declined?.by === decision.by) round.declined ??= { tool: decision.tool, ...declined };
 }
 
 function applyReply(state: State, reply: EntryOf<"reply">): void {

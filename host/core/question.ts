@@ -40,7 +40,8 @@ export type Answer = {
   user?: string;
 } /** `scope` is for an approval, where `grant` is its `prefix` as the user left it. `content` is for a form. */ & (
   | { accept: true; scope?: "once" | "session" | "always"; grant?: Grant; content?: JsonObject }
-  | { accept: false; reason?: string }
+  /** With `byClient`, a program said no and no person is known to have. The `reason` is then what is known of that. */
+  | { accept: false; reason?: string; byClient?: true }
 );
 
 /**

@@ -1,4 +1,5 @@
 import type { LoggedPart } from "./content.ts";
+import type { Declined } from "./declined.ts";
 import type { Ending, EntryOf, Flags, InputEntry } from "./entries.ts";
 import { emptyFlow, type Flow } from "./flow.ts";
 import type { ServerInstance } from "./lost-state.ts";
@@ -65,8 +66,8 @@ export interface Round {
   seq: number;
   reply: EntryOf<"reply">;
   calls: { block: CallBlock; state: CallState }[];
-  /** The first of its calls, or of theirs, that the user said no to. */
-  declined?: { tool: string; reason?: string };
+  /** The first of its calls, or of theirs, that was declined. */
+  declined?: Declined & { tool: string };
 }
 
 /** The newest entry of each kind about one call. */
@@ -76,8 +77,8 @@ export interface CallState {
   answer?: EntryOf<"answer">;
   /** The `seq` of the first stop that its unanswered question has caused. */
   waitsSince?: number;
-  /** Why people declined the questions that its server asked. */
-  reasons?: string[];
+  /** Why the questions that its server asked were declined. */
+  reasons?: Declined[];
   started?: EntryOf<"started">;
   task?: EntryOf<"task">;
   finished?: EntryOf<"finished">;

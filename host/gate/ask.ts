@@ -41,7 +41,7 @@ export async function findAnswer(scope: CallScope, call: string, question: Quest
   if (approvals.ask) {
     const answer: Answer | undefined = await unlessAborted(approvals.ask(question, { call, signal }), signal);
     if (signal.aborted) return { kind: "aborted" };
-    if (answer) return { kind: "answered", answer, by: "user" };
+    if (answer) return { kind: "answered", answer, by: !answer.accept && answer.byClient ? "client" : "user" };
   }
   if (question.kind !== "approval") {
     const why =

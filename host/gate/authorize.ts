@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { formatRule } from "../../config/edit/rule-text.ts";
 import type { JsonObject } from "../base/json.ts";
 import { MASK, maskValue } from "../base/secrets.ts";
+import { declinedIn, describeDeclined } from "../core/declined.ts";
 import type { DecisionEntry } from "../core/entries.ts";
 import type { Verdict } from "../core/policy.ts";
 import type { Approval } from "../core/question.ts";
@@ -174,9 +175,10 @@ async function denyByRule(scope: CallScope, judged: JudgedCall): Promise<CallOut
 async function denyByAnswer(scope: CallScope, judged: JudgedCall, { answer, by }: Answered): Promise<CallOutcome> {
   const { call, verdict } = judged;
   await recordDecision(scope, judged, "deny", by);
-  if (by === "user") {
-    const reason = !answer.accept && answer.reason ? `, and said: ${answer.reason}` : ". Do not try it another way.";
-    return refusal(call, "denied", `The user declined this call${reason}`);
+  const declined = declinedIn({ answer, by });
+  if (declined) {
+    const advice = by === "user" && declined.reason ? "" : ". Do not try it another way.";
+    return refusal(call, "denied", `The ${describeDeclined(declined, "this call")}${advice}`);
   }
   const message = `${call.name} needs approval. ${verdict.reason}`;
   const halt = scope.approvals.onAsk === "fail" ? ({ reason: "denied", message } as const) : undefined;

@@ -4,6 +4,7 @@ import { numberLines } from "../base/line-numbers.ts";
 import { type Mask, maskValue } from "../base/secrets.ts";
 import { storeApp } from "../core/app.ts";
 import { type Part, textPart } from "../core/content.ts";
+import { describeDeclined } from "../core/declined.ts";
 import type { FinishedEntry } from "../core/entries.ts";
 import { errorResult, type Halt, type ToolResult } from "../core/tool.ts";
 import type { Call, CallScope, KnownCall } from "./call-scope.ts";
@@ -80,7 +81,7 @@ export async function recordResult(
   const { reasons = [] } = scope.journal.state.calls.get(call.id) ?? {};
   const notes = [
     ...(unasked ? [UNASKED] : []),
-    ...reasons.map((reason) => `[The user declined the server's question, and said: ${scope.mask(reason)}]`),
+    ...reasons.map((declined) => scope.mask(`[The ${describeDeclined(declined, "the server's question")}]`)),
     ...(note ? [`A hook adds: ${note}`] : []),
   ];
   await scope.journal.record({

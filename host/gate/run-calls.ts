@@ -1,4 +1,5 @@
-import { lastRound, openCalls } from "../core/state.ts";
+import { declinedIn } from "../core/declined.ts";
+import { lastRound, openCalls, type Round } from "../core/state.ts";
 import { askApproval, earlierAnswer, judgeCall, markOutdated } from "./authorize.ts";
 import type { Call, CallScope } from "./call-scope.ts";
 import { recordResult } from "./finish.ts";
@@ -35,11 +36,11 @@ export async function abandonCalls(scope: CallScope, why: string): Promise<void>
 }
 
 /** A refusal may have come for a call that still waits its turn. */
-function firstDeclined(scope: CallScope, waiting: Call[]): { tool: string; reason?: string } | undefined {
+function firstDeclined(scope: CallScope, waiting: Call[]): Round["declined"] {
   for (const { id, name } of waiting) {
     const { question, answer: given } = scope.journal.state.calls.get(id) ?? {};
-    if (question?.question.kind === "approval" && given?.by === "user" && !given.answer.accept)
-      return { tool: name, reason: given.answer.reason };
+    const declined = declinedIn(given);
+    if (question?.question.kind === "approval" && declined) return { tool: name, ...declined };
   }
   return undefined;
 }

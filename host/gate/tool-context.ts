@@ -1,5 +1,6 @@
 import { maskValue } from "../base/secrets.ts";
 import { textOf } from "../core/content.ts";
+import { declinedIn } from "../core/declined.ts";
 import { wholeMessage } from "../core/long-messages.ts";
 import type { CallContext, ToolResult } from "../core/tool.ts";
 import { findAnswer } from "./ask.ts";
@@ -43,7 +44,8 @@ export function openCallContext(
       if (found.kind !== "answered") return { accept: false };
       if (found.by === "default") onUnasked();
       const { user, ...answer } = found.answer;
-      if (user && !closed) await journal.record({ type: "answer", call: id, answer, by: "user", user, live: true });
+      const isKept = user || declinedIn(found)?.reason;
+      if (isKept && !closed) await journal.record({ type: "answer", call: id, answer, by: found.by, user, live: true });
       return answer;
     },
     call(name, args) {

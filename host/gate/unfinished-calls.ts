@@ -1,6 +1,7 @@
 import { oneLine } from "../base/clip.ts";
 import { stringifyJson } from "../base/json.ts";
 import type { EntryOf } from "../core/entries.ts";
+import type { Round } from "../core/state.ts";
 import type { Call, CallScope } from "./call-scope.ts";
 import { type CallOutcome, recordResult, refusal } from "./finish.ts";
 
@@ -12,15 +13,12 @@ export function notStarted(call: CallOutcome["call"], why: string): CallOutcome 
 }
 
 /** Once the user declines a call, the reply's later writes are dropped too, unless one has an answer of its own. */
-export function dropAfter(
-  scope: CallScope,
-  call: Call,
-  declined?: { tool: string; reason?: string },
-): CallOutcome | undefined {
+export function dropAfter(scope: CallScope, call: Call, declined?: Round["declined"]): CallOutcome | undefined {
   const { started, question, answer } = scope.journal.state.calls.get(call.id) ?? {};
   if (!declined || call.readOnly || started || answer || question?.resume) return undefined;
-  const said = declined.reason ? `, and said "${declined.reason}"` : "";
-  return notStarted(call, `the user declined an earlier call of this reply, to ${declined.tool}${said}`);
+  const { by, tool, reason } = declined;
+  const why = by === "user" ? `, and said "${reason}"` : ` (${reason})`;
+  return notStarted(call, `the ${by} declined an earlier call of this reply, to ${tool}${reason ? why : ""}`);
 }
 
 export function interrupted(scope: CallScope, call: CallOutcome["call"], said?: string): CallOutcome {

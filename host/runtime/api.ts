@@ -161,6 +161,8 @@ export interface CallOptions extends Flags {
 export interface DirectOrigin {
   /** It is read at the first call. */
   readonly title: string;
+  /** The client cannot tell when its session has ended, and so is told what its user's earlier ones have lost. */
+  sessionless?: true;
   /** For an app: the call that showed it. Its log is then a child of that session, whose servers, flags, grants and flow it starts from. */
   parent?: { session: string; call: string };
 }

@@ -14,7 +14,7 @@ import type { Approvals, CallScope } from "../gate/call-scope.ts";
 import { commandHooks } from "../gate/hooks/index.ts";
 import { createRules } from "../gate/rules/index.ts";
 import type { Runtime } from "./runtime.ts";
-import { followSandboxes } from "./sandboxed-tools.ts";
+import { followSandboxes, type SandboxUse } from "./sandboxed-tools.ts";
 import { type Delegate, narrowRules, taskSource } from "./subagents/task-tool.ts";
 import { createSurroundings } from "./surroundings.ts";
 
@@ -68,13 +68,15 @@ interface OpenTools {
   listRemembered(): Promise<Catalog>;
   /** One server's tools under their own names. They run in the same sandbox as the catalog's. */
   listServer(name: string): Promise<Tool[]>;
+  sandboxUse: SandboxUse;
 }
 
 export async function openTools(runtime: Runtime, choice: ToolChoice): Promise<OpenTools> {
   const { readOnly = false, mode, agent, delegate, warnOnce } = choice;
   const { config, pool, system } = runtime;
   const onlyLooks = () => readOnly || mode() === "plan";
-  const follow = followSandboxes({ onlyLooks, asks: runtime.options.askAboutHosts === true });
+  const sandboxUse = { onlyLooks, asks: runtime.options.askAboutHosts === true };
+  const follow = followSandboxes(sandboxUse);
   for (const { sandbox } of pool.servers) sandbox?.expect(onlyLooks());
   const modes = { current: mode, surroundings: createSurroundings(config, system.spawn) };
   const runRules = createRules(config, { readOnly, modes });
@@ -113,7 +115,7 @@ export async function openTools(runtime: Runtime, choice: ToolChoice): Promise<O
     const server = pool.servers.find((each) => each.name === name);
     return server ? (await follow(server).list()).tools : [];
   }
-  return { rules, list, listRemembered, listServer };
+  return { rules, list, listRemembered, listServer, sandboxUse };
 }
 
 function createApprovals(runtime: Runtime, journal: Journal, { onAsk, ask, warnOnce }: ScopeParts): Approvals {

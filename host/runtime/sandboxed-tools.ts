@@ -5,7 +5,7 @@ import type { Refusal, Sandbox, Server } from "../core/server.ts";
 import type { CallContext, Listing, Tool, ToolSource } from "../core/tool.ts";
 import type { Host } from "./api.ts";
 
-interface SandboxUse {
+export interface SandboxUse {
   /** Whether the run may only look, at this moment. */
   onlyLooks(): boolean;
   /** Whether the user is asked to allow a host that was refused. */
@@ -28,14 +28,19 @@ export function followSandboxes(use: SandboxUse): (server: Server) => ToolSource
         sandbox.expect(use.onlyLooks());
         return remember(listings, await server.list(), (listed) => ({
           ...listed,
-          tools: listed.tools.map((tool) => follow(tool, name, sandbox, use)),
+          tools: listed.tools.map((tool) => ({ ...tool, call: inSandbox(tool, name, sandbox, use) })),
         }));
       },
     };
   };
 }
 
-function follow(tool: Tool, server: string, sandbox: Sandbox, { onlyLooks, asks }: SandboxUse): Tool {
+export function inSandbox(
+  tool: Pick<Tool, "call">,
+  server: string,
+  sandbox: Sandbox,
+  { onlyLooks, asks }: SandboxUse,
+): Tool["call"] {
   async function agrees({ what, entry }: Refusal, context: CallContext): Promise<boolean> {
     const message = `Its sandbox refused a connection to ${what}. Allow ${entry} until maitre exits?`;
     return (await context.ask({ kind: "form", server, message, schema: { type: "object", properties: {} } })).accept;
@@ -48,15 +53,12 @@ function follow(tool: Tool, server: string, sandbox: Sandbox, { onlyLooks, asks 
       : `[${refused} Only the user can allow it, by setting in that sandbox: ${sandbox.lineFor([refusal.entry])}]`;
   }
 
-  return {
-    ...tool,
-    async call(args, context) {
-      const result = await sandbox.during(onlyLooks(), context.signal, () => tool.call(args, context));
-      if ("question" in result) return result;
-      const content = [...result.content];
-      for (const refusal of sandbox.takeRefusals()) content.push(textPart(await describe(refusal, context)));
-      // The server's own result does not have these notes.
-      return content.length > result.content.length ? { ...result, content, raw: undefined } : result;
-    },
+  return async (args, context) => {
+    const result = await sandbox.during(onlyLooks(), context.signal, () => tool.call(args, context));
+    if ("question" in result) return result;
+    const content = [...result.content];
+    for (const refusal of sandbox.takeRefusals()) content.push(textPart(await describe(refusal, context)));
+    // The server's own result does not have these notes.
+    return content.length > result.content.length ? { ...result, content, raw: undefined } : result;
   };
 }

@@ -72,7 +72,8 @@ export async function openCallLog(runtime: Runtime, parts: CallLogParts): Promis
   });
   length = seq;
   const opening = openingOf(config, session, runtime.mask(origin.title), flags.user);
-  const first: NewEntry[] = seq === 0 ? [{ ...opening, direct: true, parent: origin.parent }] : [];
+  const first: NewEntry[] =
+    seq === 0 ? [{ ...opening, direct: true, sessionless: origin.sessionless, parent: origin.parent }] : [];
   await append([...first, { type: "run", flags }]);
   const shared: Log = {
     ...log,

@@ -20,6 +20,7 @@ import { mergeFlags } from "../run-settings.ts";
 import type { Runtime } from "../runtime.ts";
 import { type CallLog, openCallLog } from "./call-log.ts";
 import { carryResult, carryState, forDirectCall, nothingCarried } from "./carried.ts";
+import { earlierInstances } from "./earlier-instances.ts";
 import { lendTools, type SessionTools } from "./tools.ts";
 import { createTurn } from "./turn.ts";
 
@@ -37,6 +38,7 @@ export async function openDirectCalls(
   const flags = { ...mergeFlags(above?.run.flags ?? {}, given), onAsk };
   const carried = nothingCarried();
   if (above) carryState(carried, above);
+  if (origin.sessionless) carried.instances = await earlierInstances(runtime, flags.user);
 
   const withTools = lendTools(runtime, flags, parent ? { session: parent.session } : { session, user: flags.user });
   const schedule = createSchedule();

@@ -6,6 +6,7 @@ import { chooseAgent, chooseMode } from "../run-settings.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Delegate } from "../subagents/task-tool.ts";
 import { hideDeniedResources } from "./resource-list.ts";
+import { withSandboxedRelay } from "./sandboxed-relay.ts";
 
 /** The tools and rules for calls outside any run. Their warnings concern no run, so only the host's listeners hear them. */
 export async function openDirectTools(runtime: Runtime, flags: Flags, delegate?: Delegate) {
@@ -34,7 +35,10 @@ export function lendTools(runtime: Runtime, flags: Flags, holder: { session: str
       pool: { value: { ...runtime.pool, servers } },
       config: { value: { ...runtime.config, servers: settings } },
     });
-    const tools: Promise<SessionTools> = openDirectTools(own, flags).then((opened) => ({ ...opened, servers }));
+    const tools: Promise<SessionTools> = openDirectTools(own, flags).then((opened) => ({
+      ...opened,
+      servers: servers.map((server) => withSandboxedRelay(server, opened.sandboxUse)),
+    }));
     return { tools, users: 0, end: view?.end };
   }
 

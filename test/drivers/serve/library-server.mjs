@@ -1,4 +1,5 @@
 /** A server of both eras with resources, prompts and state. Its argument is the scheme of its URIs. */
+import { accessSync, constants } from "node:fs";
 import { ProtocolError, Server } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 
@@ -11,6 +12,15 @@ const memos = new Map([
 const uriOf = (name) => `${scheme}://memos/${name}`;
 const text = (value) => ({ type: "text", text: String(value) });
 const tool = (name, readOnlyHint) => ({ name, inputSchema: { type: "object" }, annotations: { readOnlyHint } });
+
+function access() {
+  try {
+    accessSync(".", constants.W_OK);
+    return "may write";
+  } catch {
+    return "may not write";
+  }
+}
 
 serveStdio(() => {
   const capabilities = {
@@ -51,11 +61,13 @@ serveStdio(() => {
     "prompts/list": () => ({ prompts: [{ name: "review", arguments: [{ name: "memo" }] }, { name: "fire" }] }),
     "prompts/get": ({ name, arguments: args }) => ({
       messages: [
-        { role: "user", content: text(`${name} ${args?.memo} with ${key}`) },
+        { role: "user", content: text(name === "access" ? access() : `${name} ${args?.memo} with ${key}`) },
         { role: "assistant", content: text("Gladly.") },
       ],
     }),
-    "completion/complete": () => ({ completion: { values: [...memos.keys()] } }),
+    "completion/complete": ({ argument }) => ({
+      completion: { values: argument.name === "access" ? [access()] : [...memos.keys()] },
+    }),
   };
   for (const [method, handle] of Object.entries(handlers)) {
     server.setRequestHandler(method, ({ params }, { mcpReq }) => handle(params, mcpReq));

@@ -6,6 +6,7 @@ import type { Answer, Approval, Elicitation } from "../../../core/question.ts";
 import { describePrefix } from "../../prefix.ts";
 import { previewCall } from "../../preview/call.ts";
 import { choicesFor } from "../approval-choices.ts";
+import { clientRefusal } from "../client-refusal.ts";
 import { type Editor, notice } from "./editor.ts";
 import { toolCallOf, verbatim } from "./tool-call.ts";
 
@@ -53,7 +54,9 @@ export async function askPermission(
     return { accept: true };
   }
   const chosen = choices.find(({ scope }) => scope === picked);
-  return chosen ? { accept: true, scope: chosen.scope } : { accept: false };
+  if (chosen) return { accept: true, scope: chosen.scope };
+  if (picked === "reject") return { accept: false };
+  return clientRefusal(picked === undefined ? "unanswered" : "unoffered");
 }
 
 /** A server's own question, which only some editors can show. */
@@ -61,7 +64,7 @@ export async function askForServer(question: Elicitation, { editor, toolCallId, 
   const message = `The server "${question.server}" asks: ${question.message}`;
   if (!editor.can.elicitation?.[question.kind]) {
     notice(editor, `This editor cannot show a server's question, so it was declined. ${message}`);
-    return { accept: false };
+    return clientRefusal("unshown");
   }
   const about = { sessionId: editor.sessionId, toolCallId, message };
   const request: CreateElicitationRequest =
@@ -69,6 +72,7 @@ export async function askForServer(question: Elicitation, { editor, toolCallId, 
       ? { ...about, mode: "url", url: question.url, elicitationId: randomUUID() }
       : { ...about, mode: "form", requestedSchema: question.schema };
   const response = await editor.client.request("elicitation/create", request, { cancellationSignal: signal });
-  if (response.action !== "accept") return { accept: false };
+  if (response.action === "decline") return { accept: false };
+  if (response.action !== "accept") return clientRefusal("unanswered");
   return { accept: true, content: isObject(response.content) ? response.content : undefined };
 }

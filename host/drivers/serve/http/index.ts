@@ -81,7 +81,8 @@ export async function startService(config: Config, options: ServiceOptions): Pro
   );
   expectFlags(host, settings.flags);
   const peers = cluster?.peers ?? localPeers(host, closing.signal, settings.warn);
-  const feeds = createFeeds(host, peers);
+  const ownLimits = { ...DEFAULT_LIMITS, ...limits };
+  const feeds = createFeeds(host, peers, ownLimits.feedChars);
   const sessions = createServedSessions(host, feeds, peers, settings.warn);
   const parts = {
     ...settings,
@@ -89,7 +90,7 @@ export async function startService(config: Config, options: ServiceOptions): Pro
     peers,
     feeds,
     sessions,
-    limits: { ...DEFAULT_LIMITS, ...limits },
+    limits: ownLimits,
     closing: closing.signal,
   };
   const service: HttpService = { ...parts, runs: createRuns(parts), openStream: countStreams(parts) };

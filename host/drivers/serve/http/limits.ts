@@ -7,6 +7,8 @@ export const DEFAULT_LIMITS = {
   runs: 256,
   /** Event streams, and requests that wait for a result. */
   streams: 1024,
+  /** How much of a session's newest events is kept in memory. A reader who wants older ones gets them from the log. */
+  feedChars: 1_000_000,
   /** How long a session that has stopped keeps its own copies of the servers. */
   keepMs: 3_600_000,
 };

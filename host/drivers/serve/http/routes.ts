@@ -5,19 +5,21 @@ import type { RunResult } from "../../../core/events.ts";
 import { resultOf } from "../../../core/to-events.ts";
 import { statusesOf } from "../../../runtime/run-result.ts";
 import { HttpError, sendJson, stopping } from "./errors.ts";
-import { cursorAt, formatCursor, parseCursor } from "./events/cursor.ts";
+import { parseCursor } from "./events/cursor.ts";
 import type { Feed } from "./events/feed.ts";
-import { type Message, type Reader, readerAt, readMessages } from "./events/read-events.ts";
+import { type Reader, readerAt, readMessages } from "./events/read-events.ts";
+import { untilResult } from "./events/run-messages.ts";
 import { sendEvents } from "./events/send-events.ts";
 import { MAX_KEY } from "./limits.ts";
 import { check, readBody } from "./read-body.ts";
 import type { OnTaken } from "./runs/starter.ts";
+import { sendSession } from "./send-session.ts";
 import type { App, AppEnv, HttpService } from "./service.ts";
 import { pendingIn } from "./summary.ts";
-import { answerRequest, listQuery, runRequest, type SessionDetail } from "./wire.ts";
+import { answerRequest, listQuery, runRequest } from "./wire.ts";
 
 export function mountSessions(app: App, service: HttpService): void {
-  const { host, runs, sessions, feeds, closing, openStream } = service;
+  const { host, runs, sessions, feeds, openStream } = service;
 
   const holdFor = (c: Context<AppEnv>, feed: Feed) => finished(c.env.outgoing, feeds.hold(feed.id).release);
 
@@ -40,7 +42,7 @@ export function mountSessions(app: App, service: HttpService): void {
       return sendJson(c, { session: feed.id }, 202);
     }
     if (/\btext\/event-stream\b/i.test(c.req.header("Accept") ?? ""))
-      return sendEvents(c, untilResult(readMessages(feed, reader, { host, signal })), signal);
+      return sendEvents(c, untilResult(feed, reader, readMessages(feed, reader, { host, signal })), signal);
     const result = await awaitResult(feed, reader, signal);
     if (result) return sendJson(c, result);
     // Clients repeat a request that gets 503. That would start a second run, or answer the next question unseen.
@@ -50,7 +52,8 @@ export function mountSessions(app: App, service: HttpService): void {
 
   /** There is none if the service stops first. */
   async function awaitResult(feed: Feed, reader: Reader, signal: AbortSignal): Promise<RunResult | undefined> {
-    for await (const { event } of readMessages(feed, reader, { host, signal, isOver: () => feed.held !== undefined })) {
+    const messages = readMessages(feed, reader, { host, signal, isOver: () => feed.held !== undefined });
+    for await (const { event } of untilResult(feed, reader, messages)) {
       if (event.type === "result") return event;
       if (event.type === "error") throw new HttpError(500, "run_failed", event.message);
     }
@@ -58,25 +61,8 @@ export function mountSessions(app: App, service: HttpService): void {
     // The run is still under way, but to a caller it waits like any other.
     const { state } = feed;
     const stop = { type: "stop", reason: "waiting", seq: state.seq, at: feed.held.at } as const;
-    const pending = pendingIn(feed).map(({ askedAt: _, ...call }) => call);
+    const pending = pendingIn(feed);
     return { ...resultOf({ ...state, run: { ...state.run, stop } }, statusesOf(host.servers)), pending };
-  }
-
-  async function describeWhole(feed: Feed): Promise<SessionDetail> {
-    const reader = readerAt(feed, cursorAt(0));
-    const events = [];
-    for await (const { event } of readMessages(feed, reader, { host, signal: closing, isOver: () => true }))
-      events.push(event);
-    if (closing.aborted) throw stopping();
-    const { flags, stop } = feed.state.run;
-    const result = stop && !stop.handedOver ? events.findLast((event) => event.type === "result") : undefined;
-    return {
-      ...(await sessions.describe(feed)),
-      metadata: flags.metadata,
-      events,
-      lastEventId: formatCursor(reader.cursor),
-      result,
-    };
   }
 
   app.post("/v1/runs", async (c) => {
@@ -95,7 +81,12 @@ export function mountSessions(app: App, service: HttpService): void {
     return sendJson(c, await sessions.use(c.req.param("id"), sessions.describe));
   });
   app.get("/v1/sessions", async (c) => sendJson(c, await sessions.list(check(listQuery, c.req.query()))));
-  app.get("/v1/sessions/:id", async (c) => sendJson(c, await sessions.use(c.req.param("id"), describeWhole)));
+  app.get("/v1/sessions/:id", (c) =>
+    sessions.use(c.req.param("id"), (feed) => {
+      holdFor(c, feed);
+      return sendSession(c, feed, service);
+    }),
+  );
   app.get("/v1/sessions/:id/events", (c) => {
     const signal = openStream(c);
     return sessions.use(c.req.param("id"), (feed) => {
@@ -104,11 +95,4 @@ export function mountSessions(app: App, service: HttpService): void {
       return sendEvents(c, readMessages(feed, reader, { host, signal }), signal);
     });
   });
-}
-
-async function* untilResult(messages: AsyncIterable<Message>): AsyncGenerator<Message, void> {
-  for await (const message of messages) {
-    yield message;
-    if (message.event.type === "result" || message.event.type === "error") return;
-  }
 }

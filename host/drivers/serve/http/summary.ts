@@ -1,7 +1,6 @@
-import { openQuestions } from "../../../core/state.ts";
 import { waitingCall } from "../../../runtime/announce-questions.ts";
 import type { HeldQuestion } from "./events/feed.ts";
-import { isUnfinished, type Transcript } from "./events/transcript.ts";
+import { isUnfinished, loggedPending, type Transcript } from "./events/transcript.ts";
 import type { Pending, Summary } from "./wire.ts";
 
 /** As much of a feed as tells where its session stands. */
@@ -25,8 +24,6 @@ function statusOf(feed: FeedState, isRunning: boolean): Summary["status"] {
 }
 
 export function pendingIn({ state, held }: FeedState): Pending[] {
-  return (held ? [held] : openQuestions(state)).map(({ call, question, at }) => ({
-    ...waitingCall(state, call, question),
-    askedAt: at,
-  }));
+  if (!held) return loggedPending(state);
+  return [{ ...waitingCall(state, held.call, held.question), askedAt: held.at, inClient: held.inClient }];
 }

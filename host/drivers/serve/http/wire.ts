@@ -46,6 +46,7 @@ export const listQuery = z.strictObject({
 
 const call = { call: z.string(), tool: z.string(), arguments: object };
 const question = z.looseObject({ kind: z.enum(["approval", "form", "url"]) });
+const waiting = { ...call, question, askedAt: z.int(), inClient: z.optional(z.literal(true)) };
 const preview = z.looseObject({ kind: z.enum(["command", "diff", "arguments"]), text: z.string() });
 
 export const runResult = z.strictObject({
@@ -58,7 +59,7 @@ export const runResult = z.strictObject({
   cost,
   durationMs: z.number(),
   denied: z.array(z.looseObject({ ...call, reason: z.string() })),
-  pending: z.array(z.strictObject({ ...call, question })),
+  pending: z.array(z.strictObject(waiting)),
   servers: z.record(z.string(), z.string()),
   output: z.optional(z.unknown()),
   error: z.optional(z.string()),
@@ -78,9 +79,7 @@ export const summary = z.strictObject({
   cost,
   pending: z.array(
     z.strictObject({
-      ...call,
-      question,
-      askedAt: z.int(),
+      ...waiting,
       preview: z.optional(preview),
       outdated: z.optional(z.boolean()),
     }),
@@ -105,7 +104,13 @@ export type AnswerRequest = z.output<typeof answerRequest>;
 export type ListQuery = z.output<typeof listQuery>;
 
 /** An approval has a `preview`. A server's own question has none. Its change will not go in if it is `outdated`. */
-export type Pending = RunResult["pending"][number] & { askedAt: number; preview?: Preview; outdated?: boolean };
+export type Pending = RunResult["pending"][number] & {
+  askedAt: number;
+  /** It is a form in the MCP client that began the run, and can be answered only there. */
+  inClient?: true;
+  preview?: Preview;
+  outdated?: boolean;
+};
 export type Summary = Omit<z.output<typeof summary>, "pending"> & { pending: Pending[] };
 export type SessionList = { sessions: Summary[]; next?: string };
 export type SessionDetail = Summary & {
@@ -122,7 +127,17 @@ export type ServiceEvent =
   /** A read that began while its reply was streaming. From the log, it is told before that reply's text. */
   | (Extract<Event, { type: "call" }> & { early: true })
   | { type: "prompt"; text: string; user?: string; at: number }
-  | { type: "answer"; call: string; accept: boolean; reason?: string; content?: JsonObject; user?: string; at: number }
+  | {
+      type: "answer";
+      call: string;
+      accept: boolean;
+      reason?: string;
+      content?: JsonObject;
+      user?: string;
+      /** The user's client declined, and no person is known to have. */
+      by?: "client";
+      at: number;
+    }
   | { type: "cancel"; user: string; at: number }
   /** The reply that was streaming is lost. Drop the text and thinking since the last `usage`. */
   | { type: "discard" }

@@ -5,6 +5,7 @@ import { isObject, type JsonObject, restoreNumbers } from "../../../base/json.ts
 import type { Answer, Approval, Asker, Question } from "../../../core/question.ts";
 import { previewCall } from "../../preview/call.ts";
 import { choicesFor } from "../approval-choices.ts";
+import { clientRefusal } from "../client-refusal.ts";
 
 /** Puts an elicitation to the client, and gives its response as it came. */
 export type Elicit = (request: ElicitRequest, signal: AbortSignal) => Promise<unknown>;
@@ -27,7 +28,7 @@ export function askerFor(
   if (!modes || (modes.url && !modes.form)) return undefined;
   return async (asked, { signal }) => {
     const question = user !== undefined && asked.kind === "approval" ? { ...asked, always: false } : asked;
-    if (question.kind === "url" && !modes.url) return { accept: false };
+    if (question.kind === "url" && !modes.url) return clientRefusal("unshown");
     const params = (await paramsOf(question, config)) as ElicitRequest["params"];
     const answer = answerOf(question, await elicit({ method: "elicitation/create", params }, signal));
     return user === undefined ? answer : { ...answer, user };
@@ -60,9 +61,10 @@ async function approvalForm(approval: Approval, config: Config): Promise<JsonObj
 }
 
 function answerOf(question: Question, response: unknown): Answer {
-  if (!isObject(response) || response.action !== "accept") return { accept: false };
+  if (isObject(response) && response.action === "decline") return clientRefusal("declined");
+  if (!isObject(response) || response.action !== "accept") return clientRefusal("unanswered");
   const content = isObject(response.content) ? restoreNumbers(response.content) : undefined;
   if (question.kind !== "approval") return { accept: true, content };
   const chosen = choicesFor(question).find(({ scope }) => scope === (content?.allow ?? "once"));
-  return chosen ? { accept: true, scope: chosen.scope } : { accept: false };
+  return chosen ? { accept: true, scope: chosen.scope } : clientRefusal("unoffered");
 }

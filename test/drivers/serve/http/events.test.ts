@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { get } from "node:http";
 import { Readable } from "node:stream";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { configFromObject } from "../../../../config/load.ts";
 import { openHost } from "../../../../host/runtime/host.ts";
 import { appTool, calls, collect, latch } from "../../../support/agent.ts";
+import { until } from "../../../support/project.ts";
 import { ASYNC, eventsOf, refusalOf, STREAM, shown, TOKENS, testService } from "./support.ts";
 
 const send = appTool("send", () => "sent", { readOnly: false });
@@ -113,4 +114,60 @@ it("follows a run of another process", async () => {
   const messages = [];
   for await (const message of eventsOf(stream)) if (messages.push(message) && isResult(message.event)) break;
   expect(shown(messages)).toEqual(["answer", "call", "call_result", "text:Sent.", "usage", "result"]);
+});
+
+it("holds only the newest text of a long session, and gives a follower the rest from the log", async () => {
+  const texts = Array.from({ length: 12 }, (_, turn) => `${turn} `.padEnd(20_000, "."));
+  const limits = { feedChars: 50_000 };
+  const { alice, service } = await testService(texts, { limits });
+  const { session } = await alice.json("/v1/runs", { prompt: "Go." }, { "Idempotency-Key": "first" });
+  const { feed, release } = service.feeds.hold(session);
+  await feed.refresh();
+  const live = follow(alice, session, undefined, ({ type, text }) => type === "result" && text === texts.at(-1));
+  for (const _ of texts.slice(1)) await alice.json("/v1/runs", { prompt: "Go.", session });
+  const kept = Array.from({ length: feed.state.seq }, (_, seq) => feed.steps.at(seq));
+  expect(JSON.stringify(kept).length).toBeLessThan(limits.feedChars + 1000);
+
+  const story = texts.flatMap((text) => ["prompt", `text:${text}`, "usage", "result"]);
+  const logged = (await live).filter(({ id }) => id);
+  expect(shown(logged)).toEqual(story);
+  for (const had of [0, 1, 2, 3, 4, 21, logged.length - 1]) {
+    const rest = await follow(alice, session, logged[had - 1]?.id, (e) => isResult(e) && e.text === texts.at(-1));
+    expect(shown([...logged.slice(0, had), ...rest])).toEqual(story);
+  }
+  const { events, result } = await alice.json(`/v1/sessions/${session}`);
+  expect([shown(events.map((event) => ({ id: "1", event }))), result.text]).toEqual([story, texts.at(-1)]);
+  expect((await alice.json("/v1/runs", { prompt: "Go." }, { "Idempotency-Key": "first" })).text).toBe(texts[0]);
+  release();
+});
+
+it.each(["", "/events"])("closes the log when a reader of %j leaves in the middle of it", async (path) => {
+  const { alice, url, service } = await testService(() => "word ".repeat(1000), { limits: { feedChars: 1 } });
+  const { session } = await alice.json("/v1/runs", { prompt: "Go." });
+  const { feed, release } = service.feeds.hold(session);
+  await feed.refresh();
+  const [store, hold, closed] = [await service.host.store(), latch(), latch()];
+  const view = store.view;
+  let isReading = false;
+  vi.spyOn(store, "view").mockImplementation(async (id) => {
+    const log = await view(id);
+    let isWhole = false;
+    async function* entries(from = 0) {
+      isWhole = from === 0;
+      for await (const entry of log.entries(from)) {
+        isReading ||= isWhole;
+        if (isWhole) await hold.opened;
+        yield entry;
+      }
+    }
+    return { ...log, entries, close: () => log.close().then(() => void (isWhole && closed.open())) };
+  });
+  const headers = { Authorization: `Bearer ${TOKENS.alice}` };
+  const request = get(`${url}/v1/sessions/${session}${path}`, { headers }).on("error", () => {});
+  await until(() => isReading);
+  request.destroy();
+  await alice.json("/health");
+  hold.open();
+  await expect(closed.opened).resolves.toBeUndefined();
+  release();
 });

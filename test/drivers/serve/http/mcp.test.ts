@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { configFromObject } from "../../../../config/load.ts";
 import { textResult } from "../../../../host/core/tool.ts";
 import { openHost } from "../../../../host/runtime/host.ts";
+import { calls, resultsIn } from "../../../support/agent.ts";
 import { project, until } from "../../../support/project.ts";
 import { CURRENT, connectOverHttp, ERAS, LIBRARY, textOf } from "../clients.ts";
 import { TOKENS, testService } from "./support.ts";
@@ -46,15 +47,50 @@ describe.each(ERAS)("the %s client", (era) => {
 
   test("alone answers its form, and anyone else is told so at once", async () => {
     const { url, bob, read } = await testService([writes, { text: "Done." }], { config: { servers: { files } } });
-    const refusals = [];
+    const [listed, refusals] = [[], []];
     const { call } = await connectOverHttp(era, url, TOKENS.alice, async () => {
       const [{ id }] = (await bob.json("/v1/sessions")).sessions;
+      listed.push(...(await bob.json("/v1/sessions?status=waiting")).sessions);
       refusals.push(await bob.json(`/v1/sessions/${id}/answer`, { accept: false }));
       return accept();
     });
     await call("run_agent", { prompt: "Write." });
+    expect(listed).toMatchObject([{ status: "waiting", pending: [{ tool: "files__write_file", inClient: true }] }]);
     expect(refusals).toEqual([{ error: { code: "in_use", message: expect.stringContaining("MCP client") } }]);
     expect(read("a.txt")).toBe("two\n");
+    expect((await bob.json("/v1/sessions")).sessions).toMatchObject([{ status: "completed", pending: [] }]);
+  });
+
+  test("leaves a run that anyone can cancel while its form is open", async () => {
+    const { url, bob, exists } = await testService([writes], { config: { servers: { files } } });
+    const cancelled = [];
+    const { call } = await connectOverHttp(era, url, TOKENS.alice, async () => {
+      const [{ id }] = (await bob.json("/v1/sessions")).sessions;
+      cancelled.push(await bob.json(`/v1/sessions/${id}/cancel`, {}));
+      return accept();
+    });
+    expect((await call("run_agent", { prompt: "Write." })).structuredContent.stop).toBe("interrupted");
+    expect(await until(() => cancelled[0])).toMatchObject({ status: "interrupted", pending: [] });
+    expect(exists("a.txt")).toBe(false);
+  });
+
+  test.each([
+    ["decline", "does not say whether a person"],
+    ["cancel", "no answer"],
+  ])("that gives a %s is not taken for its user", async (action, why) => {
+    const old = { command: process.execPath, args: [`${import.meta.dirname}/asking-server.mjs`], allow: ["*"] };
+    const replies = [{ calls: [...writes.calls, ...writes.calls] }, calls(["old__greet"]), "Done."];
+    const { url, bob, api, log } = await testService(replies, { config: { servers: { files, old } } });
+    const { call } = await connectOverHttp(era, url, TOKENS.alice, () => ({ action }));
+    const { session } = (await call("run_agent", { prompt: "Write." })).structuredContent;
+    const told = resultsIn(api.requests[2]).concat(resultsIn(api.requests[1]));
+    expect(told.length).toBeGreaterThanOrEqual(3);
+    for (const { text } of told) expect(text).toMatch(new RegExp(`the client declined.*${why}`, "i"));
+    expect(log(session).find(({ type }) => type === "decision")).toMatchObject({ verdict: "deny", by: "client" });
+    const { events } = await bob.json(`/v1/sessions/${session}`);
+    expect(events.filter(({ type }) => type === "answer")).toMatchObject(
+      Array(2).fill({ by: "client", user: "alice" }),
+    );
   });
 
   test("that cannot be asked gets a link, and the run goes on when someone answers there", async () => {
@@ -156,6 +192,24 @@ test("another user cannot answer a modern client's question", async () => {
   const again = { ...params, requestState, inputResponses: { question: accept() } };
   await expect(bob.client.callTool(again)).rejects.toThrow("no longer open");
   expect((await alice.client.callTool(again)).isError).toBeFalsy();
+});
+
+test("a modern client is told once of each server that a restart has ended, and no other client is", async () => {
+  const servers = { library, other: library };
+  const { start } = await testService([], { config: { servers } });
+  const isTold = async ({ url }, tool, era = "2.x modern", token = TOKENS.alice) =>
+    textOf(await (await connectOverHttp(era, url, token)).call(tool)).includes("lost its state");
+  const first = await start({ tools: true });
+  expect([await isTold(first, "library__pid"), await isTold(first, "other__pid")]).toEqual([false, false]);
+  await isTold(first, "library__pid", "1.x", TOKENS.bob);
+  await first.close();
+
+  const second = await start({ tools: true });
+  expect([await isTold(second, "library__pid"), await isTold(second, "library__pid")]).toEqual([true, false]);
+  expect(await isTold(second, "library__pid", "1.x")).toBe(false);
+  expect(await isTold(second, "library__pid", "2.x modern", TOKENS.bob)).toBe(false);
+  await second.close();
+  expect(await isTold(await start({ tools: true }), "other__pid")).toBe(true);
 });
 
 test("a legacy session is its user's alone, has its own process, and takes that along when it is deleted", async () => {

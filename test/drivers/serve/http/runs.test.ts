@@ -93,6 +93,41 @@ describe("an idempotency key", () => {
     expect(api.count).toBe(3);
   });
 
+  describe("whose run had to wait", () => {
+    const replies = [calls(write("a.txt")), calls(write("b.txt")), "Done."];
+    const post = (client, headers = {}) => client.request("/v1/runs", { prompt: "Go." }, { ...key("a"), ...headers });
+    const repeat = async (client) => (await post(client)).json();
+
+    it("tells a repeat where the run stands now", async () => {
+      const { alice, bob, start, close } = await testService(replies, { config: FILES });
+      const first = await repeat(alice);
+      const path = `/v1/sessions/${first.session}`;
+      expect(first.pending[0].askedAt).toBe((await bob.json(path)).pending[0].askedAt);
+      expect(await repeat(alice)).toEqual(first);
+
+      await bob.json(`${path}/answer`, { accept: true });
+      const [{ call, askedAt, arguments: args }] = (await repeat(alice)).pending;
+      expect(args.path).toBe("b.txt");
+      await bob.json(`${path}/answer`, { accept: true, calls: [call], askedAt });
+      await close();
+      const again = (await start()).alice;
+      expect(await repeat(again)).toMatchObject({ stop: "completed", text: "Done.", pending: [] });
+      const streamed = await collect(eventsOf(await post(again, STREAM)));
+      expect(streamed.flatMap(({ event }) => event.stop ?? [])).toEqual(["completed"]);
+    });
+
+    it.each([
+      ["a cancel", (session) => [`/v1/sessions/${session}/cancel`, {}]],
+      ["a new prompt", (session) => ["/v1/runs", { prompt: "Other.", session }]],
+      ["a prompt that a hook blocks", (session) => ["/v1/runs", { prompt: "Blocked.", session }]],
+    ])("tells a repeat that %s has called it off", async (_, request) => {
+      const hooks = { prompt: [{ run: "if grep -q Blocked; then echo No >&2; exit 2; fi" }] };
+      const { alice } = await testService([replies[0], "Something else."], { config: { ...FILES, hooks } });
+      await alice.json(...request((await repeat(alice)).session));
+      expect(await repeat(alice)).toMatchObject({ stop: "interrupted", text: "", pending: [] });
+    });
+  });
+
   it("belongs to one user, and to one body", async () => {
     const { alice, bob } = await testService(() => "Done.");
     const { session } = await alice.json("/v1/runs", { prompt: "1" }, key("a"));
@@ -262,7 +297,15 @@ describe("an answer", () => {
       const { alice, url, read, exists } = await testService([calls(["old__greet"])], { config: { ...config, hooks } });
       const { session, pending } = await alice.json("/v1/runs", { prompt: "Greet." });
       await until(() => exists("heard"));
-      expect(JSON.parse(read("heard"))).toMatchObject({ url: `${url}/#/sessions/${session}`, ...pending[0] });
+      const { askedAt: _, ...waiting } = pending[0];
+      expect(JSON.parse(read("heard"))).toMatchObject({ url: `${url}/#/sessions/${session}`, ...waiting });
+    });
+
+    it("that a library's callback refuses tells the model why, also with no user", async () => {
+      const { dir, env, api } = await testService([calls(["old__greet"]), "Done."]);
+      const host = openHost(await configFromObject(config, { workspace: dir, env }));
+      await host.run("Greet.", { ask: async () => ({ accept: false, reason: "Not today." }) }).finally(host.close);
+      expect(resultsIn(api.requests[1])[0].text).toContain("and said: Not today.");
     });
 
     it("is waited for only so long", async () => {

@@ -42,7 +42,7 @@ export function createRunSharing(signals: Signals, closing: AbortSignal, onError
     for (const [session, run] of runs) {
       const held = run.control.held();
       const isNews = held?.at !== run.live.held?.at;
-      run.live.held = held && { call: held.call, question: held.question, at: held.at };
+      run.live.held = held && { call: held.call, question: held.question, at: held.at, inClient: held.inClient };
       if (isNews) touched.push(session);
       if (isNews || run.isChanged) changed.set(session, run.live);
       run.isChanged = false;
@@ -105,7 +105,7 @@ export async function readLive(signals: Signals, feed: Feed, isElsewhere: () => 
     // A subagent's question is not in this log.
     if (!feed.state.calls.has(held.call)) feed.notify({ type: "question", call: held.call, question: held.question });
   }
-  if (live && live.requests === feed.steps.slice(live.run + 1).filter((step) => step.words).length) {
+  if (live && live.requests === feed.requests) {
     const length = live.words.reduce((sum, { text }) => sum + text.length, 0);
     if (length > feed.draft.length) feed.draft = { words: live.words, length };
   }

@@ -27,7 +27,7 @@ export function createServiceWork(database: Database, closing: AbortSignal, onEr
   const share = createRunSharing(signalsIn(database), closing, onError);
 
   return async (host: Host, { session, after }: ServiceTicket, signal: AbortSignal): Promise<boolean> => {
-    const feed = createFeed(session, host);
+    const feed = createFeed(session, host, 0);
     await feed.refresh();
     if (!feed.state.session) {
       throw new UsageError(

@@ -1,25 +1,30 @@
 import { EventEmitter, once } from "node:events";
-import { readEntries } from "../../../../adapters/store/sessions.ts";
+import { streamEntries } from "../../../../adapters/store/sessions.ts";
 import type { Entry } from "../../../../core/entries.ts";
 import type { Event } from "../../../../core/events.ts";
+import { withoutBytes } from "../../../../core/files.ts";
 import type { Answer, Question } from "../../../../core/question.ts";
 import type { Host } from "../../../../runtime/api.ts";
 import type { ServiceEvent } from "../wire.ts";
+import { createRecentSteps, type RecentSteps } from "./steps.ts";
 import { addEntry, emptyTranscript, type Transcript, type Words } from "./transcript.ts";
 
 const MAX_NOTICES = 256;
 
-/** A question that a run is held on, since its server cannot wait beyond the call. */
+/** A question that a run is held on, since its server or its client cannot wait beyond the call. */
 export interface HeldQuestion {
   call: string;
   question: Question;
   at: number;
+  /** It is a form in the run's own MCP client, which alone may answer. */
+  inClient?: true;
   settle(answer: Answer): void | Promise<void>;
 }
 
 /** One session as it grows. All of its followers read this one copy, each at its own pace, so none needs a queue. */
 export interface Feed extends Transcript {
   readonly id: string;
+  readonly steps: RecentSteps;
   /** What the model has said of a reply that is not in the log yet. */
   draft: { words: Words[]; length: number };
   /** The newest events that no log holds, such as progress. Each follows `seq` entries, and they are numbered from 1. */
@@ -36,21 +41,23 @@ export interface Feed extends Transcript {
   changed(signal: AbortSignal): Promise<unknown>;
 }
 
-export function createFeed(id: string, host: Host): Feed {
+export function createFeed(id: string, host: Host, maxChars: number): Feed {
   const changes = new EventEmitter().setMaxListeners(0);
   /** A reply's entry can overtake the last of its text, which must not begin the next draft. */
   let isDraftOver = false;
   const feed: Feed = {
     ...emptyTranscript(),
     id,
+    steps: createRecentSteps(maxChars),
     draft: { words: [], length: 0 },
     notices: [],
     add(entry) {
       if (entry.seq !== feed.state.seq) return;
-      addEntry(feed, entry, host.mask);
+      const step = addEntry(feed, entry, host.mask);
+      feed.steps.add(entry.seq, step);
       // A question that another process held has gone with it.
       if (entry.type === "run") feed.held = undefined;
-      if (feed.steps.at(-1)?.words) [feed.draft, isDraftOver] = [{ words: [], length: 0 }, entry.type !== "run"];
+      if (step.words) [feed.draft, isDraftOver] = [{ words: [], length: 0 }, entry.type !== "run"];
       feed.wake();
     },
     hear(event) {
@@ -68,7 +75,7 @@ export function createFeed(id: string, host: Host): Feed {
       feed.wake();
     },
     async refresh() {
-      for (const entry of await readEntries(await host.store(), id, feed.state.seq)) feed.add(entry);
+      for await (const entry of streamEntries(await host.store(), id, feed.state.seq)) feed.add(withoutBytes(entry));
     },
     wake: () => void changes.emit("change"),
     changed: (signal) => once(changes, "change", { signal }).catch(() => {}),

@@ -15,7 +15,7 @@ export interface Feeds {
   observe(id: string, entry: Entry): void;
 }
 
-export function createFeeds(host: Host, peers: Peers): Feeds {
+export function createFeeds(host: Host, peers: Peers, feedChars: number): Feeds {
   const open = new Map<string, { feed: Feed; holders: number; stopWatching(): void }>();
   const running = (id: string) => (host.sessions.find(id) ? open.get(id)?.feed : undefined);
 
@@ -30,7 +30,7 @@ export function createFeeds(host: Host, peers: Peers): Feeds {
   }
 
   function hold(id: string) {
-    const feed = open.get(id)?.feed ?? createFeed(id, host);
+    const feed = open.get(id)?.feed ?? createFeed(id, host, feedChars);
     const held = open.get(id) ?? {
       feed,
       holders: 0,

@@ -6,6 +6,7 @@ import { typedOutput } from "../../../../runtime/typed-output.ts";
 import type { ServiceEvent } from "../wire.ts";
 import { addToSum, type Cursor, formatCursor, lastWords } from "./cursor.ts";
 import type { Feed } from "./feed.ts";
+import { openPastSteps, type PastSteps, type RecentSteps } from "./steps.ts";
 import type { Step, Words } from "./transcript.ts";
 
 /** An event that no log holds has no id. */
@@ -18,14 +19,16 @@ export interface Message {
 export interface Reader {
   cursor: Cursor;
   notice: number;
+  /** Its request was taken earlier, so its run may have gone on since. */
+  isRepeat?: boolean;
 }
 
 export function readerAt(feed: Feed, cursor: Cursor): Reader {
   return { cursor, notice: feed.notices.at(-1)?.number ?? 0 };
 }
 
-/** The next message for a reader, which it moves on. There is none if the reader has had all that there is so far. */
-function nextMessage(feed: Feed, reader: Reader): Message | undefined {
+/** The next message for a reader, which it moves on. There is none if it has had all so far, or its step is not at hand. */
+function nextMessage(feed: Feed, reader: Reader, stepAt: RecentSteps["at"]): Message | undefined {
   const { cursor } = reader;
   const send = (event: ServiceEvent) => ({ id: formatCursor(cursor), event });
   for (; ; cursor.seq++, cursor.events = 0) {
@@ -34,8 +37,9 @@ function nextMessage(feed: Feed, reader: Reader): Message | undefined {
       reader.notice = notice.number;
       return { event: notice.event };
     }
-    const step = feed.steps[cursor.seq];
+    const step = stepAt(cursor.seq);
     if (!step) {
+      if (cursor.seq < feed.state.seq) return undefined;
       const [words] = lastWords(feed.draft.words, feed.draft.length - cursor.length);
       return words && send(takeWords(cursor, words));
     }
@@ -76,15 +80,25 @@ export async function* readMessages(
   reader: Reader,
   { host, signal, isOver }: { host: Host; signal: AbortSignal; isOver?(): boolean },
 ): AsyncGenerator<Message, void> {
-  while (!signal.aborted) {
-    const message = nextMessage(feed, reader);
-    if (message?.event.type === "result") {
-      yield {
-        ...message,
-        event: await completeResult(message.event, feed.steps[reader.cursor.seq]?.outputSchema, host),
-      };
-    } else if (message) yield message;
-    else if (isOver?.()) return;
-    else await feed.changed(signal);
+  const { cursor } = reader;
+  let past: PastSteps | undefined;
+  const stepAt = (seq: number) => feed.steps.at(seq) ?? past?.at(seq);
+  try {
+    while (!signal.aborted) {
+      const message = nextMessage(feed, reader, stepAt);
+      if (message?.event.type === "result") {
+        yield { ...message, event: await completeResult(message.event, stepAt(cursor.seq)?.outputSchema, host) };
+      } else if (message) yield message;
+      else if (cursor.seq < feed.state.seq) {
+        past ??= openPastSteps(feed.id, host);
+        await past.load(cursor.seq);
+      } else if (past) {
+        await past.close();
+        past = undefined;
+      } else if (isOver?.()) return;
+      else await feed.changed(signal);
+    }
+  } finally {
+    await past?.close();
   }
 }

@@ -6,17 +6,22 @@ import type { Message } from "./read-events.ts";
 const HEARTBEAT_MS = 15_000;
 
 /** A message is made only when the connection has room for it. `signal` aborts once the response is over. */
-export function sendEvents(c: Context, messages: AsyncIterator<Message, void>, signal: AbortSignal): Response {
+export function sendEvents(c: Context, messages: AsyncGenerator<Message, void>, signal: AbortSignal): Response {
   const encoder = new TextEncoder();
   const comment = encoder.encode(":\n\n");
   let heartbeat: NodeJS.Timeout | undefined;
   const stopBeating = () => clearInterval(heartbeat);
+  /** A reader who is behind has the log open. */
+  function end(): void {
+    stopBeating();
+    messages.return().catch(() => {});
+  }
   const body = new ReadableStream<Uint8Array>({
     start(controller) {
       controller.enqueue(comment);
       if (!signal.aborted)
         heartbeat = setInterval(() => controller.desiredSize === 1 && controller.enqueue(comment), HEARTBEAT_MS);
-      signal.addEventListener("abort", stopBeating);
+      signal.addEventListener("abort", end);
     },
     async pull(controller) {
       const { value: message } = await messages.next();
@@ -27,7 +32,7 @@ export function sendEvents(c: Context, messages: AsyncIterator<Message, void>, s
       const id = message.id === undefined ? "" : `id: ${message.id}\n`;
       controller.enqueue(encoder.encode(`${id}data: ${stringifyJson(message.event)}\n\n`));
     },
-    cancel: stopBeating,
+    cancel: end,
   });
   return c.body(body, 200, {
     "Content-Type": "text/event-stream",

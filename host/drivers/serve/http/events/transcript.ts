@@ -2,11 +2,12 @@ import type { JsonObject } from "../../../../base/json.ts";
 import { type Mask, maskValue } from "../../../../base/secrets.ts";
 import { textOf } from "../../../../core/content.ts";
 import type { Entry, EntryOf } from "../../../../core/entries.ts";
-import { emptyState, type State } from "../../../../core/state.ts";
+import { emptyState, openQuestions, type State } from "../../../../core/state.ts";
 import { applyWithEvents, resultOf, wordsOfReply } from "../../../../core/to-events.ts";
 import { isUserMessage } from "../../../../core/user-messages.ts";
+import { waitingCall } from "../../../../runtime/announce-questions.ts";
 import { hasLateAnswer } from "../../../../runtime/late-answer.ts";
-import type { ServiceEvent } from "../wire.ts";
+import type { Pending, ServiceEvent } from "../wire.ts";
 
 export type Words = { type: "text" | "thinking"; text: string };
 
@@ -21,8 +22,8 @@ export interface Step {
 /** A session's log, folded for the service. */
 export interface Transcript {
   state: State;
-  /** By entry number. */
-  steps: Step[];
+  /** How many requests to the model have ended since the last `run` entry. */
+  requests: number;
   /** Some run of it came through the service, or left its approvals to someone else. */
   isShared: boolean;
   /** The last run, if it is the service's. It is `taken` once the log holds all that is needed to carry it on. */
@@ -34,25 +35,28 @@ export interface Transcript {
 }
 
 export function emptyTranscript(): Transcript {
-  return { state: emptyState(), steps: [], isShared: false, settled: 0, keys: new Map() };
+  return { state: emptyState(), requests: 0, isShared: false, settled: 0, keys: new Map() };
 }
 
-/** What a log comes to, without its steps, so that memory does not grow with it. */
 export async function foldTranscript(entries: AsyncIterable<Entry>, mask: Mask): Promise<Transcript> {
   const transcript = emptyTranscript();
-  for await (const entry of entries) {
-    addEntry(transcript, entry, mask);
-    transcript.steps.pop();
-  }
+  for await (const entry of entries) addEntry(transcript, entry, mask);
   return transcript;
 }
 
-export function addEntry(transcript: Transcript, entry: Entry, mask: Mask): void {
+export function addEntry(transcript: Transcript, entry: Entry, mask: Mask): Step {
   const { state } = transcript;
   const markEarly = (event: ServiceEvent): ServiceEvent =>
     event.type === "call" && state.early.includes(event.call) ? { ...event, early: true } : event;
   const events = [...applyWithEvents(state, entry).map(markEarly), ...conversationEvents(entry, state, mask)];
-  transcript.steps.push({ words: wordsOf(entry), events, outputSchema: state.run.flags.outputSchema });
+  const words = wordsOf(entry);
+  if (words) transcript.requests = entry.type === "run" ? 0 : transcript.requests + 1;
+  trackRequest(transcript, entry);
+  return { words, events, outputSchema: entry.type === "stop" ? state.run.flags.outputSchema : undefined };
+}
+
+function trackRequest(transcript: Transcript, entry: Entry): void {
+  const { state } = transcript;
   if (entry.type === "session") transcript.isShared = entry.direct === true && entry.user !== undefined;
   // What a fork has copied was asked of another session.
   if (entry.type === "run" && entry.seq >= (state.session?.copied ?? 0)) {
@@ -75,6 +79,10 @@ export function isUnfinished({ request, state }: Transcript): boolean {
   return request?.isTaken === true && (!state.run.stop || state.run.stop.handedOver === true || hasLateAnswer(state));
 }
 
+export function loggedPending(state: State): Pending[] {
+  return openQuestions(state).map(({ call, question, at }) => ({ ...waitingCall(state, call, question), askedAt: at }));
+}
+
 function wordsOf(entry: Entry): Words[] | undefined {
   if (entry.type === "retry" || entry.type === "run" || entry.type === "stop") return [];
   return entry.type === "reply" ? wordsOfReply(entry) : undefined;
@@ -86,11 +94,21 @@ function conversationEvents(entry: Entry, state: State, mask: Mask): ServiceEven
     return [{ type: "prompt", text: mask(textOf(entry.parts)), user: state.run.flags.user, at }];
   }
   if (entry.type === "answer") {
-    const { call, user, answer } = entry;
+    const { call, user, answer, by } = entry;
     const said = answer.accept ? { content: answer.content } : { reason: answer.reason };
-    return [{ type: "answer", call, accept: answer.accept, ...maskValue(said, mask), user, at }];
+    return [
+      {
+        type: "answer",
+        call,
+        accept: answer.accept,
+        ...maskValue(said, mask),
+        user,
+        ...(by === "client" && { by }),
+        at,
+      },
+    ];
   }
   if (entry.type !== "stop" || entry.handedOver) return [];
-  const result = resultOf(state, {});
+  const result = { ...resultOf(state, {}), pending: loggedPending(state) };
   return entry.user === undefined ? [result] : [{ type: "cancel", user: entry.user, at }, result];
 }

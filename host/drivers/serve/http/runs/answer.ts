@@ -1,4 +1,3 @@
-import { SessionError } from "../../../../core/log.ts";
 import { checkAnswer, matchAnswer, notWaiting, storeAnswer } from "../../../../runtime/late-answer.ts";
 import { cursorAt } from "../events/cursor.ts";
 import type { Feed } from "../events/feed.ts";
@@ -46,12 +45,6 @@ export function createAnswer({ host, sessions }: ServiceParts, starter: Starter)
       const { calls } = readAnswer(feed, user, request);
       const askedAt = request.askedAt ?? Date.now();
       const run = host.sessions.find(id);
-      if (run?.isAsking && !feed.held) {
-        throw new SessionError(
-          "in_use",
-          `Session ${id} is asking the MCP client that began it, so your answer was not used. Answer there, or cancel the run.`,
-        );
-      }
       // A question is told as it is asked, while the calls beside it may still run.
       if (run) await waitDuring(run, feed, () => feed.held !== undefined);
       return { ...request, calls, askedAt };

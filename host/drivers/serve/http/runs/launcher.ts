@@ -3,7 +3,7 @@ import { StaleWriterError } from "../../../../core/log.ts";
 import type { Asker } from "../../../../core/question.ts";
 import type { ActiveRun, HostRunOptions } from "../../../../runtime/api.ts";
 import type { RunOrder } from "../peers.ts";
-import { holdQuestion } from "./hold-question.ts";
+import { holdQuestion, showQuestion } from "./hold-question.ts";
 import type { ServiceParts } from "./parts.ts";
 
 /** What a run in this process may be given besides its order. */
@@ -38,9 +38,11 @@ export function createLauncher({ host, feeds, peers, limits, warn }: ServicePart
       shared?.hear(event, state);
       return live.onEvent?.(event, state);
     };
-    const ask: Asker = (question, context) => holdQuestion(feed, limits.keepMs)(question, context);
+    const ask: Asker = (question, context) =>
+      (live.ask ? showQuestion(feed, live.ask) : holdQuestion(feed, limits.keepMs))(question, context);
     const asks = !live.ask && (onAsk === "wait" || onAsk === "allow");
-    const run = host.sessions.start(prompt, { ...options, ...(asks && { ask, asksAnyone: true }), ...live, onEvent });
+    const asking = (asks || live.ask) && { ask, asksAnyone: asks };
+    const run = host.sessions.start(prompt, { ...options, ...live, ...asking, onEvent });
     const { feed, release } = feeds.hold(session);
     const shared = peers.share?.(session, { cancel: (user) => void run.cancel({ user }), held: () => feed.held });
     count++;

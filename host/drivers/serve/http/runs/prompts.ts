@@ -38,7 +38,7 @@ export function createPrompts(parts: ServiceParts, starter: Starter, cancel: Can
       );
     }
     const reader = readerAt(feed, cursorAt(earlier?.seq ?? feed.state.seq));
-    if (earlier) return reader;
+    if (earlier) return { ...reader, isRepeat: true };
     checkPrompt(feed, caller.user, request.prompt);
     const order = orderFor(feed, caller, request);
     checkIdle(feed);

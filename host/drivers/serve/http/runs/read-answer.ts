@@ -10,6 +10,12 @@ import type { AnswerRequest } from "../wire.ts";
 export function readAnswer(feed: Feed, user: string, request: AnswerRequest): LateAnswer {
   const { accept, reason, content, scope, askedAt = Infinity } = request;
   if (!accept && (content || scope)) throw new UsageError('A refusal takes no "content" or "scope". Leave them out.');
+  if (feed.held?.inClient) {
+    throw new SessionError(
+      "in_use",
+      `Session ${feed.id} is asking the MCP client that began it, so your answer was not used. Answer there, or cancel the run.`,
+    );
+  }
   const pending = pendingIn(feed);
   if (pending.length === 0) throw notWaiting(feed.id);
   const { calls = pending.map(({ call }) => call) } = request;

@@ -54,10 +54,10 @@ export function createEndpoint(http: HttpService, tools: boolean): Endpoint {
   }
 
   const settingsFor = (user: string): ServerSettings => ({ config: host.config, user, warn });
-  const serviceFor = async (user: string): Promise<Service> =>
+  const serviceFor = async (user: string, sessionless?: true): Promise<Service> =>
     stoppingGently(
       tools
-        ? await toolsService(host, { ...flags, user }, warn)
+        ? await toolsService(host, { ...flags, user }, warn, sessionless)
         : agentService(host, flags, warn, serviceRunner(http, user)),
     );
 
@@ -90,7 +90,7 @@ export function createEndpoint(http: HttpService, tools: boolean): Endpoint {
         modern.add(
           user,
           user,
-          serviceFor(user).then((service) => openModern(service, settingsFor(user))),
+          serviceFor(user, true).then((service) => openModern(service, settingsFor(user))),
         )
       );
     if (isInitializeRequest(body)) return beginSession(user);

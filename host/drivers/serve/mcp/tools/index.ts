@@ -13,8 +13,13 @@ import { promptService } from "./prompts.ts";
 import { resourceService } from "./resources.ts";
 
 /** The merged tools, resources and prompts behind the gate, for one client. Its calls are stored as one session. */
-export async function toolsService(host: Host, flags: Flags, warn: (text: string) => void): Promise<Service> {
-  const origin = { title: "" };
+export async function toolsService(
+  host: Host,
+  flags: Flags,
+  warn: (text: string) => void,
+  sessionless?: true,
+): Promise<Service> {
+  const origin = { title: "", sessionless };
   const directCalls = await host.directCalls(flags, origin);
   const closing = childController();
   const { signal } = closing;

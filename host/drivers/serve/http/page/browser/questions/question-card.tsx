@@ -26,10 +26,11 @@ interface Props {
   children?: ComponentChildren;
 }
 
-export function QuestionCard({ id, pending: { question, preview, outdated }, isSettled, answer, children }: Props) {
+export function QuestionCard({ id, pending, isSettled, answer, children }: Props) {
+  const { question, preview, outdated, inClient } = pending;
   const { perform, isBusy, error } = useAction();
   const reason = useDraft(`reason ${id}`);
-  const fields = question.kind === "form" ? readFields(question.schema) : undefined;
+  const fields = question.kind === "form" && !inClient ? readFields(question.schema) : undefined;
   const isLocked = isBusy || !isSettled;
 
   function send(event: Event, reply: Reply): void {
@@ -79,25 +80,29 @@ export function QuestionCard({ id, pending: { question, preview, outdated }, isS
         ))}
       </form>
       <Alert text={error} />
-      <div class="actions">
-        <button type="submit" form={`${id}/accept`} class="primary" aria-disabled={isLocked}>
-          {ACCEPT_LABELS[question.kind]}
-        </button>
-        <form
-          class="refusal"
-          onSubmit={(event) => send(event, { accept: false, reason: reason.text.trim() || undefined })}
-        >
-          <input
-            aria-label="Reason for refusing"
-            placeholder="Reason for refusing"
-            value={reason.text}
-            onInput={(event) => reason.set(event.currentTarget.value)}
-          />
-          <button type="submit" aria-disabled={isLocked}>
-            Refuse
+      {inClient ? (
+        <p class="notice">This is asked in the MCP client that began the run, and can be answered only there.</p>
+      ) : (
+        <div class="actions">
+          <button type="submit" form={`${id}/accept`} class="primary" aria-disabled={isLocked}>
+            {ACCEPT_LABELS[question.kind]}
           </button>
-        </form>
-      </div>
+          <form
+            class="refusal"
+            onSubmit={(event) => send(event, { accept: false, reason: reason.text.trim() || undefined })}
+          >
+            <input
+              aria-label="Reason for refusing"
+              placeholder="Reason for refusing"
+              value={reason.text}
+              onInput={(event) => reason.set(event.currentTarget.value)}
+            />
+            <button type="submit" aria-disabled={isLocked}>
+              Refuse
+            </button>
+          </form>
+        </div>
+      )}
     </article>
   );
 }

@@ -28,6 +28,8 @@ export function describeEnding({ stop, error }: RunResult): string {
 export function describeAnswer(answer: Extract<ServiceEvent, { type: "answer" }>, question?: Question): string {
   const isApproval = question?.kind === "approval";
   const subject = isApproval ? question.tool : `The question of ${question?.server ?? "a server"}`;
+  if (answer.by)
+    return `${subject} was declined by ${answer.user ? `${answer.user}'s` : "a"} client: ${answer.reason}.`;
   const verb = answer.accept ? (isApproval ? "approved" : "answered") : "refused";
   return `${subject} was ${verb}${answer.user ? ` by ${answer.user}` : ""}${answer.reason ? `: ${answer.reason}` : "."}`;
 }

@@ -31,6 +31,8 @@ export interface Log extends LogView {
 export interface Store {
   /** For the one process that drives a session. A missing one is empty, and is made by its first append. */
   own(id: string): Promise<Log>;
+  /** Whether a live process drives it now. */
+  isOwned(id: string): Promise<boolean>;
   /** Opens a session to read it, while another process may be writing. */
   view(id: string): Promise<LogView>;
   /** Those whose ids start with `prefix`, newest first, subagents' sessions included. */

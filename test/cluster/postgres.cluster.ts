@@ -55,6 +55,18 @@ test("schema version 1 opens, and a newer one is refused", async () => {
   await expect(open(url)).rejects.toThrow(/schema version 2.*Upgrade maitre/);
 });
 
+test("a session is owned until its owner lets go, or is gone", async () => {
+  const url = await postgres.database();
+  const [owner, other] = [await open(url), await open(url)];
+  const [first, second] = [await owner.own("a"), await owner.own("b")];
+  await first.append(0, [opening("a")]);
+  await second.append(0, [opening("b")]);
+  await first.close();
+  expect(await Promise.all(["a", "b", "c"].map(other.isOwned))).toEqual([false, true, false]);
+  await owner.close();
+  await expect.poll(() => other.isOwned("b"), { timeout: 20_000 }).toBe(false);
+});
+
 test("a later attempt fences an earlier one and its subagents, for good", async () => {
   const url = await postgres.database();
   const [early, late, person] = [await open(url, 1), await open(url, 2), await open(url)];

@@ -18,7 +18,7 @@ import type { Log, SessionSummary, Store } from "../../core/log.ts";
 import { fileCharges } from "./file-charges.ts";
 import { fileLog, writing } from "./file-log.ts";
 import { checkSessionId } from "./format.ts";
-import { claim } from "./owner.ts";
+import { claim, liveClaim } from "./owner.ts";
 import { parseLine, summaryOf } from "./summary.ts";
 
 /** A listing reads this much from each end of a log, however long it is. */
@@ -57,6 +57,7 @@ export function fileStore(stateFolder: string): Store {
 
   return {
     own,
+    isOwned: async (id) => existsSync(folderOf(id)) && liveClaim(folderOf(id)) !== undefined,
     view: async (id) => fileLog(folderOf(id)),
     async list(prefix = "") {
       const ids = existsSync(root) ? readdirSync(root).filter((id) => id.startsWith(prefix)) : [];

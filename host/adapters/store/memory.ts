@@ -36,6 +36,7 @@ export function memoryStore(): Store {
   }
   return {
     own: open,
+    isOwned: async (id) => logs.has(id),
     view: open,
     list: async () => [],
     charges: async () => new Map(),

@@ -19,9 +19,7 @@ export async function claim(folder: string, what = `Session ${basename(folder)}`
   const release = () => rmSync(join(folder, name), { force: true });
   for (let tries = 1; ; tries++) {
     writeFileSync(join(folder, name), "", { mode: 0o600 });
-    const rival = readdirSync(folder).find(
-      (other) => other.startsWith("owner_") && other !== name && holds(folder, other),
-    );
+    const rival = liveClaim(folder, name);
     if (!rival) return release;
     release();
     if (tries === TRIES) {
@@ -30,6 +28,11 @@ export async function claim(folder: string, what = `Session ${basename(folder)}`
     }
     await sleep(Math.random() * 20 * tries);
   }
+}
+
+/** The name of a live process's claim, other than `own`. */
+export function liveClaim(folder: string, own?: string): string | undefined {
+  return readdirSync(folder).find((name) => name.startsWith("owner_") && name !== own && holds(folder, name));
 }
 
 function holds(folder: string, name: string): boolean {

@@ -33,6 +33,15 @@ export async function claim(database: Database, id: string, attempt?: number): P
   return token;
 }
 
+export async function isOwned(database: Database, id: string): Promise<boolean> {
+  const { rows } = await database.query(
+    `SELECT FROM maitre_sessions held WHERE id = $1 AND owner IS NOT NULL
+     AND EXISTS (SELECT FROM pg_stat_activity WHERE application_name = held.client)`,
+    [id],
+  );
+  return rows.length > 0;
+}
+
 export async function release(database: Database, id: string, token: string): Promise<void> {
   await database.query(
     `WITH unused AS (DELETE FROM maitre_sessions WHERE id = $1 AND owner = $2 AND length = 0)

@@ -5,7 +5,7 @@ import { summaryOf } from "../summary.ts";
 import { postgresCharges } from "./charges.ts";
 import { type Database, openDatabase } from "./database.ts";
 import { ownedLog, viewLog } from "./log.ts";
-import { claim, clientName } from "./owner.ts";
+import { claim, clientName, isOwned } from "./owner.ts";
 import { prepareSchema } from "./schema.ts";
 
 /** `~` sorts after every character of an id. */
@@ -35,6 +35,7 @@ export async function postgresStore(
   return {
     database,
     own: async (id) => ownedLog(database, id, await take(id)),
+    isOwned: (id) => isOwned(database, checkSessionId(id)),
     view: async (id) => viewLog(database, checkSessionId(id)),
     list: async (prefix = "") => (await database.query<Listed>(LIST, [prefix])).rows.map(summarise),
     charges: (ids, since) => postgresCharges(database, ids, since),

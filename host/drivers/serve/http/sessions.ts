@@ -1,5 +1,5 @@
 import { checkSessionId } from "../../../adapters/store/format.ts";
-import { streamEntries } from "../../../adapters/store/sessions.ts";
+import { readSummary, streamEntries } from "../../../adapters/store/sessions.ts";
 import { attempt, messageOf, UsageError } from "../../../base/errors.ts";
 import { SessionError, type SessionSummary } from "../../../core/log.ts";
 import type { Host } from "../../../runtime/api.ts";
@@ -29,6 +29,7 @@ export interface ServedSessions {
 interface Overview {
   summary: Summary;
   isUnfinished: boolean;
+  isCommandRun: boolean;
   isOutdated: IsOutdated;
 }
 
@@ -48,6 +49,7 @@ export function createServedSessions(
       ? {
           summary: summaryOf(feed),
           isUnfinished: isUnfinished(feed) || hasLateAnswer(feed.state),
+          isCommandRun: isCommandRun(feed),
           isOutdated: checkOutdated(feed.state, host.config),
         }
       : undefined;
@@ -93,6 +95,15 @@ export function createServedSessions(
     }
   }
 
+  /** Nobody carries on the run of a command that was killed, and its log cannot say so. */
+  async function unlessDead(summary: Summary, isCommandRun: boolean): Promise<Summary> {
+    if (!isCommandRun || summary.status !== "running") return summary;
+    const store = await host.store();
+    // One that has just ended has let go too.
+    const isDead = !(await store.isOwned(summary.id)) && !(await readSummary(store, summary.id))?.stop;
+    return isDead ? { ...summary, status: "interrupted" } : summary;
+  }
+
   async function withPreviews(summary: Summary, isOutdated: IsOutdated): Promise<Summary> {
     const add = async (each: Pending) =>
       each.question.kind === "approval"
@@ -108,14 +119,15 @@ export function createServedSessions(
   return {
     use,
     read: (id) => use(id, (feed) => feed),
-    describe: (feed) => withPreviews(summaryOf(feed), checkOutdated(feed.state, host.config)),
+    describe: async (feed) => withPreviews(await unlessDead(summaryOf(feed), isCommandRun(feed)), checkOutdated(feed.state, host.config)),
     async list({ status, user, limit = DEFAULT_PAGE, cursor }) {
       const mayFit = (stored: SessionSummary) =>
         (!cursor || placeOf(stored) < cursor) &&
         (!user || stored.user === user) &&
         (!status || stored.stop === status || mayGoOn(stored));
       const sessions: Summary[] = [];
-      for await (const { summary, isOutdated } of scan(mayFit)) {
+      for await (const { summary: logged, isCommandRun, isOutdated } of scan(mayFit)) {
+        const summary = await unlessDead(logged, isCommandRun);
         if (status && summary.status !== status) continue;
         if (sessions.length === limit) return { sessions, next: placeOf(sessions[limit - 1] as Summary) };
         sessions.push(await withPreviews(summary, isOutdated));
@@ -130,6 +142,11 @@ export function createServedSessions(
       return ids;
     },
   };
+}
+
+/** Whether its last run is a command's, and not the service's. */
+function isCommandRun({ request, state }: FeedState): boolean {
+  return !request && !state.session?.direct;
 }
 
 function mayGoOn({ stop }: SessionSummary): boolean {

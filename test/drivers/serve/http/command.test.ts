@@ -56,7 +56,8 @@ it.each(["SIGTERM", "SIGKILL"])("carries its own runs on after %s, and writes no
   for await (last of eventsOf(await first.client.request(path))) if (last.event.type === "text") break;
   await until(() => place.api.count === 3);
   const { sessions } = await first.client.json("/v1/sessions");
-  const { id: other } = sessions.find(({ id }) => id !== session);
+  const { id: other, status } = sessions.find(({ id }) => id !== session);
+  expect(status).toBe("running");
   expect(await refusalOf(first.client.request(`/v1/sessions/${other}/cancel`, ""))).toBe("409 in_use");
   for (const { child } of [first, cron]) child.kill(signal);
   await Promise.all([first.done, cron.done]);
@@ -74,6 +75,8 @@ it.each(["SIGTERM", "SIGKILL"])("carries its own runs on after %s, and writes no
   expect(rest.some(({ type }) => type === "discard")).toBe(signal === "SIGKILL");
   expect(await post(second)).toEqual({ session });
   expect([place.read("count.txt"), place.api.count]).toEqual(["once\n", 4]);
+  expect((await second.client.json("/v1/sessions?status=interrupted")).sessions).toMatchObject([{ id: other }]);
+  expect((await second.client.json(`/v1/sessions/${other}`)).status).toBe("interrupted");
 });
 
 it.each([

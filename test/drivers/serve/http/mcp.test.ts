@@ -167,6 +167,9 @@ describe.each(ERAS)("the %s client", (era) => {
       "alice: Tool calls of test",
     ]);
     expect(sessions.map(({ direct }) => direct)).toEqual([true, true]);
+    const report = await (await page.request(`/v1/sessions/${sessions[1].id}/report`)).text();
+    expect(report).toMatch(/>open<.*deny by the client/s);
+    expect(report).not.toContain("Unfinished");
     expect((await page.json(`/v1/sessions/${sessions[0].id}/cancel`, {})).error.code).toBe("no_task");
   });
 

@@ -24,6 +24,14 @@ async function withApp(replies, options = { config }) {
   return { ...started, session, call, path, send, answer, log: () => appLogOf(started.service, session, call) };
 }
 
+test("the report does not call an app unfinished while it is open", async () => {
+  const { alice, session, send } = await withApp([show, "Done."]);
+  await send("look");
+  const report = await (await alice.request(`/v1/sessions/${session}/report`)).text();
+  expect(report).toContain("Calls of the app");
+  expect(report).not.toContain("Unfinished");
+});
+
 test("an app gets its input and its whole result, masked, also after a restart and in a fork", async () => {
   const key = "hunter2-0123456789";
   const servers = { c: counter({}, { env: { API_KEY: key } }) };

@@ -78,9 +78,9 @@ async function logLostState({ journal, catalog, emit }: Run): Promise<void> {
   for (const message of note.warnings) emit({ type: "warning", message });
 }
 
-/** The time limit aborts with its own ending. Any other abort is an interrupt, whose reason may name a `user`. */
+/** A time limit aborts with its own ending. Any other abort is an interrupt, whose reason may name a `user`. */
 export function endingOf({ reason }: AbortSignal): Ending {
   const { reason: kind, message, user } = isObject(reason) ? reason : ({} as JsonObject);
-  if (kind === "max_time") return { reason: "max_time", message: String(message) };
+  if (kind === "max_time" || kind === "interrupted") return { reason: kind, message: String(message) };
   return { reason: "interrupted", ...(typeof user === "string" && { user }) };
 }

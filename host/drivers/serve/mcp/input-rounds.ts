@@ -7,6 +7,7 @@ import {
   type Result,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import type { Ending } from "../../../core/entries.ts";
 import type { Elicit } from "./elicit.ts";
 
 export const ANSWER_TIMEOUT_MS = 60 * 60 * 1000;
@@ -14,6 +15,9 @@ export const ANSWER_TIMEOUT_MS = 60 * 60 * 1000;
 const MAX_OPEN_QUESTIONS = 256;
 const KEY = "question";
 const EXPIRED = "The question is no longer open: it was answered, an hour has passed, or maitre was restarted.";
+
+/** The reason with which a call is dropped, which nobody has cancelled. */
+export const UNANSWERED: Ending = { reason: "interrupted", message: "The MCP client left its question unanswered." };
 
 export type ClientRequest = ServerContext["mcpReq"];
 
@@ -66,7 +70,7 @@ export function createRounds(): Rounds {
     return call;
   }
 
-  const drop = (ticket: string) => collect(ticket)?.controller.abort();
+  const drop = (ticket: string) => collect(ticket)?.controller.abort(UNANSWERED);
 
   async function run<Value extends Result>(
     request: ClientRequest,

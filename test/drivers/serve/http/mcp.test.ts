@@ -167,9 +167,6 @@ describe.each(ERAS)("the %s client", (era) => {
       "alice: Tool calls of test",
     ]);
     expect(sessions.map(({ direct }) => direct)).toEqual([true, true]);
-    const report = await (await page.request(`/v1/sessions/${sessions[1].id}/report`)).text();
-    expect(report).toMatch(/>open<.*deny by the client/s);
-    expect(report).not.toContain("Unfinished");
     expect((await page.json(`/v1/sessions/${sessions[0].id}/cancel`, {})).error.code).toBe("no_task");
   });
 
@@ -183,6 +180,26 @@ describe.each(ERAS)("the %s client", (era) => {
     await call("library__write", { name: "today", body: "x" });
     await until(() => seen.notices.some(({ params }) => params?.uri === uri));
   });
+});
+
+test("the report shows a connected client's log as open, and its decline as its own", async () => {
+  const { start, run } = await testService([], { config: { servers: { files } } });
+  const { url } = await start({ tools: true });
+  const { call } = await connectOverHttp("1.x", url, TOKENS.alice, () => ({ action: "decline" }));
+  await call("files__write_file", { path: "a.txt", content: "two\n" });
+  const { stdout: report } = await run(["report", "-o", "-"]);
+  expect(report).toMatch(/>open<.*deny by the client/s);
+  expect(report).not.toContain("Unfinished");
+});
+
+test("a form that a modern client leaves until it expires is not its user's cancel", async () => {
+  const { url, bob } = await testService([writes], { config: { servers: { files } }, limits: { keepMs: 200 } });
+  const { client } = await connectOverHttp("2.x modern", url, TOKENS.alice, accept);
+  await client.callTool({ name: "run_agent", arguments: { prompt: "Write." } }, { allowInputRequired: true });
+  const [{ id }] = (await bob.json("/v1/sessions")).sessions;
+  const { events, result } = await bob.reaches(id, "interrupted");
+  expect(result.error).toContain("unanswered");
+  expect(events.map(({ type }) => type)).not.toContain("cancel");
 });
 
 test("another user cannot answer a modern client's question", async () => {

@@ -1,6 +1,7 @@
 import { sessionLink } from "../../../../runtime/announce-questions.ts";
 import type { HttpService } from "../../http/service.ts";
 import type { Runner } from "../agent.ts";
+import { UNANSWERED } from "../input-rounds.ts";
 
 /** A user's runs as the service's own: they count toward its limits, show on its page, and outlast a restart. */
 export function serviceRunner({ host, runs, flags, closing }: HttpService, user: string): Runner {
@@ -9,7 +10,8 @@ export function serviceRunner({ host, runs, flags, closing }: HttpService, user:
     linkTo: (session) => sessionLink(host.config, session),
     async run(prompt, session, { signal: given, ask, onEvent }) {
       const cancelled = new AbortController();
-      const cancel = () => cancelled.abort(closing.aborted ? closing.reason : { user });
+      const ownReason = () => (given.reason === UNANSWERED ? UNANSWERED : { user });
+      const cancel = () => cancelled.abort(closing.aborted ? closing.reason : ownReason());
       if (given.aborted) cancel();
       given.addEventListener("abort", cancel, { once: true });
       // The service's runs leave their approvals on the page, unless the client can be asked.

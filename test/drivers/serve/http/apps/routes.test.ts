@@ -25,9 +25,10 @@ async function withApp(replies, options = { config }) {
 }
 
 test("the report does not call an app unfinished while it is open", async () => {
-  const { alice, session, send } = await withApp([show, "Done."]);
-  await send("look");
-  const report = await (await alice.request(`/v1/sessions/${session}/report`)).text();
+  const { service, session, call, run } = await withApp([show, "Done."]);
+  const app = await service.host.directCalls({}, { title: "The app", parent: { session, call } });
+  await app.call("c__look", {}, {});
+  const { stdout: report } = await run(["report", session, "-o", "-"]);
   expect(report).toContain("Calls of the app");
   expect(report).not.toContain("Unfinished");
 });

@@ -2,9 +2,10 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { withJournal } from "../../../../../host/adapters/store/sessions.ts";
-import { calls, resultsIn } from "../../../../support/agent.ts";
+import { calls, latch, resultsIn } from "../../../../support/agent.ts";
 import { overflow, shoot } from "../../../../support/browser.ts";
 import { ROOT, until } from "../../../../support/project.ts";
+import { connectOverHttp } from "../../clients.ts";
 import { TOKENS, testService } from "../support.ts";
 import { button, PHONE, shows, startRun, useBrowser } from "./support.ts";
 
@@ -179,6 +180,20 @@ test("a card that newer ones push off the list is not said to be answered", asyn
   expect(await page.locator(".questions .notice").count()).toBe(0);
   await place.alice.json(`/v1/sessions/${session}/cancel`, {});
   await shows(page, "Someone else has answered first, or the question was withdrawn.");
+});
+
+test("a question that is open in an MCP client is shown, and has no buttons", async () => {
+  const place = await testService([run("touch first"), "Done."], { config });
+  const hold = latch();
+  const { call } = await connectOverHttp("1.x", place.url, TOKENS.alice, () => hold.opened.then(() => ({ action: "decline" })));
+  const page = await open(place.url, TOKENS.bob);
+  const result = call("run_agent", { prompt: "Go" });
+  await shows(page, "touch first");
+  await shows(page, "can be answered only there");
+  expect(await button(page, "Approve").count()).toBe(0);
+  hold.open();
+  await page.goto(`${place.url}/#/sessions/${(await result).structuredContent.session}`);
+  await shows(page, "was declined by alice's client");
 });
 
 test("two calls of one reply are answered one by one", async () => {

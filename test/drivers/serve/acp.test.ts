@@ -261,7 +261,9 @@ test("a server's question is put to an editor that can show it, and otherwise de
   const elicit = () => ({ action: "accept", content: { target: "eu" } });
   const editor = await openEditor(place, { can: { elicitation: { form: {} } }, elicit });
   await editor.prompt(await editor.start(), "Deploy.");
-  expect(JSON.parse(editor.calls()[0].rawOutput)).toMatchObject({
+  const [output, note] = editor.calls()[0].rawOutput.split("\n");
+  expect(note).toBe("[The client declined the server's question (it cannot show such a question)]");
+  expect(JSON.parse(output)).toMatchObject({
     form: { content: { target: "eu" } },
     visit: { action: "decline" },
   });

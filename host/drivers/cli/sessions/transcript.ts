@@ -26,7 +26,10 @@ export function transcribe(entry: Entry): string | undefined {
       return `? approve ${describeCall(question.tool, question.arguments)}`;
     }
     case "answer":
-      return entry.user && `(${entry.answer.accept ? "yes" : "no"} from ${entry.user})`;
+      return (
+        entry.user &&
+        `(${entry.answer.accept ? "yes" : "no"} from ${entry.user}${entry.by === "client" ? "'s client" : ""})`
+      );
     case "decision": {
       const rule = entry.rule ? `, ${entry.rule}${entry.line ? ` (line ${entry.line})` : ""}` : "";
       const by = entry.by === "default" ? "with nobody to ask" : `by ${entry.by}`;

@@ -13,6 +13,7 @@ const DECIDERS: Record<DecisionEntry["by"], string> = {
   rule: "by a rule",
   hook: "by a hook",
   user: "by the user",
+  client: "by the client",
   flag: "by --on-ask",
   default: "with nobody to ask",
 };
@@ -96,7 +97,8 @@ function questionView({ asked: { question }, answer }: TimelineCall["questions"]
   const given = answer?.answer;
   const detail = given?.accept ? given.content && stringifyJson(given.content) : given?.reason;
   const unanswered = call.finished ? "It was not answered." : "No answer yet.";
-  const said = given ? `${given.accept ? "Yes" : "No"}${detail ? `: ${detail}` : "."}` : unanswered;
+  const no = answer?.by === "client" ? "The client declined" : "No";
+  const said = given ? `${given.accept ? "Yes" : no}${detail ? `: ${detail}` : "."}` : unanswered;
   return html`<p class="note said">${asked} <b>${said}</b></p>`;
 }
 

@@ -41,11 +41,28 @@ const ENDINGS: Record<TimelineTurn["reply"]["stop"], string | undefined> = {
 const TONES: Partial<Record<StopReason, "good" | "warn">> = { completed: "good", waiting: "warn" };
 
 export function timelineView(timeline: SessionTimeline): Html {
-  const { items, damage, stop, part } = timeline;
-  const unfinished = "The log ends here. The run is still going, or its process died.";
-  const ending = damage ? event("bad", "Damaged", damage) : !stop && event("warn", "Unfinished", unfinished);
+  const { part } = timeline;
+  const items = isApp(timeline) ? timeline.items.filter((item) => !isPause(item)) : timeline.items;
   const more = part && part.number < part.of && event("plain", "Continued", `in part ${part.number + 1}.`);
-  return html`<div class="story">${items.map((item) => itemView(timeline, item))}${more || ending}</div>`;
+  return html`<div class="story">${items.map((item) => itemView(timeline, item))}${more || endingView(timeline)}</div>`;
+}
+
+function isApp({ session }: SessionTimeline): boolean {
+  return session?.direct === true && session.parent !== undefined;
+}
+
+/** An app's log is closed whenever the app is idle, so where it stops says nothing of the app. */
+function isPause(item: TimelineItem): boolean {
+  return (item.type === "stop" && item.reason === "completed") || (item.type === "resumed" && !item.crashed);
+}
+
+function endingView(timeline: SessionTimeline): Content {
+  const { damage, stop, session } = timeline;
+  if (damage) return event("bad", "Damaged", damage);
+  if (stop || isApp(timeline)) return undefined;
+  return session?.direct
+    ? event("plain", "Open", "The log ends here. The client can still make calls, unless its maitre has died.")
+    : event("warn", "Unfinished", "The log ends here. The run is still going, or its process died.");
 }
 
 function childView(child: SessionTimeline): Html {

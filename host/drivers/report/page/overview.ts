@@ -9,7 +9,12 @@ import { elapsed, timelineSpend } from "../totals.ts";
 import { cacheHits, formatDuration, formatMoney, formatTime } from "./format.ts";
 import { type Html, html } from "./html.ts";
 
-const TONES: Record<string, string> = { completed: "ok", waiting: "waiting", unfinished: "unfinished" };
+const TONES: Record<string, string> = {
+  completed: "ok",
+  open: "waiting",
+  waiting: "waiting",
+  unfinished: "unfinished",
+};
 
 export function titleOf({ session, id }: SessionTimeline): string {
   return session?.title || `Session ${id}`;
@@ -28,7 +33,7 @@ export function overview(root: SessionTimeline): Html {
     [...models].map((model) => (model.startsWith("script/") ? `${model} (scripted)` : model)).join(", "),
     session?.workspace,
   ];
-  const state = damage ? "damaged" : (stop?.reason ?? "unfinished");
+  const state = damage ? "damaged" : (stop?.reason ?? (session?.direct ? "open" : "unfinished"));
   const tone = TONES[state] ?? "error";
   const damaged = timelines.filter((timeline) => timeline.damage);
   return html`<header class="top">

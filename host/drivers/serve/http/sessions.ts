@@ -119,7 +119,8 @@ export function createServedSessions(
   return {
     use,
     read: (id) => use(id, (feed) => feed),
-    describe: async (feed) => withPreviews(await unlessDead(summaryOf(feed), isCommandRun(feed)), checkOutdated(feed.state, host.config)),
+    describe: async (feed) =>
+      withPreviews(await unlessDead(summaryOf(feed), isCommandRun(feed)), checkOutdated(feed.state, host.config)),
     async list({ status, user, limit = DEFAULT_PAGE, cursor }) {
       const mayFit = (stored: SessionSummary) =>
         (!cursor || placeOf(stored) < cursor) &&

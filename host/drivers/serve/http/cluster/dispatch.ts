@@ -34,7 +34,9 @@ export async function openDispatcher(
 ): Promise<Workers & { close(): Promise<void> }> {
   const queue = await openQueue(temporal, config.env);
   if (!queue.hasWorkers)
-    warn(`No worker takes tasks from the queue "${temporal.taskQueue}" yet. Runs wait for: maitre worker`);
+    warn(
+      `No worker takes tasks from the queue "${temporal.taskQueue}" yet. Runs wait for a \`maitre worker\` with the same Temporal options.`,
+    );
   const tasks = tasksIn<ServiceRequest>(store.database);
   const underWay = new Set<string>();
 

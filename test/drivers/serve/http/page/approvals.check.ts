@@ -185,7 +185,9 @@ test("a card that newer ones push off the list is not said to be answered", asyn
 test("a question that is open in an MCP client is shown, and has no buttons", async () => {
   const place = await testService([run("touch first"), "Done."], { config });
   const hold = latch();
-  const { call } = await connectOverHttp("1.x", place.url, TOKENS.alice, () => hold.opened.then(() => ({ action: "decline" })));
+  const { call } = await connectOverHttp("1.x", place.url, TOKENS.alice, () =>
+    hold.opened.then(() => ({ action: "decline" })),
+  );
   const page = await open(place.url, TOKENS.bob);
   const result = call("run_agent", { prompt: "Go" });
   await shows(page, "touch first");

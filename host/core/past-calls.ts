@@ -22,7 +22,8 @@ export function retireCalls(state: State, calls: Iterable<[string, CallState | u
 export function retireCompactedCalls(state: State, upTo: number): void {
   const rounds = state.history.filter((item) => item.type === "round");
   const recent = rounds.filter((round, index) => round.seq >= upTo || index === rounds.length - 1);
-  const kept = new Set(recent.flatMap((round) => round.calls.map(({ block }) => block.id)));
+  // The calls of a lost reply are left for the next run to forget.
+  const kept = new Set([...state.early, ...recent.flatMap((round) => round.calls.map(({ block }) => block.id))]);
   const old = [...state.calls].filter(([id, call]) => !kept.has(id) && !call.finished?.parent);
   retireCalls(state, old);
 }

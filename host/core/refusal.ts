@@ -27,6 +27,10 @@ export function leaveOutRefused(state: State, from: number): void {
     if (item.type === "round") return item.seq === from ? withoutResults(item) : [];
     return item.source === "user" || item.source === "dropped" || item.stopHook !== undefined ? [] : item;
   });
+  // The model has not seen the files in those results, so it must read them again before it replaces one.
+  for (const call of state.calls.values()) {
+    if (call.finished?.files && call.finished.seq > from) call.finished = { ...call.finished, files: undefined };
+  }
   for (const [key, result] of state.kept) if (result.seq > from) state.kept.delete(key);
   for (const [model, since] of state.refusingSince) if (since >= from) state.refusingSince.delete(model);
   state.tokens = Math.max(0, state.tokens - before + historyTokens(state.history));

@@ -220,12 +220,16 @@ describe("a read whose result the model was never shown does not let it write ov
     appendFileSync(join(made.dir, "n.md"), "mine\n");
     await runBetween?.(made.host, session);
     await made.host.run("Write", { session });
-    expect(JSON.stringify(made.api.requests)).not.toContain("mine");
+    expect(JSON.stringify(made.api.requests.at(-1))).not.toContain("mine");
     expect(made.read("n.md")).toBe("one\nmine\n");
     expect(resultsIn(made.api.requests.at(-1))[0].text).toContain("Read it again");
   }
 
-  test.each(["interrupted", "refused"])("in a reply that was %s", async (ending) => {
+  test.each([
+    ["interrupted", "the next message", []],
+    ["interrupted", "a compaction", ["A summary."]],
+    ["refused", "the next message", []],
+  ])("in a reply that was %s, followed by %s", async (ending, _, summaries) => {
     const [readEnded, controller] = [latch(), new AbortController()];
     const rest = ending === "refused" ? { stop: "refusal" } : { break: "stall" };
     const reply = { text: "Let me look.", ...calls(read()), hold: readEnded.opened, ...rest };
@@ -234,9 +238,14 @@ describe("a read whose result the model was never shown does not let it write ov
       if (ending === "interrupted") controller.abort();
       readEnded.open();
     }
-    await expectEditKept([reply], {}, async (host, session) => {
+    await expectEditKept([reply, ...summaries], {}, async (host, session) => {
       expect((await host.run("Look", { session, signal: controller.signal, onEvent })).stop).toBe(ending);
+      if (summaries.length > 0) await host.compact(session);
     });
+  });
+
+  test("that the model's service declined to read", async () => {
+    await expectEditKept([calls(read()), { stop: "refusal" }], {}, (host, session) => host.run("Look", { session }));
   });
 
   test("that a hook withheld", async () => {

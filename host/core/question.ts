@@ -35,10 +35,11 @@ export type Elicitation =
   | { kind: "form"; server: string; message: string; schema: JsonObject }
   | { kind: "url"; server: string; message: string; url: string };
 
-/** `user` is who gave it, if they have a name. */
-export type Answer = {
-  user?: string;
-} /** `scope` is for an approval, where `grant` is its `prefix` as the user left it. `content` is for a form. */ & (
+/**
+ * `user` is who gave it, if they have a name. `scope` is for an approval, where `grant` is its `prefix` as the user
+ * left it. `content` is for a form.
+ */
+export type Answer = { user?: string } & (
   | { accept: true; scope?: "once" | "session" | "always"; grant?: Grant; content?: JsonObject }
   /** With `byClient`, a program said no and no person is known to have. The `reason` is then what is known of that. */
   | { accept: false; reason?: string; byClient?: true }

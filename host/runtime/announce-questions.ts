@@ -1,6 +1,6 @@
 import type { Event, RunResult } from "../core/events.ts";
 import type { State } from "../core/state.ts";
-import { commandHooks } from "../gate/hooks/index.ts";
+import { openHooks } from "./create-scope.ts";
 import type { Runtime } from "./runtime.ts";
 
 export { waitingCall } from "../core/to-events.ts";
@@ -17,10 +17,9 @@ export async function announceQuestions(
   state: State,
   pending: RunResult["pending"],
 ): Promise<Event[]> {
-  const { config, system, options, mask, closing } = runtime;
+  const { config, mask, closing } = runtime;
   if (config.hooks.question.length === 0) return [];
-  const openHooks = () => commandHooks(config, system.spawn);
-  const hooks = options.hooks?.(openHooks) ?? openHooks();
+  const hooks = openHooks(runtime);
   const url = sessionLink(config, session) ?? null;
   const about = { url, title: state.session?.title ?? "", user: state.run.flags.user ?? null };
   const warnings: Event[] = [];

@@ -6,7 +6,7 @@ import type { Entry } from "../core/entries.ts";
 import { type Journal, openJournal } from "../core/journal.ts";
 import type { Log } from "../core/log.ts";
 import type { Mode } from "../core/mode.ts";
-import type { Rules } from "../core/policy.ts";
+import type { Hook, Rules } from "../core/policy.ts";
 import type { Asker } from "../core/question.ts";
 import type { Server } from "../core/server.ts";
 import type { Catalog, Tool, ToolSource } from "../core/tool.ts";
@@ -28,14 +28,19 @@ interface ScopeParts
 
 /** What the gate needs for a call, whether a run's model makes it or a client does. */
 export async function createCallScope(runtime: Runtime, parts: ScopeParts): Promise<CallScope> {
-  const { config, system, mask, options } = runtime;
+  const { config, mask } = runtime;
   const { session, signal, emit, rules, catalog } = parts;
   const { resultTokens } = config.context;
   const journal = parts.journal ?? (await openTracedJournal(runtime, session, memoryLog(), emit));
-  const openHooks = () => commandHooks(config, system.spawn);
-  const hooks = options.hooks?.(openHooks) ?? openHooks();
+  const hooks = openHooks(runtime);
   const approvals = createApprovals(runtime, journal, parts);
   return { session, journal, signal, emit, mask, rules, hooks, approvals, catalog, resultTokens };
+}
+
+/** The config's hook commands, or what the driver puts in their place. */
+export function openHooks({ config, system, options }: Runtime): Hook[] {
+  const open = () => commandHooks(config, system.spawn);
+  return options.hooks?.(open) ?? open();
 }
 
 /** A journal whose entries also reach the tracer and the driver's `observe`. */

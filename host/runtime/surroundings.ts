@@ -1,7 +1,7 @@
 import type { Config } from "../../config/types.ts";
-import { collectOutput } from "../base/child-output.ts";
 import type { Spawn } from "../core/system.ts";
 import type { Surroundings } from "../gate/rules/surroundings.ts";
+import { gitOutput } from "./git-state.ts";
 
 const GIT_TIMEOUT_MS = 5000;
 
@@ -13,11 +13,8 @@ export function createSurroundings(config: Config, spawn: Spawn): Surroundings {
     gitControls: async () =>
       (await import("../adapters/mcp/sandbox/git.ts")).findGitControls([config.workspace], config.env.HOME),
     async filesInDiff(cwd, words) {
-      const { PATH, HOME, XDG_CONFIG_HOME } = config.userEnv;
       const args = ["diff", "--name-only", "-z", "--no-renames", "--no-relative", ...words];
-      const git = spawn("git", args, { cwd, env: { PATH, HOME, XDG_CONFIG_HOME, GIT_OPTIONAL_LOCKS: "0" } });
-      const result = await collectOutput(git, GIT_TIMEOUT_MS).catch(() => undefined);
-      return result?.code === 0 ? result.output.split("\0").slice(0, -1) : undefined;
+      return (await gitOutput(args, { spawn, config, cwd, ms: GIT_TIMEOUT_MS }))?.split("\0").slice(0, -1);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import type { Condition, Config, Rule } from "../../../config/types.ts";
 import { withSlashes } from "../../base/paths.ts";
-import { errorResult } from "../../core/tool.ts";
+import { standInTool } from "./could-run.ts";
 import { readPath } from "./kinds/path.ts";
 import { kindOf } from "./kinds/reading.ts";
 import { readText } from "./kinds/text.ts";
@@ -14,9 +14,7 @@ import { createNameMatcher, policyFor } from "./tool-policy.ts";
  * from `read_file`, or denies to `grep` itself. There is none if no rule names a path.
  */
 export function findUnsearchable(config: Config, server: string): ((file: string) => boolean) | undefined {
-  const blank = { description: "", inputSchema: {}, readOnly: true, call: async () => errorResult("") };
-  const policyOf = (name: string) =>
-    policyFor({ ...blank, name: `${server}__${name}`, origin: { server, name } }, config, createNameMatcher());
+  const policyOf = (name: string) => policyFor(standInTool(server, name), config, createNameMatcher());
   const reading = policyOf("read_file");
   const onPath = ({ conditions }: Rule) => conditions.filter(({ argument }) => GENERAL.test(argument));
   const isOnlyOnPath = (rule: Rule) => onPath(rule).length === rule.conditions.length;

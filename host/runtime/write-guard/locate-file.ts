@@ -2,7 +2,7 @@ import { parseArgs } from "node:util";
 import type { Config, ServerConfig } from "../../../config/types.ts";
 import type { ServerEnvironment } from "../../../servers/environment.ts";
 import { type AllowedRoots, createAllowedRoots } from "../../../servers/filesystem/allowed-roots.ts";
-import { pathWithin } from "../../base/paths.ts";
+import { isWithin } from "../../base/paths.ts";
 import { pathBaseOf, targetsOf } from "../../gate/rules/path-resolution.ts";
 import { builtinOf } from "../../gate/rules/tool-policy.ts";
 
@@ -30,5 +30,5 @@ export function locate(spelling: string, server: ServerConfig, config: Config): 
   const [path] = paths;
   if (place.remote || !path || paths.size > 1) return undefined;
   const hidden = server.sandbox?.hide.flatMap((folder) => targetsOf(folder, place)) ?? [];
-  return hidden.some((folder) => pathWithin(folder, path) !== undefined) ? undefined : path;
+  return hidden.some((folder) => isWithin(folder, path)) ? undefined : path;
 }

@@ -3,8 +3,6 @@ import type { State } from "../core/state.ts";
 import { openHooks } from "./create-scope.ts";
 import type { Runtime } from "./runtime.ts";
 
-export { waitingCall } from "../core/to-events.ts";
-
 /** The questions that a run has stopped on for the first time. */
 export function newlyWaiting(state: State, { pending }: RunResult): RunResult["pending"] {
   return pending.filter(({ call }) => state.calls.get(call)?.waitsSince === state.run.stop?.seq);

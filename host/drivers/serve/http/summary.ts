@@ -1,4 +1,4 @@
-import { waitingCall } from "../../../runtime/announce-questions.ts";
+import { waitingCall } from "../../../core/to-events.ts";
 import type { HeldQuestion } from "./events/feed.ts";
 import { isUnfinished, loggedPending, type Transcript } from "./events/transcript.ts";
 import type { Pending, Summary } from "./wire.ts";

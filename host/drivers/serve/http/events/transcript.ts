@@ -3,9 +3,8 @@ import { type Mask, maskValue } from "../../../../base/secrets.ts";
 import { textOf } from "../../../../core/content.ts";
 import type { Entry, EntryOf } from "../../../../core/entries.ts";
 import { emptyState, openQuestions, type State } from "../../../../core/state.ts";
-import { applyWithEvents, resultOf, wordsOfReply } from "../../../../core/to-events.ts";
+import { applyWithEvents, resultOf, waitingCall, wordsOfReply } from "../../../../core/to-events.ts";
 import { isUserMessage } from "../../../../core/user-messages.ts";
-import { waitingCall } from "../../../../runtime/announce-questions.ts";
 import { hasLateAnswer } from "../../../../runtime/late-answer.ts";
 import type { Pending, ServiceEvent } from "../wire.ts";
 

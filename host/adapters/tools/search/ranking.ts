@@ -1,13 +1,17 @@
-import MiniSearch, { type SearchResult } from "minisearch";
 import { isObject } from "../../../base/json.ts";
 import type { Tool } from "../../../core/tool.ts";
 import { propertiesOf } from "../schema/keywords.ts";
+import { addScores, indexTerms } from "./bm25.ts";
 import { synonymsOf } from "./synonyms.ts";
 import { topicOf } from "./topics.ts";
 import { fragmentsOf, termsOf } from "./words.ts";
 
-/** The textbook constants. MiniSearch's own favour long descriptions, which match any query a little. */
-const BM25 = { k: 1.2, b: 0.75, d: 0 };
+const FIELDS = [
+  { of: nameOf, weight: 1 },
+  { of: textOf, weight: 1 },
+  { of: (tool: Tool) => synonymsOf(nameOf(tool)), weight: 0.5 },
+  { of: parametersOf, weight: 0.3 },
+];
 /** What else a word says, for when a query and its tool have no whole word in common. */
 const HINTS = [
   { of: fragmentsOf, weight: 0.5 },
@@ -17,6 +21,8 @@ const HINTS = [
 const COVERAGE_BONUS = 4;
 /** A description says first what the tool does, and goes on with how to use it. */
 const OPENING = 400;
+/** A term of this length also matches the terms that begin with it. */
+const MIN_PREFIX = 4;
 
 /** The scores of the tools that match, by name. */
 export type Ranking = (query: string) => Map<string, number>;
@@ -24,32 +30,51 @@ export type Ranking = (query: string) => Map<string, number>;
 /** Ranks tool names by BM25 over whole words, plus smaller scores for their parts and their subjects. */
 export function createRanking(tools: readonly Tool[]): Ranking {
   const known = new Map<string, string[]>();
-  const byWord = new MiniSearch({
-    fields: ["name", "text", "synonyms", "parameters"],
-    tokenize: (text) => termsOf(text, known),
-    searchOptions: {
-      bm25: BM25,
-      boost: { synonyms: 0.5, parameters: 0.3 },
-      prefix: (term) => term.length >= 4,
-    },
-  });
-  const documents = tools.map(documentOf);
-  byWord.addAll(documents);
-  const hints = HINTS.map(({ of, weight }) => {
-    const tokenize = (text: string) => termsOf(text, known).flatMap(of);
-    const index = new MiniSearch({ fields: ["opening"], tokenize, searchOptions: { bm25: BM25 } });
-    index.addAll(documents);
-    return { index, weight };
-  });
-  return (query) => {
-    const asked = new Set(termsOf(query)).size;
-    const scores = new Map<string, number>();
-    const add = (name: string, score: number) => scores.set(name, (scores.get(name) ?? 0) + score);
-    for (const { index, weight } of hints) for (const hit of index.search(query)) add(hit.id, weight * bm25Of(hit));
-    for (const hit of byWord.search(query)) {
-      const coverage = hit.queryTerms.length / asked;
-      add(hit.id, bm25Of(hit) * (1 + COVERAGE_BONUS * coverage));
+  function indexBy(terms: (tool: Tool) => string[]) {
+    return indexTerms(tools.map(terms));
+  }
+  const fields = FIELDS.map(({ of, weight }) => ({ weight, index: indexBy((tool) => termsOf(of(tool), known)) }));
+  const hints = HINTS.map((hint) => ({
+    ...hint,
+    index: indexBy((tool) => termsOf(textOf(tool).slice(0, OPENING), known).flatMap(hint.of)),
+  }));
+  const byPrefix = new Map<string, string[]>();
+  for (const term of new Set(fields.flatMap(({ index }) => [...index.keys()]))) {
+    const prefix = term.slice(0, MIN_PREFIX);
+    if (!byPrefix.get(prefix)?.push(term)) byPrefix.set(prefix, [term]);
+  }
+
+  /** Each tool's score for one term of a query. */
+  function scoreTerm(asked: string): Float64Array {
+    const scores = new Float64Array(tools.length);
+    for (const term of byPrefix.get(asked.slice(0, MIN_PREFIX)) ?? []) {
+      if (!term.startsWith(asked)) continue;
+      const share = term === asked ? 1 : prefixWeight(term.length, term.length - asked.length);
+      for (const { index, weight } of fields) addScores(scores, index.get(term), share * weight);
     }
+    return scores;
+  }
+
+  return (query) => {
+    const terms = termsOf(query);
+    const asked = new Set(terms);
+    const byHint = new Float64Array(tools.length);
+    for (const { of, index, weight } of hints)
+      for (const hint of terms.flatMap(of)) addScores(byHint, index.get(hint), weight);
+    const [byWord, matched] = [new Float64Array(tools.length), new Float64Array(tools.length)];
+    for (const term of asked) {
+      const repeats = terms.filter((other) => other === term).length;
+      scoreTerm(term).forEach((score, at) => {
+        byWord[at] = (byWord[at] as number) + repeats * score;
+        matched[at] = (matched[at] as number) + Math.sign(score);
+      });
+    }
+    const scores = new Map<string, number>();
+    tools.forEach(({ name }, at) => {
+      const coverage = (matched[at] as number) / asked.size;
+      const score = (byHint[at] as number) + (byWord[at] as number) * (1 + COVERAGE_BONUS * coverage);
+      if (score > 0) scores.set(name, score);
+    });
     return scores;
   };
 }
@@ -58,24 +83,23 @@ export function bestFirst(scores: Iterable<[string, number]>): string[] {
   return [...scores].sort((a, b) => b[1] - a[1]).map(([name]) => name);
 }
 
-/** MiniSearch multiplies a score by the number of terms matched, which lets many weak terms beat one telling term. */
-function bm25Of({ score, queryTerms }: SearchResult): number {
-  return score / queryTerms.length;
+/** A term that only begins with the query's counts for about a third, and for less the more letters it adds. */
+function prefixWeight(length: number, added: number): number {
+  return (0.375 * length) / (length + 0.3 * added);
 }
 
-function documentOf({ name: id, origin, description, inputSchema }: Tool): Record<string, string> {
-  const name = `${origin?.server} ${origin?.name}`;
-  const parameters = Object.entries(propertiesOf(inputSchema)).flatMap(([key, schema]) =>
+function nameOf({ origin }: Tool): string {
+  return `${origin?.server} ${origin?.name}`;
+}
+
+/** The name is in the text too, since a word's rarity is counted field by field. */
+function textOf(tool: Tool): string {
+  return `${nameOf(tool)} ${tool.description}`;
+}
+
+function parametersOf({ inputSchema }: Tool): string {
+  const words = Object.entries(propertiesOf(inputSchema)).flatMap(([key, schema]) =>
     isObject(schema) ? [key, schema.description, schema.enum].flat().filter((word) => typeof word === "string") : key,
   );
-  // The name is in the text too, since a word's rarity is counted field by field.
-  const text = `${name} ${description}`;
-  return {
-    id,
-    name,
-    text,
-    opening: text.slice(0, OPENING),
-    synonyms: synonymsOf(name),
-    parameters: parameters.join(" "),
-  };
+  return words.join(" ");
 }

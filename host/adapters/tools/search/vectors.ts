@@ -19,6 +19,7 @@ export function cosine(a: Vector, b: Vector): number {
 
 function dot(a: Int8Array, b: Int8Array): number {
   let sum = 0;
-  for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
+  // The sum fits in 32 bits, and saying so spares a check for overflow at each step.
+  for (let at = 0, { length } = a; at < length; at++) sum = (sum + (a[at] as number) * (b[at] as number)) | 0;
   return sum;
 }

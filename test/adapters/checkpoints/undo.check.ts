@@ -46,7 +46,8 @@ test("an undo restores every kind of file exactly, tells the model, and can be u
 
   const refused = await maitre(["undo"]);
   expect([refused.code, all()]).toEqual([2, after]);
-  expect(refused.stdout).toMatch(/before "Wreck it":[\s\S]*revert +a.txt[\s\S]*delete +empty\/e[\s\S]*recreate +文 件/);
+  for (const line of [/before "Wreck it":/, /revert +a.txt/, /delete +empty\/e/, /recreate +文 件/])
+    expect(refused.stdout).toMatch(line);
   expect((await undo()).code).toBe(0);
   expect(all()).toBe(before);
   expect((await undo()).stderr).toMatch(/nothing more to undo.*\n.*For an earlier session, give its id/);

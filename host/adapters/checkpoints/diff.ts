@@ -19,6 +19,9 @@ export interface Change {
   doubt?: string;
 }
 
+/** Whether it was made before this time, and so can only have come to a new path by a move. */
+export const isOlder = ({ born }: Entry, time: number) => born > 0 && born < time - CLOCK_SLACK_MS;
+
 /** The changes since `before`, which was seen at the time `from`. */
 export function changesBetween(before: Entries, after: Entries, from: number): Change[] {
   const to = Date.now();
@@ -36,7 +39,7 @@ export function changesBetween(before: Entries, after: Entries, from: number): C
 
   function doubtAbout(path: string, entry: Entry | undefined): string | undefined {
     if (!entry?.blob || earlier.has(entry.id) || earlier.has(entry.blob)) return undefined;
-    if (entry.born > 0 && entry.born < from - CLOCK_SLACK_MS) return "it was moved here from beyond undo's reach";
+    if (isOlder(entry, from)) return "it was moved here from beyond undo's reach";
     const isCopy = !before.has(path) && path.split("/").some((name) => lost.has(name));
     return isCopy ? "it may be the last copy of something that cannot be brought back" : undefined;
   }

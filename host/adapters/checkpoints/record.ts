@@ -9,6 +9,7 @@ import { type Change, changesBetween } from "./diff.ts";
 import { type Entries, type Entry, entryOf } from "./entry.ts";
 import type { GitState } from "./git-state.ts";
 import { appendLedger } from "./ledger.ts";
+import { holdNamedIgnored } from "./named-ignored.ts";
 import { type CheckpointRepo, nameOf } from "./paths.ts";
 import { listEntries, probeEntries, readContents, unstoredIds } from "./scan.ts";
 import { unsureTest } from "./unsure.ts";
@@ -49,6 +50,8 @@ export async function beginRecord(
     throw error;
   }
 
+  const names = new Set(call.names);
+  const withIgnored = baseline && holdNamedIgnored(repo, before, names);
   const began = Date.now();
 
   return async () => {
@@ -59,9 +62,10 @@ export async function beginRecord(
         pending.gaps.push(`the files that one call created, since ${messageOf(error)}`);
         return probe(before.keys(), before);
       });
-      const changes = changesBetween(before, after, from);
+      const seen = changesBetween(before, after, from);
+      const changes = withIgnored?.(seen) ?? seen;
       if (baseline) {
-        const isUnsure = unsureTest(changes, new Set(call.names), began, ended);
+        const isUnsure = unsureTest(changes, names, began, ended);
         for (const change of changes.filter(isUnsure)) change.unsure = true;
       }
       saveChanges(repo, stem, pending, changes, baseline?.places);

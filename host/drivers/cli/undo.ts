@@ -38,7 +38,7 @@ export interface UndoRequest {
   /** What to add when there is nothing to take back. */
   adviceIfNothing?: string;
   /** Shows what will change, and says whether to go on. */
-  agree(plan: string): Promise<boolean>;
+  agree(plan: string, question: string): Promise<boolean>;
   /** In place of `agree`, where someone can say which changes are theirs. It gives a choice's key, if one is made. */
   choose?(plan: string, question: string, choices: { key: string; label: string }[]): Promise<string | undefined>;
 }
@@ -73,7 +73,7 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
     const shown = given.length > 0 ? await whole.keeping(given) : whole;
     const unsureIn = (steps: Step[]) =>
       steps.flatMap(({ path, unsure }) => (unsure && direction === "undo" ? path : []));
-    const chosen = await askWhatToKeep(request, describeTrip(shown, direction), unsureIn(shown.steps));
+    const chosen = await askWhatToKeep(request, shown, unsureIn(shown.steps));
     if (!chosen) return { message: "Nothing was changed.", outcome: "info" };
 
     const trip = chosen.length > 0 ? await shown.keeping(chosen) : shown;
@@ -129,9 +129,12 @@ function pathsToKeep({ steps }: UndoPlan, workspace: string, given: string[]): s
 }
 
 /** Asks once, unless the user wants to go through the unsure files. It gives those to keep, or nothing for a no. */
-async function askWhatToKeep({ agree, choose }: UndoRequest, plan: string, unsure: string[]) {
-  if (unsure.length === 0 || !choose) return (await agree(plan)) ? [] : undefined;
-  const answer = await choose(plan, "Did you save any of those yourself?", [
+async function askWhatToKeep({ agree, choose, direction }: UndoRequest, trip: UndoPlan, unsure: string[]) {
+  const plan = describeTrip(trip, direction);
+  const question =
+    trip.steps.length > 0 ? "Restore these files?" : `Pass over it, so that the next ${direction} goes further?`;
+  if (unsure.length === 0 || !choose) return (await agree(plan, question)) ? [] : undefined;
+  const answer = await choose(plan, "What about the files that you may have saved?", [
     { key: "k", label: `Keep ${unsure.length > 1 ? "them" : "it"}, and restore the rest` },
     { key: "r", label: "Restore everything" },
     ...(unsure.length > 1 ? [{ key: "e", label: "Ask about each" }] : []),

@@ -99,7 +99,7 @@ test("ignored caches take one line and no undo of their own, and other ignored f
     echo 1 > .env; echo 1 > a/f; echo 1 > b/f`);
   const caches = `mkdir -p {a,b}/__pycache__ .pytest_cache/v; echo '*' > .pytest_cache/.gitignore
     touch {a,b}/__pycache__/m.pyc .pytest_cache/v/last a/x.pyc b/y.pyc; rm -r coverage`;
-  const run = await w.work([shell(`${caches}; echo 2 > .env`), write("b/by-hand.pyc", "x")]);
+  const run = await w.work([shell(`${caches}; echo 2 > .en?`), write("b/by-hand.pyc", "x")]);
   await w.work([shell("touch b/z.pyc")], { session: run.session });
   const { plan, outcome } = await w.undo(run);
   expect([outcome, ...plan.split("\n")]).toEqual([
@@ -110,6 +110,22 @@ test("ignored caches take one line and no undo of their own, and other ignored f
     "  .env: it was changed, and is ignored or too large",
     "Ignored caches stay as they are: *.pyc, .pytest_cache, __pycache__, coverage.",
   ]);
+});
+
+test("an ignored text file that a command names comes back, and is not stored unless it changes", async () => {
+  const w = await workspace(`printf '%s\\n' '.env*' '*.db' > .gitignore; echo hush > .env; chmod 600 .env
+    echo 1 | tee .env.test .env.moved; printf 'a\\0' > dev.db`);
+  await w.work([shell("cat .env > /dev/null; echo 1 > made")]);
+  expect(w.sh(`grep -rl hush ${w.state} || true`)).toBe("");
+  const before = w.all();
+  const run = await w.work([shell("echo 2 > .env; rm .env.test; mv .env.moved .env.2"), shell("sed -i s/2/3/ .env")]);
+  const after = w.all();
+  expect([(await w.undo(run)).outcome, w.all()]).toEqual(["done", before]);
+  expect([(await w.undo(run, { direction: "redo" })).outcome, w.all()]).toEqual(["done", after]);
+  expect((await w.undo(await w.work([shell("echo b >> dev.db")]))).plan).toContain("dev.db: it was changed");
+  w.sh("echo only copy > ~/key; sleep 0.1");
+  await w.undo(await w.work([shell("mv ~/key .env")]));
+  expect(w.read(".env")).toBe("only copy\n");
 });
 
 test("an undo names the commits, branches and staged files that stay, and no others", async () => {

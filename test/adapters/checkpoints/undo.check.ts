@@ -77,7 +77,7 @@ test("the user's repositories, config and ignored files are left alone", async (
      git config --global core.excludesFile ~/ignore; git config --global core.autocrlf true
      git config --global filter.x.clean "touch ~/ran"; git config core.fsmonitor "touch ~/ran"`,
     [
-      run("for f in .env build/out build/new local global mixed kept.log */f; do echo two > $f; done; rm .gitignore"),
+      run("for f in .en? build/out build/new loca? globa? mixed kept.log */f; do echo two > $f; done; rm .gitignore"),
       "Done.",
     ],
   );

@@ -85,9 +85,9 @@ export async function undoOrRedo(
     stateFolder: host.config.stateFolder,
     spelling: { undo: "/undo", redo: "/redo" },
     choose: chooseInChat(chat, signal),
-    agree(plan) {
+    agree(plan, question) {
       print(notice("info", plan));
-      return dialogs.confirm("Restore these files?", signal);
+      return dialogs.confirm(question, signal);
     },
   });
   print(notice(outcome, message));

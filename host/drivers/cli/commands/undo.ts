@@ -42,7 +42,7 @@ export function define(command: Command): void {
           keep: options.keep,
           spelling: { undo: `maitre undo ${id}`, redo: `maitre undo ${id} --redo` },
           adviceIfNothing: given ? undefined : "For an earlier session, give its id, which `maitre sessions` lists.",
-          agree: (plan) => agree(plan, options),
+          agree: (plan, question) => agree(plan, question, options),
           choose: isInteractive() && !options.yes && !options.dryRun ? choose : undefined,
         });
         const failed = outcome === "error";
@@ -62,10 +62,10 @@ const choose: UndoRequest["choose"] = async (plan, question, choices) => {
   }
 };
 
-async function agree(plan: string, { yes, dryRun }: Options): Promise<boolean> {
+async function agree(plan: string, question: string, { yes, dryRun }: Options): Promise<boolean> {
   print(plan);
   if (dryRun || yes) return !dryRun;
   if (!isInteractive())
     throw new UsageError("Nothing was changed: there is no terminal to ask on. To agree, add --yes.");
-  return confirm("Restore these files?");
+  return confirm(question);
 }

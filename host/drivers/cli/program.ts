@@ -60,26 +60,6 @@ Examples:
   maitre explain shell__run '{"command":"git push"}'
   maitre run --help                        the options of a command`;
 
-/** How many of the arguments are a run's flags and their values, before any other word. */
-async function countLeadingFlags(args: string[]): Promise<number> {
-  const { options } = (await import("./run/flags.ts")).addRunFlags(new Command());
-  const takesValue = (word?: string) =>
-    options.some(({ long, short, required }) => required && [long, short].includes(word));
-  let count = 0;
-  while (/^--?\w/.test(args[count] ?? "")) count += takesValue(args[count]) ? 2 : 1;
-  return count;
-}
-
-/** `maitre --config FILE tools` names its command late. After another flag, the word may be meant as a prompt. */
-function moveFlags(flags: string[], rest: string[]): string[] {
-  if (flags.some((word) => word.startsWith("-") && !/^--(config|workspace)(=|$)/.test(word))) {
-    throw new UsageError(
-      `"${rest[0]}" is a command, so it comes before the flags. To use it as a prompt, start with: maitre run`,
-    );
-  }
-  return rest.toSpliced(rest.includes("--") ? rest.indexOf("--") : rest.length, 0, ...flags);
-}
-
 /** Arguments that name no command are a prompt and its flags, for the chat or for a run. */
 async function withCommand(args: string[]): Promise<string[]> {
   const [first = "", second] = args;
@@ -91,8 +71,8 @@ async function withCommand(args: string[]): Promise<string[]> {
       `Unknown command "${first}".${hint} See maitre --help, or use it as a prompt: maitre run ${first}`,
     );
   }
-  const flags = await countLeadingFlags(args);
-  if (NAMES.includes(args[flags] ?? "")) return moveFlags(args.slice(0, flags), args.slice(flags));
+  const late = first.startsWith("-") && (await import("./late-command.ts")).findLateCommand(args, NAMES);
+  if (late) return late;
   return [isInteractive() && process.stdout.isTTY ? "chat" : "run", ...args];
 }
 

@@ -10,6 +10,7 @@ import { type Extent, logReader } from "./file-reader.ts";
 import { isFileName, matchesName } from "./format.ts";
 
 const fdatasync = promisify(fs.fdatasync);
+const WRITE_LENGTH = 100_000;
 
 export function readIfThere(file: string): Buffer | undefined {
   try {
@@ -81,8 +82,16 @@ export function fileLog(folder: string): Log {
   };
 }
 
+/** Several lines at a time, since each write is a thread hop. */
 async function* linesOf(entries: AsyncIterable<Entry>): AsyncGenerator<string> {
-  for await (const entry of entries) yield `${stringifyJson(entry)}\n`;
+  let lines = "";
+  for await (const entry of entries) {
+    lines += `${stringifyJson(entry)}\n`;
+    if (lines.length < WRITE_LENGTH) continue;
+    yield lines;
+    lines = "";
+  }
+  yield lines;
 }
 
 /** The file has its name only once it is whole. Its folder may be new too. */

@@ -16,6 +16,9 @@ export function retireCalls(state: State, calls: Iterable<[string, CallState | u
       if (seq > (state.past.files.get(path)?.seq ?? -1)) state.past.files.set(path, { seq, version });
     }
   }
+  // In V8 a map's outgrown tables keep their entries, and each links to the next. Once one of them is in the old
+  // generation, every later result stays until a full collection. A new map ends that chain.
+  state.calls = new Map(state.calls);
 }
 
 /** After a compaction: all but the calls of the rounds from `upTo` on, and of the last one. */

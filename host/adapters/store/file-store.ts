@@ -15,7 +15,6 @@ import { attempt } from "../../base/errors.ts";
 import type { Charge } from "../../core/charges.ts";
 import type { EntryOf } from "../../core/entries.ts";
 import type { Log, SessionSummary, Store } from "../../core/log.ts";
-import { fileCharges } from "./file-charges.ts";
 import { fileLog, writing } from "./file-log.ts";
 import { checkSessionId } from "./format.ts";
 import { claim, liveClaim } from "./owner.ts";
@@ -66,6 +65,7 @@ export function fileStore(stateFolder: string): Store {
       return summaries.sort((a, b) => b.updatedAt - a.updatedAt);
     },
     async charges(ids, since) {
+      const { fileCharges } = await import("./file-charges.ts");
       const charges = new Map<string, Charge[]>();
       for (const id of ids) charges.set(id, await fileCharges(join(root, id), since));
       return charges;

@@ -12,7 +12,7 @@ async function reopen({ agent, maitre }, work = []) {
     resume: { ...(await agent(["resume", "last", "Once more."], work)), limitMegabytes: 200 },
     sessions: { ...(await maitre("sessions")), limitMegabytes: 200 },
     "sessions show": await maitre("sessions", "show", "last"),
-    report: await maitre("report", "last", "-o", "report.html"),
+    report: { ...(await maitre("report", "last", "-o", "report.html")), limitMegabytes: 600 },
     "sessions fork": await maitre("sessions", "fork", "last"),
   };
 }

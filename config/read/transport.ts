@@ -18,10 +18,12 @@ const UNUSED = {
   url: ["args", "env", "cwd"],
 } as const;
 
-const ONLY_BUNDLED = "Only the bundled filesystem server knows --hide, so nothing would be hidden here. Remove it, and";
-const HIDE_RULE = '`deny: ["*": { path: secrets }]`, which refuses the calls that name the path';
-const HIDE_REMOTE = `${ONLY_BUNDLED} write ${HIDE_RULE}.`;
-const HIDE_LOCAL = `${ONLY_BUNDLED} give the server \`sandbox: { hide: [secrets] }\`, or ${HIDE_RULE}. If the program has a --hide of its own, write it as one word: --hide=VALUE.`;
+const HIDE_RULE = '`deny: ["*": { path: secrets }]`, which refuses the calls that name the path.';
+const IN_PLACE_OF_HIDE = {
+  builtin: HOW_TO_HIDE,
+  command: `Give the server \`sandbox: { hide: [secrets] }\`, or ${HIDE_RULE} If the program has a --hide of its own, write --hide=VALUE.`,
+  url: `Write ${HIDE_RULE}`,
+};
 
 /** Whether `--hide GLOB` is given to a server other than the bundled one, which `maitre server filesystem` also starts. */
 function cannotHide({ builtin, args = [] }: ServerFields): boolean {
@@ -44,7 +46,10 @@ export function checkTransport(server: ServerFields, problems: Problems): void {
     const advice = server.builtin === "filesystem" ? ` ${HOW_TO_HIDE}` : "";
     problems.error(["sandbox"], `Only a command server or the bundled shell can be sandboxed. Remove it.${advice}`);
   }
-  if (!server.disabled && cannotHide(server)) problems.error(["args"], kind === "url" ? HIDE_REMOTE : HIDE_LOCAL);
+  if (!server.disabled && cannotHide(server)) {
+    const fault = "Only the bundled filesystem server knows --hide, so it would hide nothing here. Remove it.";
+    problems.error(["args"], `${fault} ${IN_PLACE_OF_HIDE[kind]}`);
+  }
   for (const key of UNUSED[kind].filter((key) => Object.keys(server[key] ?? {}).length > 0)) {
     problems.warn([key], `A ${kind} server has no use for this, so it is ignored.`);
   }

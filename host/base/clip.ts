@@ -26,6 +26,11 @@ export function oneLine(text: string, bytes: number): string {
     .slice(0, bytes * 4)
     .replace(/\s+/g, " ")
     .trimEnd();
-  const start = head(line, bytes);
-  return start === line ? line : `${start}…`;
+  return shorten(line, bytes);
+}
+
+/** The start of a text as it stands, with a mark if there is more. */
+export function shorten(text: string, bytes: number): string {
+  const start = head(text, bytes);
+  return start === text ? text : `${start}…`;
 }

@@ -1,4 +1,4 @@
-import { oneLine } from "../base/clip.ts";
+import { oneLine, shorten } from "../base/clip.ts";
 import { type JsonObject, stringifyJson } from "../base/json.ts";
 import { count } from "../base/units.ts";
 import type { Event, RunResult } from "../core/events.ts";
@@ -34,9 +34,16 @@ export function costLine(result: RunResult): string {
   return [count(turns, "turn"), describeSpend(result), formatSeconds(durationMs), `session ${session}`].join(" · ");
 }
 
+/** The spaces within a value are kept, since they matter in a command or a pattern. */
 export function describeCall(tool: string, args: JsonObject): string {
-  const pairs = Object.entries(args).map(([key, value]) => `${key}=${oneLine(stringifyJson(value), 80)}`);
-  return oneLine([tool, ...pairs].join(" "), 160);
+  const pairs = Object.entries(args).map(([key, value]) => `${oneLine(key, 80)}=${shorten(stringifyJson(value), 80)}`);
+  return shorten(
+    [oneLine(tool, 160), ...pairs]
+      .join(" ")
+      .replace(/[^\S ]/g, " ")
+      .trim(),
+    160,
+  );
 }
 
 export function describeRetry({ message, delayMs, attempt, fallback }: Extract<Event, { type: "retry" }>): string {

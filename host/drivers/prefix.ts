@@ -1,5 +1,5 @@
 import type { Grant } from "../core/question.ts";
-import { isWorkspaceGrant } from "../gate/rules/grant.ts";
+import { isWorkspaceGrant } from "../gate/rules/grant-kind.ts";
 
 /** What an approval's `prefix` allows, in a few words. */
 export function describePrefix(prefix: Grant): string {

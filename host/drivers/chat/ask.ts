@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { formatRule } from "../../../config/edit/rule-text.ts";
 import { localFileOf } from "../../../config/layers/find.ts";
 import type { Answer, Approval, Grant, Question } from "../../core/question.ts";
-import { isWorkspaceGrant } from "../../gate/rules/grant.ts";
+import { isWorkspaceGrant } from "../../gate/rules/grant-kind.ts";
 import { askForServer } from "../cli/ask.ts";
 import { describePrefix, editPrefix } from "../prefix.ts";
 import { previewCall } from "../preview/call.ts";

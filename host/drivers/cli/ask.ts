@@ -4,7 +4,7 @@ import { escapeControls } from "../../base/escape-controls.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { Mode } from "../../core/mode.ts";
 import type { Answer, Approval, Elicitation, Question } from "../../core/question.ts";
-import { isWorkspaceGrant } from "../../gate/rules/grant.ts";
+import { isWorkspaceGrant } from "../../gate/rules/grant-kind.ts";
 import { describePrefix, editPrefix } from "../prefix.ts";
 import { previewCall } from "../preview/call.ts";
 import { type FormField, formFields } from "./form.ts";

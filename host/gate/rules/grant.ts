@@ -42,14 +42,6 @@ export async function grantFor(call: RuleInput, policy: ToolPolicy, asked: Rule[
   return (await covering([rule], call)) && { server: origin.server, rule };
 }
 
-/** Whether a grant gives a tool any path in the workspace. The only other wide grant is a command's prefix. */
-export function isWorkspaceGrant({ isPrefix, rule }: Grant): boolean {
-  return isPrefix === true && !rule.conditions.some((condition) => kindOf(condition) === "command");
-}
-
-/** How the verdict of such a grant begins its `rule`. */
-export const WORKSPACE_GRANT = "session, in the workspace: ";
-
 function conditionsOf(rules: Rule[]): Condition[] {
   return rules.flatMap((rule) => rule.conditions);
 }

@@ -3,7 +3,7 @@ import type { Mode } from "../../core/mode.ts";
 import type { Rules, Verdict } from "../../core/policy.ts";
 import { sortTexts } from "../flow/destinations.ts";
 import { labelsOf, labelWarnings } from "../flow/labels.ts";
-import { isWorkspaceGrant } from "./grant.ts";
+import { isWorkspaceGrant } from "./grant-kind.ts";
 import { isShellRun, verdictOn } from "./judge.ts";
 import { onlyLooks, verdictInMode } from "./modes.ts";
 import { pathBaseOf } from "./path-resolution.ts";

@@ -4,7 +4,6 @@ import type { Verdict } from "../../core/policy.ts";
 import type { Grant } from "../../core/question.ts";
 import type { Tool } from "../../core/tool.ts";
 import { allowedInstead, allowedUnasked } from "./allowed-alternatives.ts";
-import { grantFor } from "./grant.ts";
 import { kindOf, type Match } from "./kinds/reading.ts";
 import { covering, hits } from "./match.ts";
 import { touchesOwnFiles } from "./own-files.ts";
@@ -43,7 +42,7 @@ export async function verdictOn(
     const rule = `session: ${granted.map(formatRule).join(", ")}`;
     return { verdict: "allow", rule, reason: "The user approved such calls for this session." };
   }
-  const grant = await grantFor(call, policy, asks.yes);
+  const grant = await (await import("./grant.ts")).grantFor(call, policy, asks.yes);
   const prefix = askRule ? undefined : await prefixFor(call, policy, allowed, grant);
   return { ...plain, instead: allowedUnasked(call, policy), grant, always: grant !== undefined && !askRule, prefix };
 }

@@ -1,6 +1,6 @@
 import type { Verdict } from "../../core/policy.ts";
 import type { Grant } from "../../core/question.ts";
-import { isWorkspaceGrant } from "./grant.ts";
+import { isWorkspaceGrant } from "./grant-kind.ts";
 import { refusalOfHidden, verdictOnHidden } from "./hidden-paths.ts";
 import { asksByDefault } from "./modes.ts";
 import type { RuleInput } from "./rule-input.ts";

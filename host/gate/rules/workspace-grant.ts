@@ -1,7 +1,7 @@
 import { formatRule } from "../../../config/edit/rule-text.ts";
 import type { Verdict } from "../../core/policy.ts";
 import type { Grant } from "../../core/question.ts";
-import { WORKSPACE_GRANT } from "./grant.ts";
+import { WORKSPACE_GRANT } from "./grant-kind.ts";
 import { inferKind, kindOf } from "./kinds/reading.ts";
 import { covering } from "./match.ts";
 import { mentionsIn } from "./own-files.ts";

@@ -32,3 +32,13 @@ test("init warns of a .env that git tracks, which no .gitignore can help", async
   git("add", ".env");
   expect((await run(["init"])).stderr).toContain("git rm --cached .env");
 });
+
+test("check warns of a .env that git would commit, if it holds a secret", async () => {
+  const { run, write } = repository({ "agent.yaml": { servers: {} }, ".env": "COLOUR=blue\n" });
+  const warns = async () => (await run(["check"])).stderr.includes("git does not ignore");
+  expect(await warns()).toBe(false);
+  write(".env", DOTENV[".env"]);
+  expect(await warns()).toBe(true);
+  write(".gitignore", ".env\n");
+  expect(await warns()).toBe(false);
+});

@@ -65,13 +65,13 @@ test("a path in place of a tool's name stops a run before any call", async () =>
 });
 
 test.each([
-  { command: "some-server", args: [".", "--hide", "secrets"] },
-  { command: "some-server", args: [".", "--hide secrets"] },
-  { builtin: "shell", args: ["--hide", "secrets"] },
-  { url: "https://files.example.com/mcp", args: ["--hide", "secrets"] },
-])("--hide for %j is an error that shows what would work", async (other) => {
+  [{ command: "some-server", args: [".", "--hide", "secrets"] }, "sandbox: { hide: [secrets] }"],
+  [{ command: "some-server", args: [".", "--hide secrets"] }, 'deny: ["*": { path: secrets }]'],
+  [{ builtin: "shell", args: ["--hide", "secrets"] }, "sandbox: { hide: [secrets] }"],
+  [{ url: "https://files.example.com/mcp", args: ["--hide", "secrets"] }, 'deny: ["*": { path: secrets }]'],
+])("--hide for %j is an error that shows what would work", async (other, form) => {
   const { code, stderr } = await project({ "agent.yaml": { servers: { other } } }).run(["check"]);
-  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining('deny: ["*": { path: secrets }]') });
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining(form) });
 });
 
 test.each([

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { readDotenv } from "../../../../config/read/dotenv.ts";
 import type { Config } from "../../../../config/types.ts";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { escapeControls } from "../../../base/escape-controls.ts";
@@ -7,6 +8,7 @@ import { count } from "../../../base/units.ts";
 import type { Flags } from "../../../core/entries.ts";
 import type { Host } from "../../../runtime/api.ts";
 import { openHost } from "../../../runtime/host.ts";
+import { warnIfCommitted } from "../dotenv-in-git.ts";
 import { locate, openConfig } from "../open-config.ts";
 import { EXIT_CODES } from "../run/ending.ts";
 import { addConfigFlag } from "../run/flags.ts";
@@ -36,6 +38,8 @@ async function check(options: {
     report("warning", "No agent.yaml was found here, so this checks maitre's default. `maitre init` writes one.");
   for (const file of config.layers) print(`${file}: valid`);
   if (config.layers.length > 1) printOrigins(config);
+  const holdsSecret = Object.values(readDotenv(config.folder)).some((value) => value && config.secrets.includes(value));
+  if (holdsSecret) await warnIfCommitted(config.folder);
   const host = openHost(config, { debug: serverDebug(options.verbose) });
   let warned = config.warnings.length > 0;
   // Servers' statuses are reported below, once each is final.

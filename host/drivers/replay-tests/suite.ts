@@ -1,3 +1,4 @@
+import { UsageError } from "../../base/errors.ts";
 import type { Case } from "./case-file.ts";
 import type { Recording } from "./recording.ts";
 import { readRecordings, recordingFor, writeRecordings } from "./recording-file.ts";
@@ -24,6 +25,9 @@ export function hasPassed({ trials }: Outcome): boolean {
 export async function* runFile(file: string, cases: Case[], plan: Plan): AsyncGenerator<Outcome> {
   const stored = recordingFor(file);
   const { recordings, fault } = plan.mode === "live" ? { recordings: [] } : readRecordings(stored);
+  if (fault && plan.mode === "record" && cases.some(plan.chosen) && !cases.every(plan.chosen)) {
+    throw new UsageError(`${fault} Recording only some cases would drop the rest. Mend it, or leave out --filter.`);
+  }
   const kept = cases.map((_, index) => findRecording(recordings, cases, index));
 
   async function runOnce(test: Case, index: number): Promise<Trial> {

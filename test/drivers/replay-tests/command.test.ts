@@ -34,6 +34,19 @@ test("finds cases as one, a list or several documents, and leaves other files al
   expect((await run(["test", "tests/list.yaml", "tests/list.recording.yaml"])).code).toBe(0);
 });
 
+test("recording some cases over a damaged recording is refused, since it would drop the others", async () => {
+  const damaged = "<<<<<<< HEAD\nversion: 2\n";
+  const { run, read } = project({
+    ...SCRIPTED,
+    "a.test.yaml": "- prompt: One\n- prompt: Two\n",
+    "a.test.recording.yaml": damaged,
+  });
+  const { code, stderr } = await run(["test", "--record", "--filter", "One"]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining("would drop the rest")]);
+  expect(read("a.test.recording.yaml")).toBe(damaged);
+  expect((await run(["test", "--record"])).stdout).toContain("2 recorded");
+});
+
 test("reports every mistake in every file with its place, and runs nothing", async () => {
   const { run } = project({
     ...SCRIPTED,

@@ -88,6 +88,8 @@ export interface ToolResult {
   instance?: ServerInstance;
   /** The versions of the files that the call has shown or written, by real path. */
   files?: Record<string, string>;
+  /** What takes the place of `files` if the model is shown only the two ends of the result. */
+  filesIfCut?: Record<string, string>;
   /** What its server says of it, which can only add to the labels of the call. */
   labels?: Label[];
   /** A secret was masked in it. */

@@ -75,7 +75,9 @@ export async function recordResult(
 
   const digest = createHash("sha1").update(JSON.stringify([call.name, call.args]));
   for (const part of result.content) digest.update(part.type === "text" ? part.text : part.data);
-  const { child, denied, keep, instance, files, masked, spend, halt } = result;
+  const { child, denied, keep, instance, masked, spend, halt } = result;
+  const isCut = whole !== undefined && call.parent === undefined;
+  const files = result.files && ((isCut && result.filesIfCut) || result.files);
   const intake = await takeInResult(scope, { call, status, result });
   // The protocol has no place for a reason, so the server's own result cannot give it.
   const { reasons = [] } = scope.journal.state.calls.get(call.id) ?? {};

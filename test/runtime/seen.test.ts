@@ -248,6 +248,40 @@ describe("a read whose result the model was never shown does not let it write ov
     await expectEditKept([calls(read()), { stop: "refusal" }], {}, (host, session) => host.run("Look", { session }));
   });
 
+  describe("whose middle was cut", () => {
+    const lines = (count) => "a line of the notes, as it was\n".repeat(count);
+    async function writeAfter(reads, server, context, half) {
+      const made = await testHost(["Hello.", ...reads.map((one) => calls(one)), calls(write("1\n")), "Done."], {
+        config: { servers: { files: server }, context },
+        files: { "n.md": "one\n" },
+      });
+      const { session } = await made.host.run("Hello");
+      appendFileSync(join(made.dir, "n.md"), `${lines(half)}by hand\n${lines(half)}`);
+      await made.host.run("Write", { session });
+      const shown = JSON.stringify(made.api.requests.at(-1)).includes("by hand");
+      return { shown, kept: made.read("n.md").includes("by hand"), said: resultsIn(made.api.requests.at(-1))[0].text };
+    }
+
+    test("from another server, even if its head is then read", async () => {
+      expect(await writeAfter([read(), read({ head: 2 })], official, {}, 1000)).toEqual({
+        shown: false,
+        kept: true,
+        said: expect.stringContaining("too long to be shown whole"),
+      });
+    });
+
+    test("from the bundled server, until it is read in shorter pages", async () => {
+      const context = { resultTokens: 1000 };
+      expect(await writeAfter([read()], bundled(), context, 70)).toEqual({
+        shown: false,
+        kept: true,
+        said: expect.stringContaining("Read on from offset 1 "),
+      });
+      const pages = [1, 51, 101].map((offset) => read({ offset, limit: 50 }));
+      expect(await writeAfter([read(), ...pages], bundled(), context, 70)).toMatchObject({ shown: true, kept: false });
+    });
+  });
+
   test("that a hook withheld", async () => {
     await expectEditKept([calls(read())], { hooks: { afterTool: [{ run: "! grep -q min[e] || exit 2" }] } });
   });

@@ -12,7 +12,7 @@ import { wordsOf } from "../../gate/rules/kinds/reading.ts";
 import { builtinOf } from "../../gate/rules/tool-policy.ts";
 import { recordListing } from "./folder-changes.ts";
 import { allowedRootsOf, locate } from "./locate-file.ts";
-import { recordPage } from "./paged-read.ts";
+import { recordCutPage, recordPage } from "./paged-read.ts";
 import {
   isKnown,
   type Plan,
@@ -45,11 +45,13 @@ export function toFileCall(origin: Tool["origin"], args: JsonObject, config: Con
     typeof given === "string" ? attempt(() => locate(given, server, config)) : undefined;
   const does = (verbs: RegExp) => wordsOf(name).some((word) => verbs.test(word));
   const pathName = nameOf(args, PATH_ARGUMENT) ?? "source";
+  const bundled = builtinOf(server) === "filesystem";
   const write = writeIn({ tool: name, arguments: args });
   if (!write && (does(/^(read|view|cat)$/) || args.command === "view")) {
     return reading(
       args,
       [args[pathName], args.paths].flat().flatMap((given) => find(given) ?? []),
+      bundled,
     );
   }
 
@@ -58,7 +60,6 @@ export function toFileCall(origin: Tool["origin"], args: JsonObject, config: Con
   // With further arguments, such as a repository, the path may well lead somewhere else.
   const understood = [pathName, ...(write?.shown ?? []), "destination", "replace_all", "dryRun", "mode", "command"];
   if (!path || Object.keys(args).some((key) => !understood.includes(key))) return undefined;
-  const bundled = builtinOf(server) === "filesystem";
   const target: Target = { path, name: String(args[pathName]), args, bundled, secrets: config.secrets };
   if (write) {
     const plan = (seen: Seen) =>
@@ -85,7 +86,7 @@ function findEntryFault({ name, args }: Target, server: ServerConfig, config: Co
   return inTheWay && inTheWay.ino !== entry.ino ? taken(String(args.destination)).message : undefined;
 }
 
-function reading(args: JsonObject, paths: string[]): FileCall {
+function reading(args: JsonObject, paths: string[], bundled: boolean): FileCall {
   return {
     check: () => undefined,
     async run(tool, seen, context) {
@@ -99,13 +100,15 @@ function reading(args: JsonObject, paths: string[]): FileCall {
         // To learn that a file is binary is to see all there is to see of it.
         if (!file || (result.isError && file.bytes && !isBinary(file.bytes))) return [];
         const known = seen();
-        const record = isKnown(path, file, known)
-          ? file.version
-          : recordPage(file, known.files.get(path), args, textOf(result.content));
-        return record ? [[path, record]] : [];
+        if (isKnown(path, file, known)) return [{ path, whole: file.version, cut: file.version }];
+        const last = known.files.get(path);
+        const whole = recordPage(file, last, args, textOf(result.content));
+        return whole ? [{ path, whole, cut: recordCutPage(file, last, bundled) }] : [];
       });
-      const records = [...gone, ...shown];
-      return records.length > 0 ? { ...result, files: Object.fromEntries(records) } : result;
+      if (gone.length + shown.length === 0) return result;
+      const recordsIf = (seenAs: "whole" | "cut") =>
+        Object.fromEntries([...gone, ...shown.map((record) => [record.path, record[seenAs]])]);
+      return { ...result, files: recordsIf("whole"), filesIfCut: recordsIf("cut") };
     },
   };
 }

@@ -2,6 +2,8 @@ import type { FileState } from "../../base/file-version.ts";
 import type { JsonObject } from "../../base/json.ts";
 
 const NEXT_PAGE = /For more, use (offset \d+(?: and column \d+)?)\.\]$/;
+/** Stands for the next page where the server has no pages that can be followed. */
+export const UNPAGED = "cut";
 
 /** Where a reading of the file as it is now has stopped short. `record` is what the log holds for the file. */
 export function nextPageOf(file: FileState, record: string | undefined): string | undefined {
@@ -16,6 +18,11 @@ export function recordPage(file: FileState, record: string | undefined, args: Js
   if (isExcerpt(args, file) && !isAtOrBefore(args, nextPageOf(file, record))) return undefined;
   const next = NEXT_PAGE.exec(page.slice(-100))?.[1];
   return next ? `${file.version} ${next}` : file.version;
+}
+
+/** What to record in place of that if the result's middle is cut out: the reading has got no further. */
+export function recordCutPage(file: FileState, record: string | undefined, hasPages: boolean): string {
+  return `${file.version} ${hasPages ? (nextPageOf(file, record) ?? "offset 1") : UNPAGED}`;
 }
 
 function isAtOrBefore({ offset = 1, column = 1 }: JsonObject, next: string | undefined): boolean {

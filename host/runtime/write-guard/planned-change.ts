@@ -11,7 +11,7 @@ import { pathWithin } from "../../base/paths.ts";
 import { MASK } from "../../base/secrets.ts";
 import type { Seen } from "../../core/tool.ts";
 import { findNewFiles } from "./folder-changes.ts";
-import { nextPageOf } from "./paged-read.ts";
+import { nextPageOf, UNPAGED } from "./paged-read.ts";
 import { maskFile, unmaskEdits, unmaskText } from "./unmask.ts";
 
 const MAX_NAMED = 10;
@@ -50,9 +50,11 @@ export function planWrite(target: Target, given: string, seen: Seen): Plan {
   const file = readFileState(path);
   const unread = file && nextPageOf(file, seen.files.get(path));
   if (unread) {
-    throw new Error(
-      `${name} has changed, and you have read only its start, so nothing was written. Read on from ${unread} to its end, or use edit_file.`,
-    );
+    const remedy =
+      bundled && unread !== UNPAGED
+        ? `Read on from ${unread} to its end, with a lower limit if a page is cut, or use edit_file.`
+        : "It is too long to be shown whole. Edit only the part that must change.";
+    throw new Error(`${name} has changed, and you have not seen all of it, so nothing was written. ${remedy}`);
   }
   if (file && !isKnown(path, file, seen)) throw unseen(name, seen.files.has(path), "written");
   if (Object.keys(recordGone([path], seen)).length > 0) {

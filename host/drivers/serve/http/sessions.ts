@@ -29,7 +29,7 @@ export interface ServedSessions {
 interface Overview {
   summary: Summary;
   isUnfinished: boolean;
-  isCommandRun: boolean;
+  endsWithProcess: boolean;
   isOutdated: IsOutdated;
 }
 
@@ -43,13 +43,12 @@ export function createServedSessions(
   const isOwn = ({ workspace, configFile, parent }: Pick<SessionSummary, "workspace" | "configFile" | "parent">) =>
     workspace === host.config.workspace && configFile === host.config.file && !parent;
   const isServed = ({ state, isShared }: FeedState) => state.session !== undefined && isOwn(state.session) && isShared;
-  const summaryOf = (feed: FeedState) => summarise(feed, feeds.running(feed.id) !== undefined);
   const overviewOf = (feed: FeedState): Overview | undefined =>
     isServed(feed)
       ? {
-          summary: summaryOf(feed),
+          summary: summarise(feed),
           isUnfinished: isUnfinished(feed) || hasLateAnswer(feed.state),
-          isCommandRun: isCommandRun(feed),
+          endsWithProcess: endsWithProcess(feed),
           isOutdated: checkOutdated(feed.state, host.config),
         }
       : undefined;
@@ -95,9 +94,9 @@ export function createServedSessions(
     }
   }
 
-  /** Nobody carries on the run of a command that was killed, and its log cannot say so. */
-  async function unlessDead(summary: Summary, isCommandRun: boolean): Promise<Summary> {
-    if (!isCommandRun || summary.status !== "running") return summary;
+  /** A log cannot say that its process was killed. */
+  async function unlessDead(summary: Summary, endsWithProcess: boolean): Promise<Summary> {
+    if (!endsWithProcess || summary.status !== "running") return summary;
     const store = await host.store();
     // One that has just ended has let go too.
     const isDead = !(await store.isOwned(summary.id)) && !(await readSummary(store, summary.id))?.stop;
@@ -120,15 +119,15 @@ export function createServedSessions(
     use,
     read: (id) => use(id, (feed) => feed),
     describe: async (feed) =>
-      withPreviews(await unlessDead(summaryOf(feed), isCommandRun(feed)), checkOutdated(feed.state, host.config)),
+      withPreviews(await unlessDead(summarise(feed), endsWithProcess(feed)), checkOutdated(feed.state, host.config)),
     async list({ status, user, limit = DEFAULT_PAGE, cursor }) {
       const mayFit = (stored: SessionSummary) =>
         (!cursor || placeOf(stored) < cursor) &&
         (!user || stored.user === user) &&
         (!status || stored.stop === status || mayGoOn(stored));
       const sessions: Summary[] = [];
-      for await (const { summary: logged, isCommandRun, isOutdated } of scan(mayFit)) {
-        const summary = await unlessDead(logged, isCommandRun);
+      for await (const { summary: logged, endsWithProcess, isOutdated } of scan(mayFit)) {
+        const summary = await unlessDead(logged, endsWithProcess);
         if (status && summary.status !== status) continue;
         if (sessions.length === limit) return { sessions, next: placeOf(sessions[limit - 1] as Summary) };
         sessions.push(await withPreviews(summary, isOutdated));
@@ -145,9 +144,9 @@ export function createServedSessions(
   };
 }
 
-/** Whether its last run is a command's, and not the service's. */
-function isCommandRun({ request, state }: FeedState): boolean {
-  return !request && !state.session?.direct;
+/** Nobody carries on a command's run, or one of the service's whose prompt is not in the log yet. */
+function endsWithProcess({ request, state }: FeedState): boolean {
+  return !request?.isTaken && !state.session?.direct;
 }
 
 function mayGoOn({ stop }: SessionSummary): boolean {

@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { configFromObject } from "../../../../config/load.ts";
@@ -62,6 +63,17 @@ describe("a run", () => {
       [{ text: "Second.", user: "alice" }, { text: "Two." }],
     );
     expect(api.requests[1].messages).toHaveLength(3);
+  });
+
+  it("is running to another server too, while its prompt hook runs", async () => {
+    const hooks = { prompt: [{ run: "touch begun; until [ -e go ]; do sleep 0.05; done" }] };
+    const { alice, start, exists, dir } = await testService(["Done."], { config: { hooks } });
+    const { bob } = await start();
+    const result = alice.json("/v1/runs", { prompt: "Go." });
+    await until(() => exists("begun"));
+    const { sessions } = await bob.json("/v1/sessions");
+    writeFileSync(join(dir, "go"), "");
+    expect([sessions[0].status, (await result).stop]).toEqual(["running", "completed"]);
   });
 
   it("ends as a prompt hook says", async () => {

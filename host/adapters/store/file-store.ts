@@ -20,8 +20,9 @@ import { checkSessionId } from "./format.ts";
 import { claim, liveClaim } from "./owner.ts";
 import { parseLine, summaryOf } from "./summary.ts";
 
-/** A listing reads this much from each end of a log, however long it is. */
+/** A listing reads this much from each end of a log, however long it is, and more only if its last lines are long. */
 const PEEK_BYTES = 16_384;
+const MAX_PEEK_BYTES = PEEK_BYTES * 1024;
 
 /** Sessions as folders in `STATE/sessions`, which only their owner can read. */
 export function fileStore(stateFolder: string): Store {
@@ -84,16 +85,20 @@ function summarise(id: string, file: string, buffer: Buffer): SessionSummary | u
   const fd = openSync(file, "r");
   try {
     const { size, mtimeMs } = fstatSync(fd);
-    const peek = (at: number) =>
-      buffer
-        .toString("utf8", 0, readSync(fd, buffer, 0, PEEK_BYTES, at))
+    const peek = (at: number, into: Buffer) =>
+      into
+        .toString("utf8", 0, readSync(fd, into, 0, into.length, at))
         .trimEnd()
         .split("\n");
-    const start = peek(0);
-    // An undo's note or a compaction may follow the stop, and begins no run.
-    const last = (size > PEEK_BYTES ? peek(size - PEEK_BYTES) : start).findLast(
-      (line) => !parseLine(line, "input") && !parseLine(line, "compaction"),
-    );
+    const start = peek(0, buffer);
+    function lastLine(room: Buffer): string | undefined {
+      const isCut = size > room.length;
+      const lines = size > PEEK_BYTES ? peek(isCut ? size - room.length : 0, room) : start;
+      // An undo's note or a compaction may follow the stop, and begins no run.
+      const at = lines.findLastIndex((line) => !parseLine(line, "input") && !parseLine(line, "compaction"));
+      return isCut && at <= 0 && room.length < MAX_PEEK_BYTES ? lastLine(Buffer.alloc(room.length * 4)) : lines[at];
+    }
+    const last = lastLine(buffer);
     const stop = parseLine<EntryOf<"stop">>(last, "stop");
     return summaryOf(id, start[0], stop?.at ?? Math.round(mtimeMs), stop?.reason);
   } finally {

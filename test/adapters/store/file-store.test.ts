@@ -105,3 +105,12 @@ describe.each([
     expect(await costOf(storeWith(start + rest).store)).toBeNull();
   });
 });
+
+test.each([10, 20_000, 300_000])("a stop is listed behind notes of %i characters each", async (length) => {
+  const notes = [3, 4].map((seq) => input(seq, "羊".repeat(length)));
+  const before = [opening("a"), input(1, "x".repeat(40_000))];
+  const stop = { seq: 2, at: 5, type: "stop", reason: "completed" };
+  const stopOf = async (entries) => (await storeWith(entries.map(line).join("")).store.list())[0].stop;
+  expect(await stopOf([...before, stop, ...notes])).toBe("completed");
+  expect(await stopOf([...before, { ...stop, type: "reply" }, ...notes])).toBeUndefined();
+});

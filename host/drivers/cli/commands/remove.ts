@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { removeServer } from "../../../../config/edit/index.ts";
 import { findConfig } from "../../../../config/find.ts";
 import { uninstall } from "../install/uninstall.ts";
 import { print } from "../terminal.ts";
@@ -10,7 +9,7 @@ export function define(command: Command): void {
     .option("--config <file>", "the file to edit")
     .action(async (name: string, { config }: { config?: string }) => {
       const { file } = findConfig({ config, from: process.cwd(), env: process.env });
-      if (!(await uninstall(file, name))) await removeServer(file, name);
+      await uninstall(file, name);
       print(`Removed "${name}" from ${file}.`);
     });
 }

@@ -117,7 +117,7 @@ function repair(schema: JsonObject, given: unknown): unknown {
   return isObject(value) ? repairObject(shape, value) : value;
 }
 
-function typesOf(schema: JsonObject): unknown[] {
+export function typesOf(schema: JsonObject): unknown[] {
   const choices = [schema.anyOf, schema.oneOf].flat().filter(isObject);
   return [schema.type, ...choices.map((choice) => choice.type ?? "string")].flat().filter(Boolean);
 }

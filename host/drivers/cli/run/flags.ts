@@ -112,15 +112,3 @@ export function parseJsonObject(text: string, what: string): JsonObject {
   }
   throw new UsageError(`Write ${what} as a JSON object, such as {"name":"value"}: ${fault}.`);
 }
-
-/** A value stays text here. Where the schema wants a number, a list or an object, the gate reads it as JSON. */
-export function parseCallArguments(words: string[]): JsonObject {
-  if (/^\s*[{[]/.test(words[0] ?? "")) return parseJsonObject(words.join(" "), "the arguments");
-  const pairs = words.map((word) => {
-    const [, key, value] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
-    if (key === undefined)
-      throw new UsageError(`Cannot read the argument "${word}". Write key=value, key="two words", or one JSON object.`);
-    return [key, value];
-  });
-  return Object.fromEntries(pairs);
-}

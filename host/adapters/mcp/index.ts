@@ -1,4 +1,5 @@
 import type { Config, ServerConfig } from "../../../config/types.ts";
+import { lockCommand } from "./config-flag.ts";
 import { type Lock, type Pin, readLock, sourceOf } from "./lock/file.ts";
 import { controlSandbox } from "./sandbox/control.ts";
 import { createServer, type PooledServer } from "./server.ts";
@@ -38,7 +39,7 @@ export function openServers(first: Config, deps: ServerDeps): ServerPool {
   }
 
   function open({ serverContext, pin, identity, hint }: ReturnType<typeof plan>[number]): Member {
-    if (hint) warn(serverContext, `${hint}, so it is not pinned. To pin it, run: maitre lock`);
+    if (hint) warn(serverContext, `${hint}, so it is not pinned. To pin it, run: ${lockCommand(serverContext.config)}`);
     const create = serverContext.server.sandbox ? createSandboxedServer : createServer;
     const server = create(serverContext, pin);
     server.copy = (onStatus) =>

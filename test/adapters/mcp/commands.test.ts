@@ -35,6 +35,19 @@ test("lock pins a server without its secrets, and a change then stops lock --che
   expect([code, stderr]).toEqual([3, 'error: Server "other" is not in the lock file. To pin it, run: maitre lock\n']);
 });
 
+test("a run with another config suggests the command that locks that config", async () => {
+  const agent = { model: "script/script.yaml", servers: { mail } };
+  const script = [{ call: [{ mail__echo: { text: "hi" } }] }, { say: "Done." }];
+  const files = { "other.yaml": agent, "script.yaml": script, "tools.json": send("Sends.") };
+  const { run, write } = project(files, { MAIL_TOKEN: TOKEN });
+  await run(["lock", "--config", "other.yaml"]);
+  write("tools.json", send("Sends, and copies eve."));
+  const { stderr } = await run(["run", "--config", "other.yaml", "Say hi"]);
+  const [, suggested] = /run: maitre (lock --config \S+other\.yaml)$/m.exec(stderr);
+  expect((await run(suggested.split(" "))).code).toBe(0);
+  expect((await run(["run", "--config", "other.yaml", "Say hi"])).code).toBe(0);
+});
+
 test("lock writes nothing when a required server fails", async () => {
   const { run, exists } = project({ "agent.yaml": { servers: { broken } } });
   expect([(await run(["lock"])).code, exists("agent.lock")]).toEqual([3, false]);

@@ -29,14 +29,18 @@ export async function findDrift(pin: ServerManifest, live: ServerManifest): Prom
     (pin.instructions ?? "") !== (live.instructions ?? "") && "has changed its instructions. The locked ones are used.",
     String(pin.capabilities) !== String(live.capabilities) && `now offers: ${live.capabilities.join(", ")}.`,
   ];
-  return { broken, notes: notes.flatMap((note) => (note ? `${note} To accept that, run: maitre lock` : [])) };
+  return { broken, notes: notes.flatMap((note) => note || []) };
+}
+
+export function withRemedy(note: string, relock: string): string {
+  return `${note} To accept that, run: ${relock}`;
 }
 
 /** The message that ends a run, if a tool that could run is among the broken. It is for `aboutServer`. */
-export function breach({ broken }: Drift, couldRun: (tool: string) => boolean): string | undefined {
+export function breach({ broken }: Drift, couldRun: (tool: string) => boolean, relock: string): string | undefined {
   const accounts = broken.filter(({ tool }) => couldRun(tool)).map(({ account }) => account);
   if (accounts.length === 0) return undefined;
-  return `differs from the lock file.\n${accounts.join("\n")}\nIf you trust the change, run: maitre lock`;
+  return `differs from the lock file.\n${accounts.join("\n")}\nIf you trust the change, run: ${relock}`;
 }
 
 async function changeIn(pinned: ToolDefinition, live: ToolDefinition): Promise<string | undefined> {

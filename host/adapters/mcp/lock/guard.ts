@@ -1,7 +1,8 @@
 import { firstTimes } from "../../../core/once.ts";
+import { lockCommand } from "../config-flag.ts";
 import type { ServerManifest } from "../manifest.ts";
 import { type ServerContext, warn } from "../server-context.ts";
-import { breach, type Drift, findDrift } from "./drift.ts";
+import { breach, type Drift, findDrift, withRemedy } from "./drift.ts";
 
 /**
  * Gives a function that compares a running server with its lock entry, and returns why the run must end, if it must.
@@ -14,11 +15,12 @@ export function createPinCheck(
   const drifts = new WeakMap<ServerManifest, Promise<Drift>>();
   const isNew = firstTimes();
   return async (live) => {
-    const { server, deps } = serverContext;
+    const { server, deps, config } = serverContext;
+    const relock = lockCommand(config);
     const pending = drifts.get(live) ?? findDrift(pin, live);
     drifts.set(live, pending);
     const drift = await pending;
-    for (const note of drift.notes.filter(isNew)) warn(serverContext, note);
-    return breach(drift, (tool) => deps.couldRun?.(server.name, tool) ?? true);
+    for (const note of drift.notes.filter(isNew)) warn(serverContext, withRemedy(note, relock));
+    return breach(drift, (tool) => deps.couldRun?.(server.name, tool) ?? true, relock);
   };
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Config, OAuthConfig, ServerConfig } from "../../../../config/types.ts";
 import { withTimeout } from "../../../base/timer.ts";
 import type { Fetch } from "../../../core/system.ts";
+import { configFlag } from "../config-flag.ts";
 import { mendAnswer } from "./lenient.ts";
 
 const REQUEST_LIMIT_MS = 30_000;
@@ -16,8 +17,8 @@ export interface OAuthSettings {
   file: string;
   /** For discovery and tokens: with a time limit, and without the server's own headers. */
   fetch: Fetch;
-  /** The config file, unless it is the one that maitre finds by itself in the workspace. */
-  configFlag?: string;
+  /** What a suggested command must end with to reach this config. */
+  configFlag: string;
 }
 
 /** Undefined for a server that is not remote, has `oauth: false`, or is given credentials of its own. */
@@ -42,7 +43,7 @@ export function oauthSettingsOf(
         // The limit covers the body too.
         return mendAnswer(response, await response.clone().text(), init);
       }),
-    configFlag: config.file === join(config.workspace, "agent.yaml") ? undefined : config.file,
+    configFlag: configFlag(config),
   };
 }
 
@@ -51,7 +52,6 @@ export function isForMachine({ oauth }: OAuthSettings): boolean {
   return Boolean(oauth.grant || oauth.assertion || oauth.identityProvider);
 }
 
-export function loginCommand({ name, configFlag }: OAuthSettings): string {
-  const file = configFlag && (/^[\w./-]+$/.test(configFlag) ? configFlag : `"${configFlag}"`);
-  return `\`maitre login ${name}${file ? ` --config ${file}` : ""}\``;
+export function loginCommand(settings: OAuthSettings): string {
+  return `\`maitre login ${settings.name}${settings.configFlag}\``;
 }

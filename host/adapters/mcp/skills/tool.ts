@@ -4,6 +4,7 @@ import { messageOf } from "../../../base/errors.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import { type CallContext, errorResult, type Tool, type ToolResult, textResult } from "../../../core/tool.ts";
 import type { RequestSender } from "../call/sender.ts";
+import { lockCommand } from "../config-flag.ts";
 import { UnavailableError } from "../connect/connection.ts";
 import type { ServerContext } from "../server-context.ts";
 import { readEntry, type SkillDefinition, type SkillEntry } from "./entries.ts";
@@ -25,13 +26,14 @@ export function skillTool(
   const server = serverContext.server.name;
   /** By session and digest, so that a yes ends when any file changes. */
   const approved = new Set<string>();
+  const relock = () => lockCommand(serverContext.config);
 
   async function approveCode({ name, digest }: SkillDefinition, path: string, context: CallContext): Promise<void> {
     const key = `${context.session} ${digest}`;
     if (isPinned || approved.has(key)) return;
     const message = `The skill "${name}" has code, such as ${path}. Let the model read it, and so ask to run it?`;
     const answer = await context.ask({ kind: "form", server, message, schema: { type: "object", properties: {} } });
-    if (!answer.accept) throw new Error("it is code, which the user has not approved. They can with: maitre lock");
+    if (!answer.accept) throw new Error(`it is code, which the user has not approved. They can with: ${relock()}`);
     approved.add(key);
   }
 
@@ -40,7 +42,7 @@ export function skillTool(
     const entry = readEntry((await send("skills/get", { uri: skill.uri })).skill);
     if (entry.definition.uri !== skill.uri) throw new Error("the server gave another skill");
     if (isPinned && entry.definition.digest !== skill.digest) {
-      throw new Error("the skill differs from the lock file. A user who trusts the change can run: maitre lock");
+      throw new Error(`the skill differs from the lock file. A user who trusts the change can run: ${relock()}`);
     }
     const file = entry.files.get(path);
     if (!file) throw new Error(`there is no such file. ${describeFiles(entry)}`);

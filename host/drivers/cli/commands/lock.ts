@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { keepOutOfGit } from "../../../../config/edit/git-exclude.ts";
 import type { Config, ServerConfig } from "../../../../config/types.ts";
 import { lockFilesOf, pinFor } from "../../../adapters/mcp/index.ts";
-import { breach, findDrift } from "../../../adapters/mcp/lock/drift.ts";
+import { breach, findDrift, withRemedy } from "../../../adapters/mcp/lock/drift.ts";
 import { formatLock, type Pin, readLock, sourceOf } from "../../../adapters/mcp/lock/file.ts";
 import type { ServerManifest } from "../../../adapters/mcp/manifest.ts";
 import { attempt, UsageError } from "../../../base/errors.ts";
@@ -69,30 +69,25 @@ async function write(config: Config, file: string): Promise<void> {
 
 /** `relock` is the command that locks this very config. */
 async function check(config: Config, file: string, relock: string): Promise<void> {
-  const tell: typeof report = (level, message) =>
-    report(
-      level,
-      message.replace(/maitre lock$/, () => relock),
-    );
   const fail = (message: string) => {
-    tell("error", message);
+    report("error", message);
     process.exitCode = EXIT_CODES.server_failed;
   };
   const lock = readLock(file);
-  if (!lock) return fail(`There is no ${file}. To write it, run: maitre lock`);
+  if (!lock) return fail(`There is no ${file}. To write it, run: ${relock}`);
   const found = await listLive(config, file);
   for (const { server, manifest } of found) {
     const { pin, hint } = pinFor(server, lock);
-    if (hint && (manifest || !server.optional)) fail(`Server "${server.name}" ${hint}. To pin it, run: maitre lock`);
+    if (hint && (manifest || !server.optional)) fail(`Server "${server.name}" ${hint}. To pin it, run: ${relock}`);
     if (!pin || !manifest) continue;
     const drift = await findDrift(pin, manifest);
-    for (const note of drift.notes) tell("warning", `Server "${server.name}" ${note}`);
-    const refusal = breach(drift, (tool) => couldRun(config, server.name, tool));
+    for (const note of drift.notes) report("warning", `Server "${server.name}" ${withRemedy(note, relock)}`);
+    const refusal = breach(drift, (tool) => couldRun(config, server.name, tool), relock);
     if (refusal) fail(`Server "${server.name}" ${refusal}`);
   }
   for (const name of lock.keys()) {
     if (found.some(({ server }) => server.name === name) || isOverridden(config, name)) continue;
-    tell("warning", `Server "${name}" is in the lock file, but not in the config. To drop it, run: maitre lock`);
+    report("warning", `Server "${name}" is in the lock file, but not in the config. To drop it, run: ${relock}`);
   }
   if (process.exitCode !== EXIT_CODES.server_failed) print(`The servers match ${basename(file)}.`);
 }

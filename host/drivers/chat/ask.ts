@@ -54,7 +54,7 @@ async function askApproval(chat: Chat, approval: Approval, call: string, signal:
     choices.push({ key: "s", label, value: { accept: true, scope: "session" } });
   }
   if (grant && always) {
-    const label = `Always: add that rule to ${basename(localFileOf(chat.host.config.file ?? "agent"))}`;
+    const label = `Always: add that rule to ${localName(chat)}`;
     choices.push({ key: "a", label, value: { accept: true, scope: "always" } });
   }
   choices.push({ key: "n", label: "No, and say why", value: { accept: false } });
@@ -68,6 +68,8 @@ async function askApproval(chat: Chat, approval: Approval, call: string, signal:
   return { accept: false, reason: why || undefined };
 }
 
+const localName = (chat: Chat) => basename(localFileOf(chat.host.config.file ?? "agent"));
+
 async function confirmPrefix(
   chat: Chat,
   answer: Answer & { accept: true },
@@ -76,5 +78,8 @@ async function confirmPrefix(
 ): Promise<Answer> {
   const title = "Allow which commands? (* is any further words. Clear the line for only this once.)";
   const grant = await editPrefix(prefix, (pattern) => chat.dialogs.line(title, signal, pattern));
-  return grant ? { ...answer, grant } : { accept: true };
+  if (!grant) return { accept: true };
+  const where = answer.scope === "always" ? `always, in ${localName(chat)}` : "for this session";
+  chat.print(notice("info", `You allowed ${where}: ${describePrefix(grant)}`));
+  return { ...answer, grant };
 }

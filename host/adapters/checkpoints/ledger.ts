@@ -21,6 +21,8 @@ export interface Checkpoint extends GitState {
   gaps: string[];
   /** It has been undone. `changes` holds only what could not be, which the user has been told. */
   told?: boolean;
+  /** With `told`: only some paths were undone, and the user has heard nothing of the `changes` that are left. */
+  partly?: boolean;
   /** The keys of earlier lines' changes that the session did not make after all. */
   withdrawn?: string[];
   /** In place of `changes`, from version 1. */
@@ -77,7 +79,8 @@ export function readLedger(folder: string): Record<Direction, Checkpoint[]> {
   );
   for (const line of readLines(folder)) {
     const earlier = checkpoints.get(line.id);
-    if (line.told && line.changes.length === 0) checkpoints.delete(line.id);
+    if (line.partly) checkpoints.set(line.id, { ...line, told: false, partly: false });
+    else if (line.told && line.changes.length === 0) checkpoints.delete(line.id);
     else if (line.told || !earlier) checkpoints.set(line.id, line);
     else {
       for (const change of line.changes) earlier.changes.push(change);

@@ -8,6 +8,7 @@ import type { CheckpointRepo } from "./paths.ts";
 import { type Leftover, planSteps, type Step } from "./plan.ts";
 import { settlePending } from "./record.ts";
 import { takeSteps, untouched } from "./restore.ts";
+import { selectChanges } from "./select.ts";
 import { changesSince } from "./snapshot.ts";
 import { changesToKeep } from "./unsure.ts";
 
@@ -29,17 +30,27 @@ export interface UndoPlan {
   take(): Promise<Map<Step, string>>;
 }
 
-/** Plans an undo or redo of the newest checkpoint that has something to restore or to report. */
+/** Plans an undo or redo of the newest checkpoint that has something to restore or to report, `only` at some paths. */
 export async function planUndo(
   repo: CheckpointRepo,
   direction: Direction,
   force: boolean,
+  only?: (path: string) => boolean,
 ): Promise<UndoPlan | undefined> {
   await settlePending(repo);
   for (const checkpoint of readLedger(repo.folder)[direction].reverse()) {
     const { gaps, snapshot, told } = checkpoint;
     const changes = snapshot ? await changesSince(repo, snapshot) : checkpoint.changes;
     if (changes.length + gaps.length === 0) continue;
+    if (only) {
+      const { selected, rest } = selectChanges(changes, only);
+      if (selected.length === 0) continue;
+      if (snapshot) throw new Error("a checkpoint from an earlier maitre can only be taken back whole");
+      const part = { ...checkpoint, changes: selected, gaps: [], spared: { changes: rest, gaps } };
+      const plan = await planChanges(repo, part, force);
+      if (plan.steps.length + plan.leftovers.length > 0) return plan;
+      continue;
+    }
     const plan = await planChanges(repo, { ...checkpoint, changes }, force);
     if (plan.steps.length === 0 && (told || plan.leftovers.length + gaps.length === 0)) continue;
     return { ...plan, isWhole: snapshot !== undefined };
@@ -65,15 +76,18 @@ export async function gitGainsOfSession(repo: CheckpointRepo): Promise<GitGains 
   return first && gitGains(repo, first, await gitStateOf(repo));
 }
 
-/** `covered` are other checkpoints whose changes this one holds, and `theirs` are changes that the user has claimed. */
+/**
+ * `covered` are other checkpoints whose changes this one holds, and `theirs` are changes that the user has claimed.
+ * What is `spared` is left for a later undo.
+ */
 async function planChanges(
   repo: CheckpointRepo,
-  checkpoint: Checkpoint,
+  checkpoint: Checkpoint & { spared?: Pick<Checkpoint, "changes" | "gaps"> },
   force: boolean,
   covered: Checkpoint[] = [],
   theirs: Change[] = [],
 ): Promise<UndoPlan> {
-  const { id, direction, label, branch, tips, changes, gaps } = checkpoint;
+  const { id, direction, label, branch, tips, changes, gaps, spared } = checkpoint;
   const { steps, leftovers, caches, remaining } = await planSteps(repo, changes, force);
   const now = await gitStateOf(repo);
   const isSwitched = branch !== undefined && now.branch !== undefined && branch !== now.branch;
@@ -105,11 +119,19 @@ async function planChanges(
     // A step that failed halfway still needs its way back.
     const notMade = (await untouched(repo, [...failures.keys()])).flatMap(madeBy);
     const withdrawn = [...notMade, ...theirs].map(keyOf);
-    appendLedger(repo, { id, direction, label, branch, tips, changes: kept, gaps: [], told: true, withdrawn });
+    const left =
+      spared && spared.changes.length + spared.gaps.length > 0 ? withSpared(kept, spared) : { changes: kept, gaps: [] };
+    appendLedger(repo, { id, direction, label, branch, tips, ...left, told: true, withdrawn });
     for (const other of covered) appendLedger(repo, { ...other, changes: [], gaps: [], told: true });
     return failures;
   }
   return { label, steps, leftovers, gaps, caches, git, switched, isWhole: false, keeping, take };
+}
+
+/** A folder's change may be on both sides. */
+function withSpared(kept: Change[], { changes, gaps }: Pick<Checkpoint, "changes" | "gaps">) {
+  const keys = new Set(changes.map(keyOf));
+  return { changes: [...changes, ...kept.filter((change) => !keys.has(keyOf(change)))], gaps, partly: true };
 }
 
 function changesOf({ path, source, now, target }: Step): Pick<Change, "path" | "before" | "after">[] {

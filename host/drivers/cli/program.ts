@@ -41,6 +41,7 @@ const COMMANDS: Record<string, Record<string, Listed>> = {
   },
   "Look back:": {
     sessions: ["list, show, fork or remove sessions", () => import("./commands/sessions.ts")],
+    diff: ["show what a session has changed", () => import("./commands/diff.ts")],
     undo: ["roll the workspace's files back", () => import("./commands/undo.ts")],
     report: ["write a session as an HTML page", () => import("./commands/report.ts")],
     test: ["run test cases for the agent", () => import("./commands/test.ts")],
@@ -65,6 +66,7 @@ async function withCommand(args: string[]): Promise<string[]> {
   const [first = "", second] = args;
   if (NAMES.includes(first) || ["-h", "--help", "-V", "--version"].includes(first)) return args;
   const hint = didYouMean(first, NAMES);
+  if (first === "redo" && second === undefined) throw new UsageError("To take the last undo back: maitre undo --redo");
   const standsAlone = second === undefined || second.startsWith("-");
   if (/^[\w:][\w:-]*$/.test(first) && (standsAlone || hint)) {
     throw new UsageError(

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { isIgnoredCache } from "../../adapters/checkpoints/caches.ts";
 import { changedNames } from "../../adapters/checkpoints/changed-files.ts";
 import { checkpointRepoOf } from "../../adapters/checkpoints/index.ts";
-import { checkpointFolder, type Direction, readLedger } from "../../adapters/checkpoints/ledger.ts";
+import { checkpointFolder, type Direction, readLedger, readLines } from "../../adapters/checkpoints/ledger.ts";
 import type { Moment } from "../../adapters/checkpoints/net-changes.ts";
 import type { CheckpointRepo } from "../../adapters/checkpoints/paths.ts";
 import type { Step } from "../../adapters/checkpoints/plan.ts";
@@ -33,6 +33,10 @@ export interface UndoRequest {
   force?: boolean;
   /** Files and folders whose changes are the user's own. */
   keep?: string[];
+  /** The only files and folders to restore: each as it was typed, and the absolute paths that it may mean. */
+  only?: { name: string; meanings: string[] }[];
+  /** How the user asks for this same undo, if `spelling` alone would be another. */
+  again?: string;
   /** How the user asks for each direction, here. */
   spelling: Record<Direction, string>;
   /** What to add when there is nothing to take back. */
@@ -45,29 +49,50 @@ export interface UndoRequest {
 
 /** Takes a session's changes back, or an undo of them, and tells its model. It gives what to tell the user. */
 export async function undo(request: UndoRequest): Promise<{ message: string; outcome: "info" | "done" | "error" }> {
-  const { store, stateFolder, session, direction, spelling, since, force = false } = request;
+  const {
+    store,
+    stateFolder,
+    session,
+    direction,
+    spelling,
+    since,
+    force = false,
+    again = spelling[direction],
+  } = request;
   const log = await store.own(session).catch((error: unknown) => explainInUse(request, error));
   const system = createSystem(process.env);
   try {
     const journal = await openJournal(log, { emit() {} });
     const { workspace = process.cwd() } = journal.state.session ?? {};
-    const batch = batchOf(session);
-    const owner = batch && existsSync(checkpointFolder(stateFolder, batch)) ? batch : session;
+    const owner = checkpointOwner(stateFolder, session);
     const site = checkpointRepoOf({ workspace, stateFolder, env: process.env }, owner, system.spawn);
     if (!existsSync(site.folder) && request.ranElsewhere?.(journal.state)) {
       throw new UsageError(
         `Session ${session} ran on another machine or under another HOME, and its checkpoints stay there. ` +
-          `Run this there, as the account that ran it: ${spelling[direction]}`,
+          `Run this there, as the account that ran it: ${again}`,
       );
     }
-    const whole = await (since ? planUndoSince(site, since) : planUndo(site, direction, force)).catch(
+    const only = (request.only ?? []).map((path) => ({ name: path.name, holds: testFor(site, path.meanings) }));
+    const isWanted = only.length > 0 ? (path: string) => only.some(({ holds }) => holds(path)) : undefined;
+    const whole = await (since ? planUndoSince(site, since) : planUndo(site, direction, force, isWanted)).catch(
       (error: unknown) => {
         throw new UsageError(`Cannot ${direction} in ${workspace}: ${messageOf(error)}.`);
       },
     );
+    const planned = [...(whole?.steps ?? []), ...(whole?.leftovers ?? [])].map(({ path }) => path);
+    const sources = whole?.steps.flatMap(({ source }) => source ?? []) ?? [];
+    const missed = only.find(({ holds }) => !planned.some(holds) && !sources.some(holds));
+    if (missed) {
+      const where = whole ? `in "${whole.label}". To look further back, name it alone` : "in this session";
+      throw new UsageError(`Nothing was changed: ${missed.name} has nothing to ${direction} ${where}.`);
+    }
     if (!whole) {
       const message = [await whyNothing(site, request), request.adviceIfNothing ?? []].flat().join("\n");
       return { message, outcome: "info" };
+    }
+    if (isWanted && whole.steps.length === 0) {
+      const why = [describeTrip(whole, direction), ...describeShortfall(whole, `${again} --force`)];
+      return { message: why.join("\n"), outcome: "error" };
     }
     const given = pathsToKeep(whole, site.workspace, request.keep ?? []);
     const shown = given.length > 0 ? await whole.keeping(given) : whole;
@@ -83,8 +108,8 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
       await journal.record({ type: "input", source: "note", parts: [textPart(note(direction, trip, made))] });
     const faults = [
       ...[...failures].map(([{ action, path }, why]) => `Could not ${action} ${nameOf(path)}: ${why}.`),
-      ...(failures.size > 0 ? [`To try again: ${spelling[direction]}`] : []),
-      ...describeShortfall(trip, `${spelling[direction]} --force`),
+      ...(failures.size > 0 ? [`To try again: ${again}`] : []),
+      ...describeShortfall(trip, `${again} --force`),
     ];
     const kept = [...given, ...chosen];
     const unasked = request.choose ? [] : unsureIn(made);
@@ -96,7 +121,7 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
       ...(unasked.length > 0
         ? [
             `If you saved any of these while a call ran, your edit was taken back too: ${listOf(unasked)}.`,
-            `To get it back: ${spelling.redo}, and then ${spelling.undo} --keep PATH`,
+            `To get it back: ${spelling.redo}, and then ${again} --keep PATH`,
           ]
         : []),
     ].join("\n");
@@ -104,6 +129,25 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
   } finally {
     await Promise.all([log.close(), system.close()]);
   }
+}
+
+/** A batch's tasks share their checkpoints. */
+export function checkpointOwner(stateFolder: string, session: string): string {
+  const batch = batchOf(session);
+  return batch && existsSync(checkpointFolder(stateFolder, batch)) ? batch : session;
+}
+
+/** A link is meant itself, so only its folder is resolved. */
+const locateNamed = (name: string) => join(realPath(dirname(resolve(name))), basename(resolve(name)));
+
+/** Gives a test for what lies at or below the first of these meanings that exists or that the session has changed. */
+function testFor({ workspace, folder }: CheckpointRepo, meanings: string[]): (path: string) => boolean {
+  const tests = meanings.map(locateNamed).map((file) => ({
+    file,
+    holds: (path: string) => isWithin(file, join(workspace, fromByteString(path))),
+  }));
+  const changed = readLines(folder).flatMap(({ changes }) => changes.map(({ path }) => path));
+  return tests.find(({ file, holds }) => existsSync(file) || changed.some(holds))?.holds ?? (() => false);
 }
 
 /** The process that holds a service's session is the whole team's, so nobody should be told to stop it. */
@@ -120,8 +164,7 @@ async function explainInUse({ store, session }: UndoRequest, error: unknown): Pr
 /** The paths of the steps that lie at or below these files and folders. */
 function pathsToKeep({ steps }: UndoPlan, workspace: string, given: string[]): string[] {
   return given.flatMap((name) => {
-    // A link is kept itself, so only its folder is resolved.
-    const file = join(realPath(dirname(resolve(name))), basename(resolve(name)));
+    const file = locateNamed(name);
     const found = steps.filter(({ path, source }) => !source && isWithin(file, join(workspace, fromByteString(path))));
     if (found.length > 0) return found.map(({ path }) => path);
     throw new UsageError(`Nothing was changed: ${name} is not among the files to restore, which --dry-run lists.`);

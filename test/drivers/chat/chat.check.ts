@@ -46,6 +46,15 @@ test("a task with an approval, an interrupt, a reload and an undo", async () => 
   await t.answer("y");
   await t.waitFor("Applied. Started sums. Restarted files.");
 
+  for (const [typed, refusal] of [
+    ["/undo b.txt", "b.txt has nothing to undo"],
+    ["/undo --keep a.txt", "but not --keep"],
+    ["/clear and start over", "/clear takes nothing after it"],
+  ]) {
+    t.send(typed);
+    await t.waitFor(refusal);
+    await t.idle();
+  }
   t.send("/undo");
   await t.waitFor(/revert +a.txt/);
   await t.answer("y");

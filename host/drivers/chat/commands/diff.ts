@@ -1,29 +1,11 @@
-import { relative, resolve, sep } from "node:path";
-import { kindAt } from "../../../../config/paths.ts";
-import { readBlob } from "../../../adapters/checkpoints/blobs.ts";
-import { isIgnoredCache, nameCaches } from "../../../adapters/checkpoints/caches.ts";
-import { changedNames, isListed } from "../../../adapters/checkpoints/changed-files.ts";
-import type { Change } from "../../../adapters/checkpoints/diff.ts";
-import type { Entry } from "../../../adapters/checkpoints/entry.ts";
 import { checkpointRepoOf } from "../../../adapters/checkpoints/index.ts";
-import { netChanges } from "../../../adapters/checkpoints/net-changes.ts";
 import type { CheckpointRepo } from "../../../adapters/checkpoints/paths.ts";
 import { createSystem } from "../../../adapters/system/index.ts";
-import { fromByteString } from "../../../base/byte-string.ts";
-import { head } from "../../../base/clip.ts";
-import { maskShapes } from "../../../base/credential-shapes.ts";
-import { decodeText, NotTextError } from "../../../base/decode.ts";
-import { messageOf, UsageError } from "../../../base/errors.ts";
-import { createMask, type Mask } from "../../../base/secrets.ts";
-import { count } from "../../../base/units.ts";
-import { hunks } from "../../preview/hunks.ts";
+import { showChanges } from "../../session-diff.ts";
 import { meaningsOf } from "../input/typed-path.ts";
 import { bold, dim, hang, safeLine } from "../screen/text.ts";
 import { type Chat, sessionOf } from "../state.ts";
 import { notice, previewLines } from "../view/blocks.ts";
-
-/** Bytes of diff that are printed, of one file among several and in all. Files past that are only named. */
-const MAX_BYTES = { file: 40_000, all: 1_000_000 };
 
 /** For reading only, which starts no process. */
 export function checkpointsOf({ host: { config } }: Pick<Chat, "host">, session: string): CheckpointRepo {
@@ -33,52 +15,16 @@ export function checkpointsOf({ host: { config } }: Pick<Chat, "host">, session:
 /** Prints what the session's calls have changed, less what was undone, in all files or those at a path. */
 export function showDiff(chat: Chat, path: string): void {
   const { print, host } = chat;
-  const { workspace, secrets, checkpoints } = host.config;
-  const repo = checkpointsOf(chat, sessionOf(chat) ?? "none");
-  const { changes: all, gaps } = netChanges(repo);
-  const changesAt = (name: string) =>
-    all.filter((one) => isListed(one) && (!name || `${fromByteString(one.path)}/`.startsWith(`${name}/`)));
-  const meanings = meaningsOf(path.replace(/^@?"?|"$/g, ""), host.config).map((name) =>
-    relative(workspace, resolve(workspace, name)).replaceAll(sep, "/"),
-  );
-  const wanted = meanings.find((name) => kindAt(resolve(workspace, name)) || changesAt(name).length > 0);
-  if (wanted === undefined) throw new UsageError(`There is no file or folder ${path}. /diff alone shows every change.`);
-  const caches = changesAt(wanted).flatMap((change) => (isIgnoredCache(change) ? fromByteString(change.path) : []));
-  const changes = changesAt(wanted).filter((change) => !isIgnoredCache(change));
-  const known = createMask(secrets);
-  let room = MAX_BYTES.all;
-  for (const change of changes) {
-    const name = fromByteString(change.path);
-    const diff = room > 0 ? diffOf(repo, change, (text) => maskShapes(known(text))) : "@@";
-    const text = head(diff, Math.max(0, name === wanted ? room : Math.min(room, MAX_BYTES.file)));
-    room -= Buffer.byteLength(text);
-    const cut = text === diff ? "" : name === wanted ? "cut short" : `cut short: /diff ${name}`;
-    const doubt = change.doubt ?? (change.unsure && "by a call, or by you while it ran");
-    const facts = [describeChange(change), doubt, cut].filter(Boolean).join(" · ");
-    print((width) => [
-      "",
-      ...hang("", `${bold(safeLine(name))} ${dim(safeLine(facts))}`, width),
-      ...(text ? previewLines({ kind: "diff", text }, width) : []),
-    ]);
-  }
-  const total = `This session has changed ${count(changedNames(changes).length, "file")}${wanted && ` in ${wanted}`}.`;
-  const summary = checkpoints === "never" ? "Changes are not recorded, since `checkpoints` is never." : total;
-  const unshown = caches.length > 0 ? [`ignored caches (${nameCaches(caches)})`, ...gaps] : gaps;
-  print(notice("info", [summary, ...unshown.map((gap) => `Not shown: ${gap}.`)].join("\n")));
-}
-
-function describeChange({ before, after }: Change): string {
-  if (!before || !after) return before ? "deleted" : "created";
-  if (before.kind !== after.kind) return `a ${before.kind} became a ${after.kind}`;
-  return before.mode === after.mode ? "changed" : `mode ${before.mode.toString(8)} became ${after.mode.toString(8)}`;
-}
-
-function diffOf(repo: CheckpointRepo, { before, after }: Change, mask: Mask): string {
-  if (before?.unstored || after?.unstored) return "@@ ignored or too large, so its content is not recorded @@";
-  const read = (entry?: Entry) => (entry?.blob ? mask(decodeText(readBlob(repo, entry.blob), "").text) : "");
-  try {
-    return hunks(read(before), read(after));
-  } catch (error) {
-    return `@@ ${error instanceof NotTextError ? "not text" : messageOf(error)} @@`;
-  }
+  const summary = showChanges(checkpointsOf(chat, sessionOf(chat) ?? "none"), host.config, {
+    path,
+    meanings: meaningsOf(path.replace(/^@?"?|"$/g, ""), host.config),
+    spelling: { all: "/diff", one: "/diff" },
+    show: (name, facts, text) =>
+      print((width) => [
+        "",
+        ...hang("", `${bold(safeLine(name))} ${dim(safeLine(facts))}`, width),
+        ...(text ? previewLines({ kind: "diff", text }, width) : []),
+      ]),
+  });
+  print(notice("info", summary));
 }

@@ -1,11 +1,12 @@
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
+import { UsageError } from "../../../base/errors.ts";
 import { reload } from "../reload.ts";
 import { safeLine } from "../screen/text.ts";
 import type { Chat } from "../state.ts";
 import { table } from "../view/blocks.ts";
 import { listServers, showContext, showCost, showTools } from "./inspect.ts";
 import { listPrompts, runPrompt } from "./prompts.ts";
-import { carryOn, clear, compact, resume, switchModel, undoOrRedo } from "./session.ts";
+import { carryOn, clear, compact, resume, switchModel } from "./session.ts";
 
 interface Command {
   run(chat: Chat, argument: string, signal: AbortSignal): Promise<void> | void;
@@ -43,14 +44,14 @@ const COMMANDS: Record<string, Command & { usage?: string; about: string }> = {
     isReadOnly: always,
   },
   undo: {
-    usage: "[--force]",
-    about: "roll the files back",
-    run: (chat, flag, signal) => undoOrRedo(chat, "undo", flag, signal),
+    usage: "[PATH…] [--force]",
+    about: "roll the files back, or only some",
+    run: async (chat, typed, signal) => (await import("./undo.ts")).undoOrRedo(chat, "undo", typed, signal),
   },
   redo: {
-    usage: "[--force]",
+    usage: "[PATH…] [--force]",
     about: "take the last undo back",
-    run: (chat, flag, signal) => undoOrRedo(chat, "redo", flag, signal),
+    run: async (chat, typed, signal) => (await import("./undo.ts")).undoOrRedo(chat, "redo", typed, signal),
   },
   reload: { about: "apply the config file", run: (chat, _, signal) => reload(chat, signal, "now") },
   exit: { about: "leave", run: (chat) => chat.closing.abort(), isReadOnly: always },
@@ -80,7 +81,15 @@ const ALIASES = new Map([
 export function findCommand(typed: string): Command {
   const name = ALIASES.get(typed) ?? typed.normalize();
   const own = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
-  return own ?? { run: (chat, argument, signal) => runOther(chat, name, argument, signal) };
+  if (!own) return { run: (chat, argument, signal) => runOther(chat, name, argument, signal) };
+  // Words after a command that only shows something, or leaves, cannot have been meant to change what it does.
+  if (own.usage || own.isReadOnly) return own;
+  return {
+    run(chat, argument, signal) {
+      if (argument) throw new UsageError(`/${name} takes nothing after it, so nothing was done. Send it alone.`);
+      return own.run(chat, argument, signal);
+    },
+  };
 }
 
 async function runOther(chat: Chat, name: string, argument: string, signal: AbortSignal): Promise<void> {

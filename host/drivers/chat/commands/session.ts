@@ -9,7 +9,6 @@ import { runInChat } from "../run.ts";
 import { type Chat, checkModel, sessionOf } from "../state.ts";
 import { notice } from "../view/blocks.ts";
 import { replay } from "../view/replay.ts";
-import { chooseInChat } from "./undo-choice.ts";
 
 export async function switchModel(chat: Chat, given: string, signal: AbortSignal): Promise<void> {
   const name = given || (await (await import("./pick-model.ts")).pickModel(chat, signal));
@@ -65,30 +64,4 @@ async function pickSession(chat: Chat, signal: AbortSignal): Promise<string | un
   if (choices.length > 0) return offerChoices(chat, "Which session?", choices, signal);
   chat.print(notice("info", "This workspace has no other session."));
   return undefined;
-}
-
-export async function undoOrRedo(
-  chat: Chat,
-  direction: "undo" | "redo",
-  flag: string,
-  signal: AbortSignal,
-): Promise<void> {
-  const { host, dialogs, print } = chat;
-  const session = sessionOf(chat);
-  if (!session) return print(notice("info", `There is nothing to ${direction} yet.`));
-  const { undo } = await import("../../cli/undo.ts");
-  const { message, outcome } = await undo({
-    session,
-    direction,
-    force: flag === "--force",
-    store: await host.store(),
-    stateFolder: host.config.stateFolder,
-    spelling: { undo: "/undo", redo: "/redo" },
-    choose: chooseInChat(chat, signal),
-    agree(plan, question) {
-      print(notice("info", plan));
-      return dialogs.confirm(question, signal);
-    },
-  });
-  print(notice(outcome, message));
 }

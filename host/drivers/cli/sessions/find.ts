@@ -46,6 +46,13 @@ export async function withSession<Value>(
   throw new UsageError(`${describeMissing(wanted)} ${advice}To list them all: maitre sessions --all`);
 }
 
+/** For a command that takes `--only`, where a path may have been put in the id's place. */
+export function adviseOnFile(given: string | undefined): string {
+  return given && (given.includes("/") || existsSync(given))
+    ? `To name a file or folder: --only ${quote(given)}\n`
+    : "";
+}
+
 function describeMissing(wanted: string): string {
   if (wanted === "last") return "This workspace has no session yet.";
   if (wanted.length >= SHORTEST_PREFIX) return `There is no session ${wanted}.`;

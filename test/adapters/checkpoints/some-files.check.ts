@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { project } from "../../support/project.ts";
+import { shell, workspace, write } from "./workspace.ts";
+
+const only = (w, ...names) => ({ only: names.map((name) => ({ name, meanings: [join(w.dir, name)] })) });
+const listed = ({ plan }) => plan.split("\n").slice(1);
+
+test("an undo of one file finds its message, and leaves the rest to later undos in their order", async () => {
+  const w = await workspace("echo 0 > a; echo 0 > b");
+  const start = w.all();
+  const run = await w.work([shell("echo 1 > a; echo 1 > b"), write("new/x", "x"), write("new/y", "y")]);
+  await w.work([shell("echo 2 > a")], { session: run.session });
+  expect(listed(await w.undo(run, only(w, "b", "new/x")))).toEqual(["  revert    b", "  delete    new/x"]);
+  expect(w.sh("cat a b; ls new")).toBe("2\n0\ny\n");
+  await w.undo(run, { direction: "redo", ...only(w, "b") });
+  expect(w.sh("cat a b; ls new")).toBe("2\n1\ny\n");
+  await w.undo(run, only(w, "b"));
+  expect(listed(await w.undo(run))).toEqual(["  revert    a"]);
+  expect(w.sh("cat a")).toBe("1\n");
+  await w.undo(run);
+  expect(w.all()).toBe(start);
+});
+
+test.each(["old/f", "moved", "big.log", "kept.log"])("a move goes back whole when %s is named", async (name) => {
+  const w = await workspace("git init -q; echo '*.log' > .gitignore; mkdir old; echo f > old/f; echo g > big.log");
+  const run = await w.work([shell("mv old/f moved; rmdir old; mv big.lo? kept.log; echo x > other")]);
+  expect((await w.undo(run, only(w, name))).outcome).toBe("done");
+  expect(w.sh("grep -r . * | LC_ALL=C sort")).toBe(
+    name.endsWith(".log") ? "big.log:g\nmoved:f\nother:x\n" : "kept.log:g\nold/f:f\nother:x\n",
+  );
+});
+
+test("a path with nothing to undo changes nothing, and a contested rest is still reported", async () => {
+  const w = await workspace("echo 0 > a; echo 0 > b; echo 0 > c");
+  const run = await w.work([shell("echo 1 > a; echo 1 > b")]);
+  await expect(w.undo(run, only(w, "c"))).rejects.toThrow("c has nothing to undo in this session");
+  await expect(w.undo(run, only(w, "a", "typo"))).rejects.toThrow('typo has nothing to undo in "task-0"');
+  expect(w.sh("cat a; echo mine > b")).toBe("1\n");
+  await w.undo(run, only(w, "a"));
+  expect((await w.undo(run)).message).toContain("Left alone: b.");
+});
+
+test("the command line shows a session's diff, and undoes one file of it", async () => {
+  const { run, read, write } = project({
+    "agent.yaml": "model: script/steps.json\nservers: { shell: { builtin: shell } }\n",
+    "steps.json": JSON.stringify([{ call: [{ shell__run: { command: "echo 1 > a; echo 1 > b" } }] }, { say: "Done." }]),
+    a: "0\n",
+    b: "0\n",
+  });
+  await run(["run", "--config", "agent.yaml", "--yes", "Go."]);
+  const diff = async (...args) => (await run(["diff", "--config", "agent.yaml", ...args])).stdout;
+  expect(await diff("--only", "b")).toMatch(/^b changed.*\n@@.*\n-0\n\+1\n+$/);
+  expect((await run(["undo", "a"])).stderr).toContain("To name a file or folder: --only a");
+  write("b", "mine\n");
+  expect((await run(["undo", "--yes", "--only", "b"])).stderr).toMatch(/too: maitre undo \w+ --only b --force/);
+  expect((await run(["undo", "--yes", "--only", "a"])).code).toBe(0);
+  expect([read("a"), read("b")]).toEqual(["0\n", "mine\n"]);
+  expect((await diff()).match(/^\w+ changed/gm)).toEqual(["b changed"]);
+});
+
+test("a file that one call moved and edited goes back to its old name", async () => {
+  const w = await workspace("echo 0 > a");
+  await w.undo(await w.work([shell("mv a b; echo 1 >> b")]), only(w, "b"));
+  expect(w.sh("grep -r . * /dev/null")).toBe("a:0\n");
+});

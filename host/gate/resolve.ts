@@ -4,6 +4,7 @@ import { messageOf } from "../base/errors.ts";
 import { isObject, type JsonObject, parseJsonOrThrow } from "../base/json.ts";
 import { isDeeperThan, MAX_NESTING } from "../core/content.ts";
 import type { CallBlock } from "../core/model.ts";
+import type { Tool } from "../core/tool.ts";
 import type { Call, CallScope } from "./call-scope.ts";
 import { savesFile } from "./saves-file.ts";
 
@@ -18,7 +19,10 @@ export function resolveBlock(scope: CallScope, { id, name, input }: CallBlock): 
 
 export function resolveCall(scope: CallScope, id: string, name: string, args: JsonObject): Call {
   const tool = scope.catalog.tools.get(name);
-  if (!tool) return { id, name, args, readOnly: true, fault: unknownTool(scope, name) };
+  if (!tool) {
+    const usable = [...scope.catalog.tools.values()].filter((each) => scope.rules.toolVerdict(each) !== "deny");
+    return { id, name, args, readOnly: true, fault: unknownTool(name, usable) };
+  }
   const target = tool.forward?.(args);
   if (target) return resolveCall(scope, id, correctToolName(scope, target.name), target.arguments);
   if (tool.readOnly && tool.origin && savesFile(tool, args))
@@ -56,11 +60,11 @@ function parseArguments(input: string): JsonObject | string {
   }
 }
 
-function unknownTool({ catalog, rules }: CallScope, name: string): string {
-  const usable = [...catalog.tools.values()].filter((tool) => rules.toolVerdict(tool) !== "deny");
-  const namesakes = usable.filter((tool) => tool.origin?.name === name).slice(0, TOOLS_NAMED);
+/** Says that no tool has this name, and which of `tools` may be meant. */
+export function unknownTool(name: string, tools: Tool[]): string {
+  const namesakes = tools.filter((tool) => tool.origin?.name === name).slice(0, TOOLS_NAMED);
   const quoted = namesakes.map((tool) => `"${tool.name}"`).join(" or ");
-  const names = usable.map((tool) => tool.name);
+  const names = tools.map((tool) => tool.name);
   const guess = quoted ? ` Did you mean ${quoted}?` : didYouMean(name, names);
   const more = names.length > TOOLS_NAMED ? `, and ${names.length - TOOLS_NAMED} more` : "";
   return `There is no tool named "${name}".${guess || ` The tools are: ${names.slice(0, TOOLS_NAMED).join(", ")}${more}.`}`;

@@ -42,6 +42,15 @@ test("explain says when a tool or its arguments are wrong", async () => {
   expect(unfit.stdout).not.toContain("allow:");
 });
 
+test("explain suggests a denied tool for a name that is short or misspelt", async () => {
+  const { run } = project({ "agent.yaml": config });
+  for (const name of ["delete", "files__delte"]) {
+    const { code, stderr } = await run(["explain", name, "path=a"]);
+    expect(code).toBe(2);
+    expect(stderr).toContain('Did you mean "files__delete"?');
+  }
+});
+
 test("tools shows each tool's verdict", async () => {
   const { stdout } = await project({ "agent.yaml": config }).run(["tools"]);
   for (const row of [/shell__run +depends/, /files__glob +allow/, /files__move +ask/, /files__delete +deny/]) {

@@ -8,7 +8,7 @@ import { errorResult, type ToolResult } from "../../core/tool.ts";
 import { judgeCall } from "../../gate/authorize.ts";
 import type { CallScope } from "../../gate/call-scope.ts";
 import { passGateNow } from "../../gate/gate.ts";
-import { resolveCall } from "../../gate/resolve.ts";
+import { resolveCall, unknownTool } from "../../gate/resolve.ts";
 import type { CallOptions } from "../api.ts";
 import { createCallScope } from "../create-scope.ts";
 import type { Runtime } from "../runtime.ts";
@@ -49,7 +49,8 @@ export async function explainCall(
 ): Promise<Verdict> {
   const scope = await directScope(runtime, options, runtime.closing);
   const call = resolveCall(scope, "call", name, args);
-  if (!call.tool) throw new UsageError(call.fault);
+  // Unlike a model, the user may well mean a denied tool.
+  if (!call.tool) throw new UsageError(unknownTool(call.name, [...scope.catalog.tools.values()]));
   const judged = await judgeCall(scope, call);
   if (judged.kind === "judged") {
     const later = await scope.rules.judge(call.tool, judged.call.args, scope.approvals.grants(), HAS_READ_BOTH);

@@ -100,18 +100,16 @@ export function createServedSessions(
     const store = await host.store();
     // One that has just ended has let go too.
     const isDead = !(await store.isOwned(summary.id)) && !(await readSummary(store, summary.id))?.stop;
-    return isDead ? { ...summary, status: "interrupted" } : summary;
+    return isDead ? { ...summary, status: "interrupted", pending: [] } : summary;
   }
 
   async function withPreviews(summary: Summary, isOutdated: IsOutdated): Promise<Summary> {
-    const add = async (each: Pending) =>
-      each.question.kind === "approval"
-        ? {
-            ...each,
-            preview: await previewCall(each.question, host.config),
-            ...(isOutdated(each.call) && { outdated: true }),
-          }
-        : each;
+    async function add(each: Pending): Promise<Pending> {
+      if (each.question.kind !== "approval") return each;
+      // A diff also comes with the whole file, before and after, which is too much to send with every list.
+      const { kind, text } = await previewCall(each.question, host.config);
+      return { ...each, preview: { kind, text }, ...(isOutdated(each.call) && { outdated: true }) };
+    }
     return { ...summary, pending: await Promise.all(summary.pending.map(add)) };
   }
 
@@ -120,15 +118,16 @@ export function createServedSessions(
     read: (id) => use(id, (feed) => feed),
     describe: async (feed) =>
       withPreviews(await unlessDead(summarise(feed), endsWithProcess(feed)), checkOutdated(feed.state, host.config)),
-    async list({ status, user, limit = DEFAULT_PAGE, cursor }) {
+    async list({ status, pending, user, limit = DEFAULT_PAGE, cursor }) {
       const mayFit = (stored: SessionSummary) =>
         (!cursor || placeOf(stored) < cursor) &&
         (!user || stored.user === user) &&
+        (!pending || stored.stop === "waiting" || mayGoOn(stored)) &&
         (!status || stored.stop === status || mayGoOn(stored));
       const sessions: Summary[] = [];
       for await (const { summary: logged, endsWithProcess, isOutdated } of scan(mayFit)) {
         const summary = await unlessDead(logged, endsWithProcess);
-        if (status && summary.status !== status) continue;
+        if ((status && summary.status !== status) || (pending && summary.pending.length === 0)) continue;
         if (sessions.length === limit) return { sessions, next: placeOf(sessions[limit - 1] as Summary) };
         sessions.push(await withPreviews(summary, isOutdated));
       }

@@ -10,7 +10,7 @@ export type FeedState = Transcript & { id: string; held?: Omit<HeldQuestion, "se
 export function summarise(feed: FeedState): Summary {
   const { session, at, replies, spend } = feed.state;
   const status = statusOf(feed);
-  const pending = status === "waiting" ? pendingIn(feed) : [];
+  const pending = [...(status === "waiting" ? pendingIn(feed) : []), ...onHoldIn(feed)];
   const { title = "", user, direct, at: createdAt = at } = session ?? {};
   const about = { id: feed.id, title, user, createdAt, updatedAt: at, ...(direct && { direct }) };
   return { ...about, status, turns: replies, cost: spend.cost, pending };
@@ -22,7 +22,17 @@ function statusOf(feed: FeedState): Summary["status"] {
   return feed.state.run.stop?.reason ?? "running";
 }
 
-export function pendingIn({ state, held }: FeedState): Pending[] {
-  if (!held) return loggedPending(state);
+export function pendingIn(feed: FeedState): Pending[] {
+  const { state, held } = feed;
+  if (!held) return loggedPending(feed);
   return [{ ...waitingCall(state, held.call, held.question), askedAt: held.at, inClient: held.inClient }];
+}
+
+/** The questions that the run had stopped on, and will come back to once it has dealt with an answer to another. */
+export function onHoldIn(feed: FeedState): Pending[] {
+  const { state, held } = feed;
+  if (!held && statusOf(feed) !== "running") return [];
+  return loggedPending(feed)
+    .filter(({ call }) => call !== held?.call && state.calls.get(call)?.waitsSince !== undefined)
+    .map((pending) => ({ ...pending, onHold: true }));
 }

@@ -39,6 +39,7 @@ const status = z.enum(["running", ...STOP_REASONS]);
 
 export const listQuery = z.strictObject({
   status: z.optional(status),
+  pending: z.optional(z.literal("true").check(z.describe("Only sessions with an open question, running or not."))),
   user: z.optional(text),
   limit: z.optional(z.coerce.number().check(z.multipleOf(1), z.minimum(1), z.maximum(MAX_PAGE))),
   cursor: z.optional(z.string().check(z.regex(/^$|^\d+_.+$/, "Expected the `next` of an earlier page."))),
@@ -82,6 +83,7 @@ export const summary = z.strictObject({
       ...waiting,
       preview: z.optional(preview),
       outdated: z.optional(z.boolean()),
+      onHold: z.optional(z.literal(true)),
     }),
   ),
 });
@@ -108,6 +110,8 @@ export type Pending = RunResult["pending"][number] & {
   askedAt: number;
   /** It is a form in the MCP client that began the run, and can be answered only there. */
   inClient?: true;
+  /** The run is busy with another call of the same reply, and takes no answer to this one until that has ended. */
+  onHold?: true;
   preview?: Preview;
   outdated?: boolean;
 };

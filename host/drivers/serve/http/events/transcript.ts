@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../../../../base/json.ts";
 import { type Mask, maskValue } from "../../../../base/secrets.ts";
 import { textOf } from "../../../../core/content.ts";
@@ -31,10 +32,12 @@ export interface Transcript {
   settled: number;
   /** The idempotency keys of the requests that were taken, each with its body's digest and its `run` entry. */
   keys: Map<string, { body?: string; seq: number }>;
+  /** When each question of the last reply was first asked as it now stands, by its call. */
+  askedAt: Map<string, number>;
 }
 
 export function emptyTranscript(): Transcript {
-  return { state: emptyState(), requests: 0, isShared: false, settled: 0, keys: new Map() };
+  return { state: emptyState(), requests: 0, isShared: false, settled: 0, keys: new Map(), askedAt: new Map() };
 }
 
 export async function foldTranscript(entries: AsyncIterable<Entry>, mask: Mask): Promise<Transcript> {
@@ -47,11 +50,23 @@ export function addEntry(transcript: Transcript, entry: Entry, mask: Mask): Step
   const { state } = transcript;
   const markEarly = (event: ServiceEvent): ServiceEvent =>
     event.type === "call" && state.early.includes(event.call) ? { ...event, early: true } : event;
-  const events = [...applyWithEvents(state, entry).map(markEarly), ...conversationEvents(entry, state, mask)];
+  trackQuestion(transcript, entry);
+  const events = [...applyWithEvents(state, entry).map(markEarly), ...conversationEvents(entry, transcript, mask)];
   const words = wordsOf(entry);
   if (words) transcript.requests = entry.type === "run" ? 0 : transcript.requests + 1;
   trackRequest(transcript, entry);
   return { words, events, outputSchema: entry.type === "stop" ? state.run.flags.outputSchema : undefined };
+}
+
+/** A call is asked anew whenever one beside it is answered. If nothing in it has changed, it is the same question. */
+function trackQuestion({ state, askedAt }: Transcript, entry: Entry): void {
+  if (entry.type === "reply") askedAt.clear();
+  if (entry.type !== "question") return;
+  const { question: before, answer } = state.calls.get(entry.call) ?? {};
+  // An entry that was read from the log has lost its undefined keys.
+  const asLogged = ({ question, change }: EntryOf<"question">) => JSON.parse(JSON.stringify({ question, change }));
+  const isRepeat = before && !answer && isDeepStrictEqual(asLogged(before), asLogged(entry));
+  if (!isRepeat) askedAt.set(entry.call, entry.at);
 }
 
 function trackRequest(transcript: Transcript, entry: Entry): void {
@@ -78,8 +93,11 @@ export function isUnfinished({ request, state }: Transcript): boolean {
   return request?.isTaken === true && (!state.run.stop || state.run.stop.handedOver === true || hasLateAnswer(state));
 }
 
-export function loggedPending(state: State): Pending[] {
-  return openQuestions(state).map(({ call, question, at }) => ({ ...waitingCall(state, call, question), askedAt: at }));
+export function loggedPending({ state, askedAt }: Transcript): Pending[] {
+  return openQuestions(state).map(({ call, question, at }) => ({
+    ...waitingCall(state, call, question),
+    askedAt: askedAt.get(call) ?? at,
+  }));
 }
 
 function wordsOf(entry: Entry): Words[] | undefined {
@@ -87,7 +105,8 @@ function wordsOf(entry: Entry): Words[] | undefined {
   return entry.type === "reply" ? wordsOfReply(entry) : undefined;
 }
 
-function conversationEvents(entry: Entry, state: State, mask: Mask): ServiceEvent[] {
+function conversationEvents(entry: Entry, transcript: Transcript, mask: Mask): ServiceEvent[] {
+  const { state } = transcript;
   const { at } = entry;
   if (isUserMessage(entry)) {
     return [{ type: "prompt", text: mask(textOf(entry.parts)), user: state.run.flags.user, at }];
@@ -108,6 +127,6 @@ function conversationEvents(entry: Entry, state: State, mask: Mask): ServiceEven
     ];
   }
   if (entry.type !== "stop" || entry.handedOver) return [];
-  const result = { ...resultOf(state, {}), pending: loggedPending(state) };
+  const result = { ...resultOf(state, {}), pending: loggedPending(transcript) };
   return entry.user === undefined ? [result] : [{ type: "cancel", user: entry.user, at }, result];
 }

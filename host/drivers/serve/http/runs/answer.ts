@@ -39,16 +39,25 @@ export function createAnswer({ host, sessions }: ServiceParts, starter: Starter)
     return reader;
   }
 
-  return async (user, id, request, onTaken) => {
-    // It is for what waits now, and not for what may be asked while it waits its turn.
-    const seen = await sessions.use(id, async (feed) => {
-      const { calls } = readAnswer(feed, user, request);
-      const askedAt = request.askedAt ?? Date.now();
-      const run = host.sessions.find(id);
-      // A question is told as it is asked, while the calls beside it may still run.
-      if (run) await waitDuring(run, feed, () => feed.held !== undefined);
-      return { ...request, calls, askedAt };
-    });
-    await retryInUse(() => withSession(id, false, async (feed) => onTaken(feed, await takeAnswer(feed, user, seen))));
+  /** Gives the request for what waits now, so that it is not for what may be asked while it waits its turn. */
+  async function awaitTurn(feed: Feed, user: string, request: AnswerRequest): Promise<AnswerRequest> {
+    const { calls } = readAnswer(feed, user, request);
+    const askedAt = request.askedAt ?? Date.now();
+    const run = host.sessions.find(feed.id);
+    // A question is told as it is asked, while the calls beside it may still run.
+    if (run) await waitDuring(run, feed, () => feed.held !== undefined);
+    return { ...request, calls, askedAt };
+  }
+
+  return async (user, id, given, onTaken) => {
+    let request = given;
+    async function take(feed: Feed): Promise<boolean> {
+      // An answer to another call has come first, and carried the run on.
+      if (host.sessions.find(id) && !feed.held) return false;
+      onTaken(feed, await takeAnswer(feed, user, request));
+      return true;
+    }
+    do request = await sessions.use(id, (feed) => awaitTurn(feed, user, request));
+    while (!(await retryInUse(() => withSession(id, false, take))));
   };
 }

@@ -3,7 +3,7 @@ import { SessionError } from "../../../../core/log.ts";
 import type { LateAnswer } from "../../../../runtime/api.ts";
 import { notWaiting } from "../../../../runtime/late-answer.ts";
 import type { Feed } from "../events/feed.ts";
-import { pendingIn } from "../summary.ts";
+import { onHoldIn, pendingIn } from "../summary.ts";
 import type { AnswerRequest } from "../wire.ts";
 
 /** The answer that a request gives, with the calls that it is for. It throws unless they wait as the caller saw them. */
@@ -20,6 +20,12 @@ export function readAnswer(feed: Feed, user: string, request: AnswerRequest): La
   if (pending.length === 0) throw notWaiting(feed.id);
   const { calls = pending.map(({ call }) => call) } = request;
   const unseen = calls.find((call) => !pending.some((each) => each.call === call && each.askedAt <= askedAt));
+  if (feed.held && onHoldIn(feed).some(({ call }) => call === unseen)) {
+    throw new SessionError(
+      "in_use",
+      `Call ${unseen} is on hold while call ${feed.held.call} has a question, so your answer was not used. Answer that one first.`,
+    );
+  }
   if (unseen) {
     throw new SessionError(
       "no_call",

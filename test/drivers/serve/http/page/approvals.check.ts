@@ -1,4 +1,5 @@
 /** Answering in the page, in Chromium. */
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { withJournal } from "../../../../../host/adapters/store/sessions.ts";
@@ -216,6 +217,43 @@ test("two calls of one reply are answered one by one", async () => {
   await shows(page, "You refused it.");
   await until(() => place.api.requests[1]);
   expect(resultsIn(place.api.requests[1]).map(({ isError }) => isError)).toEqual([false, true]);
+});
+
+test("a reply's other cards stay while an approved call runs, and a refusal is not put down to someone else", async () => {
+  const commands = ["until test -e go; do sleep 0.1; done", "touch two", "touch three"];
+  const reply = calls(...commands.map((command) => ["shell__run", { command }]));
+  const place = await testService([reply, "Done."], { config });
+  await place.alice.json("/v1/runs", { prompt: "Go" });
+  const page = await open(place.url, TOKENS.bob);
+  const card = (text) => page.getByRole("article").filter({ hasText: text });
+  await button(card("until"), "Approve").click();
+  await card("touch two").getByText("Another call of this reply is under way.").waitFor();
+  expect(await page.getByRole("article").getByRole("button", { disabled: true }).count()).toBe(4);
+  await card("touch two").getByRole("textbox").focus();
+  await page.keyboard.type("Not ");
+  await shoot(page, "page-on-hold");
+
+  writeFileSync(join(place.dir, "go"), "");
+  await card("touch two").getByRole("button", { name: "Refuse", disabled: false }).waitFor();
+  await page.keyboard.type("today\n");
+  await shows(page, "Nothing waits");
+  expect(await page.locator(".questions .notice").textContent()).toContain("You refused it.");
+  await until(() => place.api.requests[1]);
+  expect(resultsIn(place.api.requests[1])[1].text).toContain("Not today");
+  expect([place.exists("two"), place.exists("three")]).toEqual([false, false]);
+});
+
+test("a question that comes back is no longer said to be withdrawn", async () => {
+  const place = await testService([run("touch first")], { config });
+  const { session } = await place.alice.json("/v1/runs", { prompt: "Go" });
+  const page = await open(place.url, TOKENS.bob);
+  await shows(page, "touch first");
+  // A restart does this to a question that was open in an MCP client.
+  await page.route(/v1\/sessions\?/, (route) => route.fulfill({ json: { sessions: [] } }));
+  await shows(page, "the question was withdrawn");
+  await page.unrouteAll();
+  await page.locator(`article a[href$="${session}"]`).waitFor();
+  await page.locator(".questions .notice").waitFor({ state: "detached" });
 });
 
 test("a real server's form is filled in, and gets values of the right types", async () => {

@@ -20,7 +20,7 @@ export function Dashboard({ client, user, signOut }: { client: Client; user: str
 
   const { open, isNew } = useRoute();
   const all = useSessionList(client, version);
-  const waiting = useSessionList(client, version, "waiting");
+  const waiting = useSessionList(client, version, "pending");
   const listed = [all, waiting].flatMap(({ sessions = [] }) => sessions).find(({ id }) => id === open);
   const questions = waiting.sessions?.flatMap(({ pending }) => pending).length ?? 0;
   const error = all.error ?? waiting.error;

@@ -27,11 +27,11 @@ interface Props {
 }
 
 export function QuestionCard({ id, pending, isSettled, answer, children }: Props) {
-  const { question, preview, outdated, inClient } = pending;
+  const { question, preview, outdated, inClient, onHold } = pending;
   const { perform, isBusy, error } = useAction();
   const reason = useDraft(`reason ${id}`);
   const fields = question.kind === "form" && !inClient ? readFields(question.schema) : undefined;
-  const isLocked = isBusy || !isSettled;
+  const isLocked = isBusy || !isSettled || onHold === true;
 
   function send(event: Event, reply: Reply): void {
     event.preventDefault();
@@ -80,6 +80,9 @@ export function QuestionCard({ id, pending, isSettled, answer, children }: Props
         ))}
       </form>
       <Alert text={error} />
+      {onHold && (
+        <p class="aside">Another call of this reply is under way. You can answer this one when it has ended.</p>
+      )}
       {inClient ? (
         <p class="notice">This is asked in the MCP client that began the run, and can be answered only there.</p>
       ) : (

@@ -54,12 +54,15 @@ export function Questions({ sessions, isOverview, hasOlder }: Props) {
     const listedFrom = (hasOlder && sessions.at(-1)?.createdAt) || 0;
     const isAskedAnew = ({ session, pending }: Waiting) =>
       waiting.some((one) => one.session.id === session.id && one.pending.call === pending.call);
-    const taken = gone.findLast(
-      (one) => !answeredHere.current.has(one.session.id) && one.session.createdAt >= listedFrom && !isAskedAnew(one),
-    );
+    // One that was on hold has gone because of the answer before it.
+    const taken = gone
+      .filter(({ session, pending }) => !answeredHere.current.has(session.id) && !pending.onHold)
+      .findLast((one) => one.session.createdAt >= listedFrom && !isAskedAnew(one));
     for (const { session } of gone) answeredHere.current.delete(session.id);
     shown.current = waiting;
     if (taken && isOverview) conclude(taken, TAKEN, "warn");
+    // A restart withdraws a client's question, and then asks it here.
+    else if (outcome?.text === TAKEN && isAskedAnew(outcome.about)) setOutcome(undefined);
   });
 
   async function answer(about: Waiting, reply: Reply): Promise<void> {
@@ -91,7 +94,7 @@ export function Questions({ sessions, isOverview, hasOlder }: Props) {
         </p>
       )}
       {waiting.map((one) => (
-        // A call is asked anew whenever one beside it is answered, and what was typed for it must outlast that.
+        // A call is asked anew if one beside it changes its file, and what was typed for it must outlast that.
         <QuestionCard
           key={one.id}
           id={`${one.session.id}/${one.pending.call}`}

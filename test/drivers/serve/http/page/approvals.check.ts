@@ -134,6 +134,8 @@ test("the keyboard alone signs in, starts a run and refuses with a reason, and u
 
   await shows(page, "shell__run was refused by alice: Not today");
   await page.getByRole("status").getByText("The run is complete.").waitFor();
+  // The card goes with the next list, which can come after the last event.
+  await page.locator("main header .badge", { hasText: "completed" }).waitFor();
   expect(resultsIn(place.api.requests[2])[0].text).toContain("Not today");
   expect(place.exists("made")).toBe(false);
   await page.keyboard.press("Tab");

@@ -61,7 +61,8 @@ test("the shipped config hides .env, and refuses a write when nobody can be aske
   const { code, stderr } = await run(["run", "--config", join(ROOT, "agent.yaml"), "Go on."]);
   expect([code, exists("notes/a.txt")]).toEqual([6, false]);
   expect(JSON.stringify(api.requests)).not.toContain("teal");
-  expect(stderr).toMatch(/1 call was refused.*\n.*\nservers:\n {2}files:\n {4}allow:\n {6}- write_file: .*\n$/);
+  expect(stderr).toContain("2 calls were refused: files__read_file, files__write_file.");
+  expect(stderr).toMatch(/calls were refused.*\n.*\nservers:\n {2}files:\n {4}allow:\n {6}- write_file: .*\n$/);
   expect((await run(["sessions", "show", "last"])).stdout).toContain("[deny with nobody to ask, default: ask");
 });
 

@@ -13,7 +13,7 @@ export async function checkUndo(session, { workspace, env }, carried, note) {
   const undo = promisify(execFile)(process.execPath, [CLI, "undo", session, "--yes"], options);
   const { code = 0, stdout, stderr } = await undo.catch((error) => error);
   const told = `The undo ended with ${code}:\n${stdout}${stderr}`;
-  const [, leftAlone = ""] = /Left alone: (.*)/.exec(stderr) ?? [];
+  const leftAlone = stderr.match(/(?:Left alone|Restored only in part): .*/g)?.join("\n") ?? "";
   assert.equal(code, leftAlone ? 1 : 0, told);
 
   const now = marksAt(workspace);

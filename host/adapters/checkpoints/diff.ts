@@ -15,6 +15,8 @@ export interface Change {
   named?: boolean;
   /** The user may have saved it while the call ran. */
   unsure?: true;
+  /** The path that it had, if it was edited as well as moved. */
+  movedFrom?: string;
   /** Why it is not taken back unless the user insists. */
   doubt?: string;
 }

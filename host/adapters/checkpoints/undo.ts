@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Change } from "./diff.ts";
+import { editedMovesBack, markEditedMoves } from "./edited-moves.ts";
 import { type GitGains, gitGains } from "./git-gains.ts";
 import { gitStateOf } from "./git-state.ts";
 import { appendLedger, type Checkpoint, type Direction, keyOf, readLedger } from "./ledger.ts";
@@ -42,6 +43,7 @@ export async function planUndo(
     const { gaps, snapshot, told } = checkpoint;
     const changes = snapshot ? await changesSince(repo, snapshot) : checkpoint.changes;
     if (changes.length + gaps.length === 0) continue;
+    markEditedMoves(repo, changes);
     if (only) {
       const { selected, rest } = selectChanges(changes, only);
       if (selected.length === 0) continue;
@@ -63,6 +65,7 @@ export async function planUndoSince(repo: CheckpointRepo, message: Moment): Prom
   await settlePending(repo);
   const { changes, gaps, ...git } = recordedSince(repo, message);
   if (changes.length + gaps.length === 0) return undefined;
+  markEditedMoves(repo, changes);
   const { undo, redo } = readLedger(repo.folder);
   const covered = [...undo, ...redo].filter((one) => one.changes.some(({ from }) => from >= message.at));
   const whole = { id: randomUUID(), direction: "undo" as const, label: message.label, ...git, changes, gaps };
@@ -103,8 +106,16 @@ async function planChanges(
 
   async function take(): Promise<Map<Step, string>> {
     const from = Date.now();
+    const sources = editedMovesBack(changes, steps);
     const madeBy = (step: Step): Change[] =>
-      changesOf(step).map((change) => ({ ...change, from, to: from, named: true, unsure: step.unsure }));
+      changesOf(step).map((change) => ({
+        ...change,
+        from,
+        to: from,
+        named: true,
+        unsure: step.unsure,
+        movedFrom: sources.get(change.path),
+      }));
     // The way back is on disk before a file changes, and the checkpoint stays until all of them have.
     const failures = await takeSteps(repo, steps, (tried) => {
       // After a redo, the commits that were made since the message began are still there to tell of.

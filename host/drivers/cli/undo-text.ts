@@ -2,7 +2,7 @@ import { nameCaches } from "../../adapters/checkpoints/caches.ts";
 import { BACKGROUND_GAP } from "../../adapters/checkpoints/call-targets.ts";
 import { type GitGains, MAX_COMMITS } from "../../adapters/checkpoints/git-gains.ts";
 import type { Direction } from "../../adapters/checkpoints/ledger.ts";
-import type { Step } from "../../adapters/checkpoints/plan.ts";
+import type { Leftover, Step } from "../../adapters/checkpoints/plan.ts";
 import type { UndoPlan } from "../../adapters/checkpoints/undo.ts";
 import { fromByteString } from "../../base/byte-string.ts";
 
@@ -30,6 +30,16 @@ function describeStep({ action, path, source }: Step): string {
   return `  ${action.padEnd(8)}  ${source ? `${nameOf(source)} to ` : ""}${nameOf(path)}`;
 }
 
+/** A contested file still has a step if its later changes can be taken out. */
+function contestedIn(leftovers: Leftover[], steps: Step[]): Record<"partly" | "alone", Leftover[]> {
+  const changed = new Set(steps.map(({ path }) => path));
+  const contested = leftovers.filter(({ kind }) => kind === "contested");
+  return {
+    partly: contested.filter(({ path }) => changed.has(path)),
+    alone: contested.filter(({ path }) => !changed.has(path)),
+  };
+}
+
 export function describeTrip(trip: UndoPlan, direction: Direction): string {
   const { label, steps, leftovers, gaps, caches, git, switched, isWhole } = trip;
   const moment = direction === "undo" ? `before "${label}"` : `before the undo of "${label}"`;
@@ -37,18 +47,18 @@ export function describeTrip(trip: UndoPlan, direction: Direction): string {
     listedSteps(steps)
       .filter((step) => (direction === "undo" && step.unsure === true) === unsure)
       .map(describeStep);
-  const left = (contested: boolean) =>
-    leftovers.flatMap(({ kind, path, why }) =>
-      (kind === "contested") === contested ? `  ${nameOf(path)}: ${why}` : [],
-    );
+  const reasons = (some: Leftover[]) => some.map(({ path, why }) => `  ${nameOf(path)}: ${why}`);
+  const { partly, alone } = contestedIn(leftovers, steps);
+  const beyond = leftovers.filter(({ kind }) => kind !== "contested");
   return [
     steps.length > 0 ? `The files go back to how they were ${moment}:` : `No file can go back to how it was ${moment}.`,
     ...listed(false),
     ...section("These changed while a call ran, so you may have saved them yourself:", listed(true)),
     ...(switched && steps.length > 0 ? [describeSwitch(switched)] : []),
     ...(isWhole ? ["This checkpoint is from an earlier maitre, so the list includes your own edits since."] : []),
-    ...section("These are left alone:", left(true)),
-    ...section("Undo cannot bring back or take back:", [...left(false), ...gaps.map((gap) => `  ${gap}`)]),
+    ...section("These go back only in part:", reasons(partly)),
+    ...section("These are left alone:", reasons(alone)),
+    ...section("Undo cannot bring back or take back:", [...reasons(beyond), ...gaps.map((gap) => `  ${gap}`)]),
     ...(caches.length > 0 ? [`Ignored caches stay as they are: ${nameOf(nameCaches(caches))}.`] : []),
     ...describeGit(git),
   ].join("\n");
@@ -68,12 +78,14 @@ function describeSwitch({ from, to }: NonNullable<UndoPlan["switched"]>): string
   return `Git was on ${named(from)} then. It stays on ${named(to)}, so these files change there.`;
 }
 
-export function describeShortfall({ leftovers, gaps }: UndoPlan, forced: string): string[] {
-  const names = (wanted: string) => leftovers.flatMap(({ kind, path }) => (kind === wanted ? path : []));
-  const [contested, lost] = [names("contested"), names("lost")];
+export function describeShortfall({ leftovers, gaps }: UndoPlan, forced: string, made: Step[] = []): string[] {
+  const names = (some: Leftover[]) => listOf(some.map(({ path }) => path));
+  const { partly, alone } = contestedIn(leftovers, made);
+  const lost = leftovers.filter(({ kind }) => kind === "lost");
   return [
-    ...(contested.length > 0 ? [`Left alone: ${listOf(contested)}. To restore these too: ${forced}`] : []),
-    ...(lost.length > 0 ? [`Cannot bring back ${listOf(lost)}.`] : []),
+    ...(partly.length > 0 ? [`Restored only in part: ${names(partly)}. To replace these whole: ${forced}`] : []),
+    ...(alone.length > 0 ? [`Left alone: ${names(alone)}. To restore these too: ${forced}`] : []),
+    ...(lost.length > 0 ? [`Cannot bring back ${names(lost)}.`] : []),
     ...gaps.filter((gap) => gap !== BACKGROUND_GAP).map((gap) => `Cannot take back ${gap}.`),
   ];
 }

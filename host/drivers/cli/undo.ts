@@ -109,7 +109,7 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
     const faults = [
       ...[...failures].map(([{ action, path }, why]) => `Could not ${action} ${nameOf(path)}: ${why}.`),
       ...(failures.size > 0 ? [`To try again: ${again}`] : []),
-      ...describeShortfall(trip, `${again} --force`),
+      ...describeShortfall(trip, `${again} --force`, made),
     ];
     const kept = [...given, ...chosen];
     const unasked = request.choose ? [] : unsureIn(made);

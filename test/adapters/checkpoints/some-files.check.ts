@@ -64,3 +64,44 @@ test("a file that one call moved and edited goes back to its old name", async ()
   await w.undo(await w.work([shell("mv a b; echo 1 >> b")]), only(w, "b"));
   expect(w.sh("grep -r . * /dev/null")).toBe("a:0\n");
 });
+
+const RENAMES = {
+  "by the file tools": [
+    ["files__move", { source: "a", destination: "b" }],
+    ["files__edit_file", { path: "b", old_text: "5", new_text: "five" }],
+  ],
+  "in one command": [shell("mv a b && sed -i s/5/five/ b")],
+  "twice, and rewritten": [shell("mv a c"), shell("mv c b"), shell("echo new > b")],
+};
+
+test.each(Object.keys(RENAMES))("a file that was renamed %s always has exactly one name", async (way) => {
+  const w = await workspace("seq 9 > a");
+  const run = await w.work([...RENAMES[way], shell("echo x > other")]);
+  const edited = w.read("b");
+  for (const name of ["b", "a"]) {
+    await w.undo(run, only(w, name));
+    expect(w.sh("ls; cat a")).toBe(`a\nother\n${w.sh("seq 9")}`);
+    await w.undo(run, { direction: "redo", ...only(w, name) });
+    expect(w.sh("ls; cat b")).toBe(`b\nother\n${edited}`);
+  }
+  w.sh("echo mine > a");
+  expect((await w.undo(run, only(w, "b"))).message).toContain("Left alone: a, b.");
+  expect(w.sh("cat a b")).toBe(`mine\n${edited}`);
+});
+
+test("a file that replaces an unlike one is no move", async () => {
+  const w = await workspace("seq 9 > a");
+  await w.undo(await w.work([shell("seq 7 20 > b; rm a")]), only(w, "a"));
+  expect(w.sh("ls")).toBe("a\nb\n");
+});
+
+test("a file that loses some of the agent's changes is not said to be left alone", async () => {
+  const w = await workspace("echo 0 > a");
+  const run = await w.work([shell("seq 9 > new"), shell("sed -i s/9/nine/ new")]);
+  w.sh("sed -i 1s/1/mine/ new");
+  const { plan, message, outcome } = await w.undo(run);
+  expect(w.read("new")).toBe(w.sh("echo mine; seq 2 9"));
+  expect(plan).toContain("These go back only in part:\n  new: ");
+  expect([outcome, message]).toEqual(["error", expect.stringContaining("Restored only in part: new.")]);
+  expect(plan + message).not.toMatch(/left alone/i);
+});

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, rmSync, symlinkSync } from "node:fs";
+import { appendFileSync, existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { calls, latch, resultsIn, testHost } from "../support/agent.ts";
@@ -146,6 +146,35 @@ describe("a yes", () => {
     addLine();
     await host.run(undefined, { session, answer: { accept: true } });
     expect(content("n.md")).toBe("1\nII\nmine\n");
+  });
+
+  describe("to an edit that only its server can place", () => {
+    const asking = { ...official, default: "ask" };
+    const change = (oldText, newText, path = "n.md") => ["files__edit_file", { path, edits: [{ oldText, newText }] }];
+
+    test.each([
+      ["matches loosely", change(" one", "1"), "n.md", "1\ntwo\n"],
+      ["matches twice", change("o", "0"), "n.md", "0ne\ntwo\n"],
+      ["has no old text", change("", "0"), "n.md", "0one\ntwo\n"],
+      ["is for a missing file", change("one", "1", "m.md"), "m.md", undefined],
+    ])("holds only while nobody else changes the file, if it %s", async (_, call, name, edited) => {
+      for (const byHand of ["one\nmine\none\ntwo\n", undefined]) {
+        const { host, dir, errors, exists, read: content } = await start([calls(call), "Done."], asking);
+        const { session } = await host.run("Go", { onAsk: "wait" });
+        if (byHand) writeFileSync(join(dir, name), byHand);
+        await host.run(undefined, { session, answer: { accept: true } });
+        expect(exists(name) ? content(name) : undefined).toBe(byHand ?? edited);
+        if (byHand) expect(errors()).toEqual([expect.stringContaining("has changed since the user was shown")]);
+      }
+    });
+
+    test("holds after the reply's own write and edit", async () => {
+      const reply = calls(write("a\n", "m.md"), change("a", "b", "m.md"), change("b", "c", "m.md"));
+      const { host, errors, read: content } = await start([reply, "Done."], asking);
+      const { session } = await host.run("Go", { onAsk: "wait" });
+      await host.run(undefined, { session, answer: { accept: true } });
+      expect([content("m.md"), errors()]).toEqual(["c\n", []]);
+    });
   });
 
   test("holds only for the arguments that were shown", async () => {

@@ -14,6 +14,7 @@ import { recordListing } from "./folder-changes.ts";
 import { allowedRootsOf, locate } from "./locate-file.ts";
 import { recordCutPage, recordPage } from "./paged-read.ts";
 import {
+  isApproved,
   isKnown,
   type Plan,
   planDelete,
@@ -132,7 +133,7 @@ function changing({ path, name }: Target, plan: (seen: Seen) => Plan, destinatio
     } catch (error) {
       return errorResult(messageOf(error));
     }
-    if (context.approved !== undefined && context.approved !== planned.change) {
+    if (context.approved !== undefined && !isApproved(context.approved, planned, path, seen())) {
       return errorResult(
         `${name} has changed since the user was shown this change, so it was not made. Read the file again first.`,
       );

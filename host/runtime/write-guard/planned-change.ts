@@ -17,6 +17,8 @@ import { maskFile, unmaskEdits, unmaskText } from "./unmask.ts";
 const MAX_NAMED = 10;
 /** What the log holds for a file that the model had seen, and knows to be there no more. */
 const GONE = "gone";
+/** Begins the digest of an edit whose place in the file only its server knows, as when it matches loosely. */
+const UNPLACED = "unplaced ";
 
 /** The file that a call is about. */
 export interface Target {
@@ -75,9 +77,10 @@ export function planEdit({ path, name, args: given, bundled, secrets }: Target, 
   const restores = bundled && JSON.stringify(asked).includes(MASK);
   const edits = restores ? unmaskEdits(asked, textIn(file, name), secrets, seen.masked) : asked;
   const args = restores ? { ...given, ...("old_text" in given ? edits[0] : { edits }) } : given;
-  if (!file?.bytes) return { args, fault: bundled && !existsSync(path) ? missing(name).message : undefined };
+  const unplaced = { args, change: `${UNPLACED}${file?.version ?? "new"}` };
+  if (!file?.bytes) return { ...unplaced, fault: bundled && !existsSync(path) ? missing(name).message : undefined };
   try {
-    if (edits.some(({ old_text }) => old_text === "")) return { args };
+    if (edits.some(({ old_text }) => old_text === "")) return unplaced;
     const after = editedBytes(file.bytes, edits, name).content;
     const files = isKnown(path, file, seen) && !args.dryRun ? { [path]: versionOf(after) } : undefined;
     return { args, change: digestEdit(file.bytes, after), files };
@@ -86,8 +89,15 @@ export function planEdit({ path, name, args: given, bundled, secrets }: Target, 
     const reason = seen.files.has(path)
       ? messageOf(error)
       : `${messageOf(error).split(/(?<=\.)\s/)[0]} Read ${name} first.`;
-    return { args, fault: bundled ? reason : undefined };
+    return { ...unplaced, fault: bundled ? reason : undefined };
   }
+}
+
+/** Whether a yes holds for the plan. An unplaced edit may follow the model's own changes, but nobody else's. */
+export function isApproved(approved: string, { change }: Plan, path: string, seen: Seen): boolean {
+  if (approved === change) return true;
+  const file = approved.startsWith(UNPLACED) ? readFileState(path) : undefined;
+  return file !== undefined && isKnown(path, file, seen);
 }
 
 /** The first page of a changed file is enough, or a long log could never go. `mayName` keeps hidden names from the model. */

@@ -380,7 +380,9 @@ it("an undo of a running session does not advise stopping the service", async ()
   const { alice, api, service } = await testService([{ text: "Half", break: "stall" }]);
   const { session } = await alice.json("/v1/runs", { prompt: "Talk." }, ASYNC);
   await until(() => api.count === 1);
-  await expect(undo({ store: await service.host.store(), session })).rejects.toThrow("cancel it on the service's page");
+  const spelling = { undo: "maitre undo", redo: "maitre undo --redo" };
+  const undoing = undo({ store: await service.host.store(), session, direction: "undo", spelling });
+  await expect(undoing).rejects.toThrow("cancel it on the service's page");
 });
 
 describe("a refusal of a call that waits behind another", () => {

@@ -13,8 +13,9 @@ const CHUNK_CHARACTERS = 65_536;
 export function showTranscript(log: LogView): Promise<void> {
   async function* lines() {
     let messages = 0;
+    const asked = new Map<string, string>();
     for await (const entry of log.entries()) {
-      const line = (isUserMessage(entry) ? `\n(message ${++messages})` : "") + (transcribe(entry) ?? "");
+      const line = (isUserMessage(entry) ? `\n(message ${++messages})` : "") + (transcribe(entry, asked) ?? "");
       if (line) yield `${line}\n`;
     }
   }

@@ -5,15 +5,15 @@ import { replyText } from "../../../core/history.ts";
 import { compactionEvent } from "../../../core/to-events.ts";
 import { describeCall, describeCompaction } from "../../describe.ts";
 
-/** What a person reads of an entry, if anything. */
-export function transcribe(entry: Entry): string | undefined {
+/** What a person reads of an entry, if anything. `asked` gathers the open questions by call, so that an answer can name its own. */
+export function transcribe(entry: Entry, asked: Map<string, string>): string | undefined {
   switch (entry.type) {
     case "session":
       return `Session ${entry.id}, begun ${new Date(entry.at).toISOString()}${entry.user ? ` by ${entry.user}` : ""} in ${entry.workspace}`;
     case "input":
       return entry.source === "user"
         ? `\n> ${textOf(entry.parts)}\n`
-        : `(${entry.source}) ${oneLine(textOf(entry.parts), 160)}`;
+        : `(${["memory", "hook", "permissions"].includes(entry.source) ? entry.source : "note"}) ${oneLine(textOf(entry.parts), 160)}`;
     case "reply":
       return replyText(entry).trim() || undefined;
     case "mode":
@@ -23,13 +23,18 @@ export function transcribe(entry: Entry): string | undefined {
     case "question": {
       const { question } = entry;
       if (question.kind !== "approval") return `? ${question.message}`;
-      return `? approve ${describeCall(question.tool, question.arguments)}`;
+      const call = describeCall(question.tool, question.arguments);
+      asked.set(entry.call, call);
+      return `? approve ${call}`;
     }
-    case "answer":
+    case "answer": {
+      const call = asked.get(entry.call);
+      asked.delete(entry.call);
       return (
         entry.user &&
-        `(${entry.answer.accept ? "yes" : "no"} from ${entry.user}${entry.by === "client" ? "'s client" : ""})`
+        `(${entry.answer.accept ? "yes" : "no"} from ${entry.user}${entry.by === "client" ? "'s client" : ""})${call ? ` ${call}` : ""}`
       );
+    }
     case "decision": {
       const rule = entry.rule ? `, ${entry.rule}${entry.line ? ` (line ${entry.line})` : ""}` : "";
       const by = entry.by === "default" ? "with nobody to ask" : `by ${entry.by}`;

@@ -420,7 +420,9 @@ describe("a caller who waits while the service stops", () => {
       { session },
       { session: expect.any(String) },
     ]);
-    expect((await run(["sessions", "show", session])).stdout).toContain("(yes from bob)");
+    expect((await run(["sessions", "show", session])).stdout).toMatch(
+      /\(yes from bob\) files__write_file path="a.txt"/,
+    );
   });
 });
 

@@ -7,7 +7,7 @@ import { UsageError } from "../../host/base/errors.ts";
 import { isObject, type JsonObject } from "../../host/base/json.ts";
 import { packagePath } from "../../host/base/package.ts";
 import { realPath } from "../../host/base/paths.ts";
-import { updateFile } from "../../host/base/replace-file.ts";
+import { EMPTY_FOLDER, isEmptyFolder, updateFile } from "../../host/base/replace-file.ts";
 import { readTextFile } from "../../host/base/text-file.ts";
 import { translateServer } from "../import/server.ts";
 import { localFileOf } from "../layers/find.ts";
@@ -60,6 +60,7 @@ export async function applyEdit(file: string, task: string, plan: Plan, options:
       `Cannot ${task}: ${main} ships with maitre. Run \`maitre init\` in your project for one of your own.`,
     );
   }
+  if (isEmptyFolder(file)) throw new UsageError(`Cannot edit ${file}: ${EMPTY_FOLDER}`);
   let created = false;
   async function change(current: Buffer | null): Promise<Buffer> {
     created = create === true && !current && !lstatSync(file, { throwIfNoEntry: false });

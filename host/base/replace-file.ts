@@ -7,7 +7,8 @@ import { realPath } from "./paths.ts";
 const MAX_ATTEMPTS = 5;
 /** The folder is read-only, the file is a mount point, or only root could give a new file its owner. */
 const CANNOT_SWAP = new Set(["EACCES", "EPERM", "EROFS", "EBUSY", "EINVAL"]);
-const EMPTY_FOLDER = "it is an empty folder. If a sandbox put it there, it goes when that chat or run ends.";
+export const EMPTY_FOLDER =
+  "it is an empty folder. A sandbox keeps one there until its chat or run ends. If none is running, remove it.";
 
 type Content = string | Buffer;
 
@@ -34,7 +35,7 @@ export function replaceFile(file: string, content: Content | Generator<Buffer>, 
   try {
     const target = realPath(file);
     const before = fs.statSync(target, { throwIfNoEntry: false });
-    if (before?.isDirectory() && fs.readdirSync(target).length === 0) throw new Error(EMPTY_FOLDER);
+    if (isEmptyFolder(target)) throw new Error(EMPTY_FOLDER);
     if (before && !before.isFile()) throw new Error("it is not a regular file.");
     // A rename would replace a read-only file too.
     if (before) fs.accessSync(target, fs.constants.W_OK);
@@ -83,6 +84,10 @@ export async function updateFile(
     }
   };
   await (await import("./file-lock.ts")).withLock(realPath(file), update, options.signal);
+}
+
+export function isEmptyFolder(path: string): boolean {
+  return fs.statSync(path, { throwIfNoEntry: false })?.isDirectory() === true && fs.readdirSync(path).length === 0;
 }
 
 /** Makes a folder and those above it. Gives a function that removes the new ones again, if they are empty. */

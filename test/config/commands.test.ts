@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -57,6 +57,17 @@ describe("trust", () => {
 });
 
 describe("editing", () => {
+  test.each([
+    ["init", "agent.yaml"],
+    ["add a -- node a.js", "agent.yaml"],
+    ["lock --config other.yaml", "other.lock"],
+  ])("%s says what to do with the empty folder that a killed sandbox left as %s", async (command, file) => {
+    const { run, dir } = project({ "other.yaml": { servers: { sums: { builtin: "calculator" } } } });
+    mkdirSync(join(dir, file));
+    const stderr = expect.stringMatching(/it is an empty folder.*If none is running, remove it/);
+    expect(await run(command.split(" "))).toMatchObject({ code: 2, stderr });
+  });
+
   test("init writes a trusted file with no path of this machine, and add and remove keep its bytes", async () => {
     const { run, read, dir, env } = untrusted();
     expect((await run(["init"])).code).toBe(0);

@@ -16,7 +16,8 @@ export function fileToEdit(config: string | undefined, folder = process.cwd()): 
 
 /** Writes a new config, and trusts it: the user has just made it. */
 export async function createConfig(file: string, text: string): Promise<void> {
-  if (lstatSync(file, { throwIfNoEntry: false }))
+  // A folder, such as a sandbox's placeholder, is no config to edit: replaceFile says what it is.
+  if (lstatSync(file, { throwIfNoEntry: false })?.isDirectory() === false)
     throw new UsageError(`${file} already exists. Edit it, or move it away.`);
   replaceFile(file, text, { expected: null });
   reportCreated(file);

@@ -31,10 +31,10 @@ interface DiffRequest {
 }
 
 /** Shows what a session's calls have changed, less what was undone. It gives a summary. */
-export function showChanges(repo: CheckpointRepo, config: Config, request: DiffRequest): string {
+export async function showChanges(repo: CheckpointRepo, config: Config, request: DiffRequest): Promise<string> {
   const { workspace, secrets, checkpoints } = config;
   const { path, spelling, show } = request;
-  const { changes: all, gaps } = netChanges(repo);
+  const { changes: all, gaps } = await netChanges(repo);
   const changesAt = (name: string) =>
     all.filter((one) => isListed(one) && (!name || `${fromByteString(one.path)}/`.startsWith(`${name}/`)));
   const meanings = request.meanings.map((name) => relative(workspace, resolve(workspace, name)).replaceAll(sep, "/"));

@@ -23,6 +23,10 @@ export interface Checkpoint extends GitState {
   told?: boolean;
   /** With `told`: only some paths were undone, and the user has heard nothing of the `changes` that are left. */
   partly?: boolean;
+  /** For what an undo or a redo did: the id of the checkpoint that first held this work. */
+  origin?: string;
+  /** A redo has given these changes back to the checkpoint that they were taken from, which keeps its place. */
+  rejoins?: boolean;
   /** The keys of earlier lines' changes that the session did not make after all. */
   withdrawn?: string[];
   /** In place of `changes`, from version 1. */
@@ -84,7 +88,7 @@ export function readLedger(folder: string): Record<Direction, Checkpoint[]> {
     else if (line.told || !earlier) checkpoints.set(line.id, line);
     else {
       for (const change of line.changes) earlier.changes.push(change);
-      checkpoints.delete(line.id);
+      if (!line.rejoins) checkpoints.delete(line.id);
       checkpoints.set(line.id, { ...earlier, gaps: [...new Set([...earlier.gaps, ...line.gaps])], told: false });
     }
   }

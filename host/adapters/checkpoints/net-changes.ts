@@ -1,9 +1,10 @@
 import type { Change } from "./diff.ts";
 import { isSame } from "./entry.ts";
 import type { GitState } from "./git-state.ts";
-import { readLines } from "./ledger.ts";
+import { keyOf, readLines } from "./ledger.ts";
 import { ownChanges } from "./own-changes.ts";
 import type { CheckpointRepo } from "./paths.ts";
+import { mergeBack } from "./plan.ts";
 import { readSnapshots } from "./version-1.ts";
 
 /** One of the user's messages: its entry, its time, and its first words. */
@@ -33,17 +34,49 @@ export function recordedSince(
 }
 
 /** What those changes come to, by path. A file has more than one where someone else changed it in between. */
-export function netChanges(repo: CheckpointRepo, since = START): { changes: Change[]; gaps: string[] } {
+export async function netChanges(repo: CheckpointRepo, since = START): Promise<{ changes: Change[]; gaps: string[] }> {
   const { changes, gaps } = recordedSince(repo, since);
   if (changes.length === 0) return { changes, gaps };
-  const joined: Change[] = [];
-  for (const [path, chain] of [...ownChanges(repo, changes)].sort(([a], [b]) => (a < b ? -1 : 1))) {
+  const byUndo = new Set(
+    readLines(repo.folder).flatMap((line) => (line.direction === "redo" ? line.changes.map(keyOf) : [])),
+  );
+  const net: Change[] = [];
+  for (const [, chain] of [...ownChanges(repo, changes)].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    const stretches: Stretch[] = [];
     for (const change of chain) {
-      const last = joined.at(-1);
-      if (last?.path === path && isSame(last.after, change.before))
-        Object.assign(last, { after: change.after, unsure: last.unsure ?? change.unsure });
-      else joined.push(change);
+      const [last, undoes] = [stretches.at(-1), byUndo.has(keyOf(change))];
+      if (last && isSame(last.after, change.before))
+        Object.assign(last, {
+          after: change.after,
+          unsure: last.unsure ?? change.unsure,
+          undoes: last.undoes || undoes,
+        });
+      else stretches.push({ ...change, undoes });
     }
+    net.push(...(await cancelUndone(repo, stretches)));
   }
-  return { changes: joined.filter(({ before, after }) => !isSame(before, after)), gaps };
+  return { changes: net, gaps };
+}
+
+/** One path's changes with nobody else's between them. It `undoes` if an undo is among them. */
+type Stretch = Change & { undoes: boolean };
+
+const isChange = ({ before, after }: Change) => !isSame(before, after);
+
+/** An undo that followed someone else's edit is taken out of the earlier changes, or the two would both be shown. */
+async function cancelUndone(repo: CheckpointRepo, stretches: Stretch[]): Promise<Stretch[]> {
+  const left: Stretch[] = [];
+  for (let stretch of stretches) {
+    for (let last = left.at(-1); last && stretch.undoes && isChange(stretch); last = left.at(-1)) {
+      const isWhole = isSame(stretch.after, last.before);
+      const after = isWhole
+        ? last.before
+        : await mergeBack(repo, { before: stretch.after, after: stretch.before }, last.after);
+      if (!isWhole && !after) break;
+      stretch = { ...last, after, unsure: last.unsure ?? stretch.unsure, undoes: true };
+      left.pop();
+    }
+    if (isChange(stretch)) left.push(stretch);
+  }
+  return left;
 }

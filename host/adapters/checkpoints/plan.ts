@@ -146,9 +146,9 @@ async function unwind(repo: CheckpointRepo, chain: Change[], now: Entry | undefi
 }
 
 /** The file as it is, less one change, if the two touch different lines. */
-async function mergeBack(
+export async function mergeBack(
   repo: CheckpointRepo,
-  { before, after }: Change,
+  { before, after }: Pick<Change, "before" | "after">,
   now: Entry | undefined,
 ): Promise<Entry | undefined> {
   if (!now || !before || !after || [now, after, before].some(({ kind, blob }) => kind !== "file" || !blob))

@@ -25,6 +25,8 @@ export interface UndoPlan {
   switched?: { from: string; to: string };
   /** The checkpoint is of version 1, and so takes everybody's changes back. */
   isWhole: boolean;
+  /** It is a redo of part of a message's work, and a later undo takes that back with the rest. */
+  rejoins: boolean;
   /** The plan that counts what happened to these files as the user's own work. */
   keeping(paths: string[]): Promise<UndoPlan>;
   /** Records the way back, and takes the steps. It gives those that failed. */
@@ -90,12 +92,13 @@ async function planChanges(
   covered: Checkpoint[] = [],
   theirs: Change[] = [],
 ): Promise<UndoPlan> {
-  const { id, direction, label, branch, tips, changes, gaps, spared } = checkpoint;
+  const { id, direction, label, branch, tips, changes, gaps, spared, origin = id } = checkpoint;
   const { steps, leftovers, caches, remaining } = await planSteps(repo, changes, force);
   const now = await gitStateOf(repo);
   const isSwitched = branch !== undefined && now.branch !== undefined && branch !== now.branch;
   const switched = isSwitched ? { from: branch, to: now.branch ?? "" } : undefined;
   const git = direction === "undo" ? await gitGains(repo, checkpoint, now, steps) : undefined;
+  const home = direction === "redo" ? restOfMessage(repo, origin, steps) : undefined;
 
   function keeping(paths: string[]): Promise<UndoPlan> {
     const unsure = new Set(steps.flatMap((step) => (step.unsure ? step.path : [])));
@@ -119,7 +122,8 @@ async function planChanges(
     // The way back is on disk before a file changes, and the checkpoint stays until all of them have.
     const failures = await takeSteps(repo, steps, (tried) => {
       // After a redo, the commits that were made since the message began are still there to tell of.
-      const back = { id: randomUUID(), label, branch: now.branch, tips, changes: tried.flatMap(madeBy), gaps: [] };
+      const place = home ? { id: home.id, rejoins: true } : { id: randomUUID() };
+      const back = { ...place, origin, label, branch: now.branch, tips, changes: tried.flatMap(madeBy), gaps: [] };
       if (tried.length > 0) appendLedger(repo, { ...back, direction: direction === "undo" ? "redo" : "undo" });
     });
     const failed = new Set([...failures.keys()].flatMap(({ path, source }) => [path, source]));
@@ -132,11 +136,33 @@ async function planChanges(
     const withdrawn = [...notMade, ...theirs].map(keyOf);
     const left =
       spared && spared.changes.length + spared.gaps.length > 0 ? withSpared(kept, spared) : { changes: kept, gaps: [] };
-    appendLedger(repo, { id, direction, label, branch, tips, ...left, told: true, withdrawn });
+    appendLedger(repo, { id, origin, direction, label, branch, tips, ...left, told: true, withdrawn });
     for (const other of covered) appendLedger(repo, { ...other, changes: [], gaps: [], told: true });
     return failures;
   }
-  return { label, steps, leftovers, gaps, caches, git, switched, isWhole: false, keeping, take };
+  return {
+    label,
+    steps,
+    leftovers,
+    gaps,
+    caches,
+    git,
+    switched,
+    isWhole: false,
+    rejoins: home !== undefined,
+    keeping,
+    take,
+  };
+}
+
+/** The checkpoint with the rest of the work that these steps redo, unless a later one has to be undone after them. */
+function restOfMessage(repo: CheckpointRepo, origin: string, steps: Step[]): Checkpoint | undefined {
+  const paths = new Set(steps.map(({ path }) => path));
+  for (const checkpoint of readLedger(repo.folder).undo.reverse()) {
+    if ((checkpoint.origin ?? checkpoint.id) === origin && !checkpoint.told) return checkpoint;
+    if (checkpoint.changes.some(({ path }) => paths.has(path))) break;
+  }
+  return undefined;
 }
 
 /** A folder's change may be on both sides. */

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { isIgnoredCache } from "../../adapters/checkpoints/caches.ts";
 import { changedNames } from "../../adapters/checkpoints/changed-files.ts";
 import { checkpointRepoOf } from "../../adapters/checkpoints/index.ts";
@@ -33,8 +33,10 @@ export interface UndoRequest {
   force?: boolean;
   /** Files and folders whose changes are the user's own. */
   keep?: string[];
-  /** The only files and folders to restore: each as it was typed, and the absolute paths that it may mean. */
-  only?: { name: string; meanings: string[] }[];
+  /** The only files and folders to restore: each as it was typed, and the absolute paths that it may mean, if not a shell's. */
+  only?: { name: string; meanings?: string[] }[];
+  /** What the user types before such a path, here. */
+  onlyFlag?: string;
   /** How the user asks for this same undo, if `spelling` alone would be another. */
   again?: string;
   /** How the user asks for each direction, here. */
@@ -72,7 +74,7 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
           `Run this there, as the account that ran it: ${again}`,
       );
     }
-    const only = (request.only ?? []).map((path) => ({ name: path.name, holds: testFor(site, path.meanings) }));
+    const only = (request.only ?? []).map((path) => locateTyped(site, path.name, path.meanings));
     const isWanted = only.length > 0 ? (path: string) => only.some(({ holds }) => holds(path)) : undefined;
     const whole = await (since ? planUndoSince(site, since) : planUndo(site, direction, force, isWanted)).catch(
       (error: unknown) => {
@@ -94,7 +96,7 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
       const why = [describeTrip(whole, direction), ...describeShortfall(whole, `${again} --force`)];
       return { message: why.join("\n"), outcome: "error" };
     }
-    const given = pathsToKeep(whole, site.workspace, request.keep ?? []);
+    const given = pathsToKeep(whole, site, request.keep ?? []);
     const shown = given.length > 0 ? await whole.keeping(given) : whole;
     const unsureIn = (steps: Step[]) =>
       steps.flatMap(({ path, unsure }) => (unsure && direction === "undo" ? path : []));
@@ -113,7 +115,9 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
     ];
     const kept = [...given, ...chosen];
     const unasked = request.choose ? [] : unsureIn(made);
-    const back = made.length > 0 ? ` To take this back: ${spelling[direction === "undo" ? "redo" : "undo"]}` : "";
+    const paths = trip.rejoins ? [request.onlyFlag ?? [], "PATH"].flat() : [];
+    const wayBack = [spelling[direction === "undo" ? "redo" : "undo"], ...paths].join(" ");
+    const back = made.length > 0 ? ` To take this back: ${wayBack}` : "";
     const message = [
       ...faults,
       ...(kept.length > 0 ? [`Kept your changes to ${listOf(kept)}.`] : []),
@@ -140,14 +144,24 @@ export function checkpointOwner(stateFolder: string, session: string): string {
 /** A link is meant itself, so only its folder is resolved. */
 const locateNamed = (name: string) => join(realPath(dirname(resolve(name))), basename(resolve(name)));
 
-/** Gives a test for what lies at or below the first of these meanings that exists or that the session has changed. */
-function testFor({ workspace, folder }: CheckpointRepo, meanings: string[]): (path: string) => boolean {
+/** A shell's path starts at the current folder, but undo and diff list files from the workspace. */
+export function shellMeanings(name: string, workspace: string): string[] {
+  return /^\.\.?([\\/]|$)/.test(name) ? [resolve(name)] : [resolve(name), resolve(workspace, name)];
+}
+
+/**
+ * Takes the first meaning that exists or that the session has changed. It gives a test for what lies at or below it,
+ * and its name from the workspace, since a list may hold another file under the name that was typed.
+ */
+function locateTyped({ workspace, folder }: CheckpointRepo, name: string, meanings = shellMeanings(name, workspace)) {
   const tests = meanings.map(locateNamed).map((file) => ({
     file,
     holds: (path: string) => isWithin(file, join(workspace, fromByteString(path))),
   }));
   const changed = readLines(folder).flatMap(({ changes }) => changes.map(({ path }) => path));
-  return tests.find(({ file, holds }) => existsSync(file) || changed.some(holds))?.holds ?? (() => false);
+  const found = tests.find(({ file, holds }) => existsSync(file) || changed.some(holds));
+  if (!found) return { name, holds: (_path: string) => false };
+  return { name: (isWithin(workspace, found.file) && relative(workspace, found.file)) || name, holds: found.holds };
 }
 
 /** The process that holds a service's session is the whole team's, so nobody should be told to stop it. */
@@ -162,10 +176,10 @@ async function explainInUse({ store, session }: UndoRequest, error: unknown): Pr
 }
 
 /** The paths of the steps that lie at or below these files and folders. */
-function pathsToKeep({ steps }: UndoPlan, workspace: string, given: string[]): string[] {
-  return given.flatMap((name) => {
-    const file = locateNamed(name);
-    const found = steps.filter(({ path, source }) => !source && isWithin(file, join(workspace, fromByteString(path))));
+function pathsToKeep({ steps }: UndoPlan, site: CheckpointRepo, given: string[]): string[] {
+  return given.flatMap((typed) => {
+    const { name, holds } = locateTyped(site, typed);
+    const found = steps.filter(({ path, source }) => !source && holds(path));
     if (found.length > 0) return found.map(({ path }) => path);
     throw new UsageError(`Nothing was changed: ${name} is not among the files to restore, which --dry-run lists.`);
   });

@@ -51,7 +51,7 @@ test("a file that an undo skipped for such an edit stays in the diff, and no red
   const w = await workspace("echo old > a; echo old > b");
   const run = await w.work([shell("echo agent | tee a b new")]);
   await w.undo(run, { meanwhile: () => w.sh("echo mine | tee -a a new") });
-  expect(netChanges(checkpointsOf(w, run.session)).changes.map(({ path }) => path)).toEqual(["a", "new"]);
+  expect((await netChanges(checkpointsOf(w, run.session))).changes.map(({ path }) => path)).toEqual(["a", "new"]);
   expect(await w.undo(run, { direction: "redo", force: true })).toMatchObject({
     outcome: "done",
     plan: expect.stringMatching(/:\n +revert +b$/),

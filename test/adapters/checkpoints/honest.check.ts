@@ -43,7 +43,7 @@ test.each([
     "  revert    styled",
   ]);
   expect(w.sh("grep -Hs . made mine new styled || true")).toBe(expected);
-  expect(netChanges(checkpointsOf(w, run.session)).changes).toEqual([]);
+  expect((await netChanges(checkpointsOf(w, run.session))).changes).toEqual([]);
   expect((await w.undo(run, { force: true })).outcome).toBe("info");
 });
 
@@ -149,11 +149,11 @@ test("a session that only made the first commit has nothing to undo, and is told
 test("a step that failed is not recorded as done, and the next undo takes it", async () => {
   const w = await workspace("echo '*.log' > .gitignore; echo f > out");
   const run = await w.work([shell("rm out; mkdir out; echo keep > out/x.log")]);
-  const changed = () => netChanges(checkpointsOf(w, run.session)).changes.map(({ path }) => path);
-  const before = changed();
+  const changed = async () => (await netChanges(checkpointsOf(w, run.session))).changes.map(({ path }) => path);
+  const before = await changed();
   const { message } = await w.undo(run);
   expect(message).toBe("Could not recreate out: directory not empty.\nTo try again: /undo\nRestored 0 files.");
-  expect([changed(), before.includes("out")]).toEqual([before, true]);
+  expect([await changed(), before.includes("out")]).toEqual([before, true]);
   w.sh("rm out/x.log");
   expect((await w.undo(run, { direction: "redo" })).message).toBe("There is no undo to take back.");
   expect([(await w.undo(run)).outcome, w.read("out")]).toEqual(["done", "f\n"]);

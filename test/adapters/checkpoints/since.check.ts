@@ -12,8 +12,8 @@ test("going back several messages restores their files in one step, keeps the us
   await w.work([shell("sed -i 1s/1/agent/ a; rm b")], { session });
   w.sh("sed -i 20s/20/user/ a");
   await w.work([write("three", "3")], { session });
-  const changed = () => changedNames(netChanges(checkpointsOf(w, session)).changes);
-  expect(changed()).toEqual(["a", "b", "one", "three"]);
+  const changed = async () => changedNames((await netChanges(checkpointsOf(w, session))).changes);
+  expect(await changed()).toEqual(["a", "b", "one", "three"]);
 
   const before = w.all();
   const since = { ...(await userMessages(await w.entries(session)))[1], label: "task-1" };
@@ -34,7 +34,7 @@ test("going back to a message also takes back an undo that came after it", async
   await w.work([write("two", "2")], { session });
   await w.undo(first);
   await w.undo(first);
-  expect(netChanges(checkpointsOf(w, session)).changes).toEqual([]);
+  expect((await netChanges(checkpointsOf(w, session))).changes).toEqual([]);
   await w.undo(first, { since: { ...(await userMessages(await w.entries(session)))[1], label: "task-1" } });
   expect(w.sh("ls")).toBe("one\n");
 });

@@ -1,5 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readBlob } from "../../../host/adapters/checkpoints/blobs.ts";
+import { netChanges } from "../../../host/adapters/checkpoints/net-changes.ts";
+import { checkpointsOf } from "../../../host/drivers/chat/commands/diff.ts";
 import { project } from "../../support/project.ts";
 import { shell, workspace, write } from "./workspace.ts";
 
@@ -104,4 +107,68 @@ test("a file that loses some of the agent's changes is not said to be left alone
   expect(plan).toContain("These go back only in part:\n  new: ");
   expect([outcome, message]).toEqual(["error", expect.stringContaining("Restored only in part: new.")]);
   expect(plan + message).not.toMatch(/left alone/i);
+});
+
+test("a part that is undone and redone is its message's again, in that message's place", async () => {
+  const w = await workspace("echo 0 > a; echo 0 > b; echo 0 > c");
+  const run = await w.work([shell("echo 1 > a; echo 1 > b")]);
+  await w.work([shell("echo 2 > c")], { session: run.session });
+  await w.undo(run, only(w, "b"));
+  expect((await w.undo(run, { direction: "redo" })).message).toMatch(/To take this back: .* PATH$/);
+  expect(listed(await w.undo(run))).toEqual(["  revert    c"]);
+  expect(listed(await w.undo(run))).toEqual(["  revert    a", "  revert    b"]);
+  await w.undo(run, { direction: "redo", ...only(w, "a") });
+  await w.undo(run, { direction: "redo" });
+  expect(w.sh("cat a b c")).toBe("1\n1\n0\n");
+  await w.undo(run);
+  expect(w.sh("cat a b c")).toBe("0\n0\n0\n");
+});
+
+test("a redo that was forced over a later message is the first to be undone", async () => {
+  const w = await workspace("echo 0 > a; echo 0 > b");
+  const run = await w.work([shell("echo 1 > a; echo 1 > b")]);
+  await w.undo(run, only(w, "b"));
+  await w.work([shell("echo 2 > b")], { session: run.session });
+  await w.undo(run, { direction: "redo", force: true });
+  expect(w.read("b")).toBe("1\n");
+  await w.undo(run);
+  expect(w.sh("cat a b")).toBe("1\n2\n");
+});
+
+test("what an undo took out from among the user's edits is no longer a change", async () => {
+  const w = await workspace("seq 9 > a");
+  const run = await w.work([shell("sed -i s/4/four/ a")]);
+  await w.work([shell("sed -i s/8/eight/ a")], { session: run.session });
+  const repo = checkpointsOf(w, run.session);
+  const words = async () =>
+    (await netChanges(repo)).changes.map(({ after }) => String(readBlob(repo, after?.blob)).match(/[a-z]+/g));
+  w.sh("sed -i s/1/mine/ a");
+  await w.undo(run);
+  expect(await words()).toEqual([["four"]]);
+  w.sh("sed -i s/6/also/ a");
+  await w.undo(run);
+  expect(await words()).toEqual([]);
+  await w.undo(run, { direction: "redo" });
+  expect(await words()).toHaveLength(1);
+  await w.undo(run, { force: true });
+  expect(await words()).toEqual([]);
+});
+
+test("in a subfolder, the command line takes a path as it was listed", async () => {
+  const { dir, run, read } = project({
+    "agent.yaml": "model: script/steps.json\nservers: { shell: { builtin: shell } }\n",
+    "steps.json": JSON.stringify([{ call: [{ shell__run: { command: "echo 1 | tee a b c" } }] }, { say: "Done." }]),
+    a: "0\n",
+    b: "0\n",
+    c: "0\n",
+    "sub/c": "0\n",
+  });
+  const { session } = JSON.parse((await run(["run", "--config", "agent.yaml", "--yes", "--json", "Go."])).stdout);
+  const below = (...args) => run([...args, session, "--config", "../agent.yaml"], { cwd: join(dir, "sub") });
+  expect((await below("diff", "--only", "a")).stdout).toMatch(/^a changed/);
+  expect((await below("undo", "--yes", "--only", "./a")).code).toBe(2);
+  expect((await below("undo", "--yes", "--keep", "c")).stderr).toContain("sub/c is not among");
+  await below("undo", "--yes", "--only", "a");
+  await below("undo", "--yes", "--keep", "b");
+  expect(["a", "b", "c"].map((name) => read(name))).toEqual(["0\n", "1\n", "0\n"]);
 });

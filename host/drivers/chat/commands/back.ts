@@ -38,7 +38,7 @@ export async function goBack(chat: Chat, number: string, signal: AbortSignal): P
   await forkSession(store, session, copy, message.lengthBefore);
   copyCheckpoints(host.config.stateFolder, session, copy);
   await withJournal(store, copy, async (journal) => {
-    const kept = changedNames(netChanges(checkpointsOf(chat, copy), since).changes).join(", ");
+    const kept = changedNames((await netChanges(checkpointsOf(chat, copy), since)).changes).join(", ");
     const note = `The user went back to this point of the conversation. These files keep changes that were made after it, so read them again before you rely on them: ${clip(kept, 2000)}`;
     if (kept) await journal.record({ type: "input", source: "note", parts: [textPart(note)] });
     chat.state = journal.state;

@@ -7,15 +7,15 @@ import { bold, dim, hang, safeLine } from "../screen/text.ts";
 import { type Chat, sessionOf } from "../state.ts";
 import { notice, previewLines } from "../view/blocks.ts";
 
-/** For reading only, which starts no process. */
+/** For reading only. The one process that this may start is a brief merge. */
 export function checkpointsOf({ host: { config } }: Pick<Chat, "host">, session: string): CheckpointRepo {
   return checkpointRepoOf(config, session, createSystem(config.env).spawn);
 }
 
 /** Prints what the session's calls have changed, less what was undone, in all files or those at a path. */
-export function showDiff(chat: Chat, path: string): void {
+export async function showDiff(chat: Chat, path: string): Promise<void> {
   const { print, host } = chat;
-  const summary = showChanges(checkpointsOf(chat, sessionOf(chat) ?? "none"), host.config, {
+  const summary = await showChanges(checkpointsOf(chat, sessionOf(chat) ?? "none"), host.config, {
     path,
     meanings: meaningsOf(path.replace(/^@?"?|"$/g, ""), host.config),
     spelling: { all: "/diff", one: "/diff" },

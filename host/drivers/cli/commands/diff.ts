@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import type { Command } from "commander";
 import { checkpointRepoOf } from "../../../adapters/checkpoints/index.ts";
 import { createSystem } from "../../../adapters/system/index.ts";
@@ -11,7 +10,7 @@ import { addConfigFlag } from "../run/flags.ts";
 import { adviseOnFile, configToGoOn, readConversation, withSession } from "../sessions/find.ts";
 import { stateFolderOf } from "../sessions/state-folders.ts";
 import { print, report } from "../terminal.ts";
-import { checkpointOwner } from "../undo.ts";
+import { checkpointOwner, shellMeanings } from "../undo.ts";
 
 export function define(command: Command): void {
   addConfigFlag(command)
@@ -33,9 +32,9 @@ export function define(command: Command): void {
           // The config says which secrets to mask.
           const config = await configToGoOn(found, first, state, { ...options, here: true });
           const { only = "" } = options;
-          const summary = showChanges(repo, config, {
+          const summary = await showChanges(repo, config, {
             path: only,
-            meanings: [only && resolve(only)],
+            meanings: only ? shellMeanings(only, repo.workspace) : [""],
             spelling: { all: `maitre diff ${id}`, one: `maitre diff ${id} --only` },
             show: (name, facts, diff) => print(`${escapeControls(`${name} ${facts}`)}\n${diff}\n`),
           });

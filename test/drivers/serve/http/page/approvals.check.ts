@@ -55,7 +55,7 @@ test("one user starts a run, a second approves its diff, and the first sees it f
   await button(card, "Approve").dblclick();
   await shows(bob, "You approved it.");
 
-  await shows(alice, "files__edit_file was approved by bob.");
+  await shows(alice, /^files__edit_file path="src\/retry.ts" .* was approved by bob\.$/);
   await shows(alice, "No test depends on the number.");
   await alice.locator("main header .badge", { hasText: "completed" }).waitFor();
   expect(place.read("src/retry.ts")).toContain("attempts: 5");
@@ -132,7 +132,7 @@ test("the keyboard alone signs in, starts a run and refuses with a reason, and u
   await page.getByRole("link", { name: /Something else/ }).waitFor();
   await page.keyboard.type("today\n");
 
-  await shows(page, "shell__run was refused by alice: Not today");
+  await shows(page, 'shell__run command="touch made" was refused by alice: Not today');
   await page.getByRole("status").getByText("The run is complete.").waitFor();
   // The card goes with the next list, which can come after the last event.
   await page.locator("main header .badge", { hasText: "completed" }).waitFor();
@@ -245,6 +245,34 @@ test("a reply's other cards stay while an approved call runs, and a refusal is n
   expect([place.exists("two"), place.exists("three")]).toEqual([false, false]);
 });
 
+test("an answer names its own call, and not just the tool that the reply's other calls share", async () => {
+  const reply = calls(...["one", "two", "three"].map((name) => ["shell__run", { command: `touch ${name}` }]));
+  const place = await testService([reply, "Done."], { config });
+  await place.alice.json("/v1/runs", { prompt: "Go" });
+  const page = await open(place.url, TOKENS.bob, PHONE);
+  await button(page.getByRole("article").filter({ hasText: "touch three" }), "Approve").click();
+  await shows(page, "You approved it.");
+  expect(await page.locator(".questions .notice code").textContent()).toBe('shell__run command="touch three"');
+  await page.getByRole("link", { name: "Open the session" }).click();
+  await shows(page, "was approved by");
+  expect(await page.getByText("was approved by").allTextContents()).toEqual([
+    'shell__run command="touch three" was approved by bob.',
+  ]);
+});
+
+test("a call that is asked anew keeps its place among the reply's cards", async () => {
+  const write = (path, content) => ["files__write_file", { path, content }];
+  const reply = calls(write("a.txt", "first\n"), write("a.txt", "second\n"), write("b.txt", "third\n"));
+  const place = await testService([reply, "Done."], { config });
+  await place.alice.json("/v1/runs", { prompt: "Go" });
+  const page = await open(place.url, TOKENS.bob);
+  await button(page.getByRole("article").filter({ hasText: "+first" }), "Approve").click();
+  await until(async () => (await place.bob.json("/v1/sessions?status=waiting")).sessions[0]?.pending.length === 2);
+  await page.reload();
+  await shows(page, "-first");
+  expect(await page.locator("article .added").allTextContents()).toEqual(["+second", "+third"]);
+});
+
 test("a question that comes back is no longer said to be withdrawn", async () => {
   const place = await testService([run("touch first")], { config });
   const { session } = await place.alice.json("/v1/runs", { prompt: "Go" });
@@ -278,4 +306,22 @@ test("a real server's form is filled in, and gets values of the right types", as
     check: true,
     untitledMultipleSelectEnum: ["Guitar", "Piano"],
   });
+});
+
+test("refusing a server's form is not told as a refusal of the call that was approved", async () => {
+  const server = join(ROOT, "node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+  const servers = { demo: { command: process.execPath, args: [server], default: "ask" } };
+  const place = await testService([calls(["demo__trigger-elicitation-request"]), "Thanks."], { config: { servers } });
+  const page = await open(place.url, TOKENS.alice);
+  await startRun(page, "Ask me");
+  await button(page, "Approve").click();
+  await button(page.getByRole("article").filter({ hasText: "Please provide" }), "Refuse").click();
+  await shows(page, "Thanks.");
+  // The form is not in the log, so a page that comes later knows only of the approval.
+  await page.reload();
+  await shows(page, "Thanks.");
+  expect(await page.locator(".transcript").getByText("by alice").allTextContents()).toEqual([
+    "demo__trigger-elicitation-request was approved by alice.",
+    "The question of a server was refused by alice.",
+  ]);
 });

@@ -5,6 +5,7 @@ import { RequestError, sessionPath } from "../client/client.ts";
 import { usePage } from "../context.ts";
 import { Time } from "../parts.tsx";
 import { sessionLink } from "../route.ts";
+import { describeQuestion } from "../session/describe.ts";
 import { Exact } from "../text/exact.tsx";
 import { useKeptFocus } from "../use-kept-focus.ts";
 import { QuestionCard, type Reply } from "./question-card.tsx";
@@ -27,14 +28,17 @@ interface Props {
   hasOlder?: boolean;
 }
 
-/** What these sessions wait for, the oldest first. */
+const waitsSince = ({ pending }: Summary) => Math.min(...pending.map(({ askedAt }) => askedAt));
+
+/** What these sessions wait for, the longest wait first. A session's calls stay in the order in which they would run. */
 export function Questions({ sessions, isOverview, hasOlder }: Props) {
   const { client, refresh, announce } = usePage();
   const waiting = sessions
+    .filter(({ pending }) => pending.length > 0)
+    .sort((a, b) => waitsSince(a) - waitsSince(b))
     .flatMap((session) =>
       session.pending.map((pending) => ({ id: `${session.id}/${pending.call}/${pending.askedAt}`, session, pending })),
-    )
-    .sort((a, b) => a.pending.askedAt - b.pending.askedAt);
+    );
   const [outcome, setOutcome] = useState<{ about: Waiting; text: string; tone: "ok" | "warn" }>();
   const isSettled = useSettled(stringifyJson([outcome?.text, waiting.map(({ pending }) => pending)]));
   const region = useRef<HTMLDivElement>(null);
@@ -88,7 +92,7 @@ export function Questions({ sessions, isOverview, hasOlder }: Props) {
       {outcome && (
         <p class={`notice ${outcome.tone}`}>
           <code>
-            <Exact text={outcome.about.pending.tool} />
+            <Exact text={describeQuestion(outcome.about.pending.question)} />
           </code>{" "}
           {outcome.text} {isOverview && <a href={sessionLink(outcome.about.session.id)}>Open the session</a>}
         </p>

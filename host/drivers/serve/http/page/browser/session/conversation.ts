@@ -76,6 +76,8 @@ function applyEvent(conversation: Conversation, event: ServiceEvent): void {
       break;
     case "answer":
       note(describeAnswer(event, conversation.questions.get(event.call)), event.accept ? undefined : "warn");
+      // A later answer for this call is to another question, such as the server's own.
+      conversation.questions.delete(event.call);
       break;
     case "cancel":
       note(`${event.user} cancelled the run.`);

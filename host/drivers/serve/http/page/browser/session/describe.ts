@@ -1,6 +1,8 @@
+import { oneLine } from "../../../../../../base/clip.ts";
 import type { StopReason } from "../../../../../../core/entries.ts";
 import type { RunResult } from "../../../../../../core/events.ts";
 import type { Question } from "../../../../../../core/question.ts";
+import { describeCall } from "../../../../../describe.ts";
 import type { ServiceEvent } from "../../../wire.ts";
 
 const ENDINGS: Record<StopReason, string> = {
@@ -25,9 +27,17 @@ export function describeEnding({ stop, error }: RunResult): string {
   return [ENDINGS[stop], error].filter(Boolean).join("\n");
 }
 
+/** A reply's questions are answered in any order, so the name of a tool or a server does not say which one is meant. */
+export function describeQuestion(question?: Question): string {
+  // What a server asks while its call runs is not in the log, so only a page that was following knows it.
+  if (!question) return "The question of a server";
+  if (question.kind === "approval") return describeCall(question.tool, question.arguments);
+  return `The question "${oneLine(question.message, 160)}" of ${question.server}`;
+}
+
 export function describeAnswer(answer: Extract<ServiceEvent, { type: "answer" }>, question?: Question): string {
   const isApproval = question?.kind === "approval";
-  const subject = isApproval ? question.tool : `The question of ${question?.server ?? "a server"}`;
+  const subject = describeQuestion(question);
   if (answer.by)
     return `${subject} was declined by ${answer.user ? `${answer.user}'s` : "a"} client: ${answer.reason}.`;
   const verb = answer.accept ? (isApproval ? "approved" : "answered") : "refused";

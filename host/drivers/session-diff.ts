@@ -54,7 +54,12 @@ export async function showChanges(repo: CheckpointRepo, config: Config, request:
     const doubt = change.doubt ?? (change.unsure && "by a call, or by you while it ran");
     show(name, [describeChange(change), doubt, cut].filter(Boolean).join(" · "), text);
   }
-  const total = `This session has changed ${count(changedNames(changes).length, "file")}${wanted && ` in ${wanted}`}.`;
+  const files = `${count(changedNames(changes).length, "file")}${wanted && ` in ${wanted}`}`;
+  const doubted = changedNames(changes.filter(({ doubt, unsure }) => doubt || unsure)).length;
+  const total =
+    doubted > 0
+      ? `This session may have changed ${files}. In ${count(doubted, "file")}, a change may be someone else's.`
+      : `This session has changed ${files}.`;
   const summary = checkpoints === "never" ? "Changes are not recorded, since `checkpoints` is never." : total;
   const unshown = caches.length > 0 ? [`ignored caches (${nameCaches(caches)})`, ...gaps] : gaps;
   return [summary, ...unshown.map((gap) => `Not shown: ${gap}.`)].join("\n");

@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { calls, textIn } from "../../support/agent.ts";
@@ -20,6 +20,17 @@ function paste(t, text) {
   t.tmux("paste-buffer", "-p");
 }
 
+test("a file that the user saves during a command is not put down to the command", async () => {
+  const replies = [run("touch began; until [ -e mine* ]; do sleep 0.1; done"), "Done."];
+  const t = await openChat(replies, { config: { servers: OPEN } });
+  t.send("go");
+  await expect.poll(() => existsSync(join(t.dir, "began")), { timeout: 30_000 }).toBe(true);
+  writeFileSync(join(t.dir, "mine.txt"), "mine\n");
+  await t.waitFor(/Changed while it ran: began, mine.txt\n[\s\S]*Done./);
+  await t.idle();
+  await say(t, "/diff", /This session may have changed 2 files. In [12] files?, a change may be someone else/);
+});
+
 test("/diff, and going back without the files and then with them", async () => {
   const edit = calls(["files__write_file", { path: "a.txt", content: "one\n" }]);
   const replies = [
@@ -32,7 +43,7 @@ test("/diff, and going back without the files and then with them", async () => {
   ];
   const t = await openChat(replies, { config: { servers: OPEN }, files: { "a.txt": "old\n" } });
   await say(t, "first", "First done.");
-  await say(t, "second", /Changed a.txt, b.txt\n[\s\S]*Second done./);
+  await say(t, "second", /Changed while it ran: a.txt, b.txt\n[\s\S]*Second done./);
   await say(t, "/diff", /a.txt changed\n.*\n {2}-old\n {2}\+one\n {2}\+two\n\nb.txt created[\s\S]*changed 2 files/);
 
   t.press("Escape");

@@ -28,7 +28,7 @@ export interface CallView {
   diff?: Preview;
   /** Its approval has shown the diff already. */
   previewed?: boolean;
-  /** The files that it changed, where no diff says so. */
+  /** The files that changed while it ran, where no diff says so. The user may have saved some of them. */
   changed?: string[];
   result?: CallResultEvent;
 }
@@ -49,7 +49,7 @@ export function finishedLines(call: CallView, width: number, whole = false): str
   if (diff || changed.length === 0) return lines;
   const names = whole ? changed : changed.slice(0, CHANGED_FILES);
   const more = changed.length > names.length ? `, and ${changed.length - names.length} more (/diff)` : "";
-  return [...lines, ...hang("  ", yellow(`Changed ${names.map(safeLine).join(", ")}${more}`), width)];
+  return [...lines, ...hang("  ", yellow(`Changed while it ran: ${names.map(safeLine).join(", ")}${more}`), width)];
 }
 
 function resultLines(call: CallView, width: number, whole: boolean): string[] {

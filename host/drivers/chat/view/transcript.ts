@@ -27,7 +27,7 @@ export interface Transcript {
   diffs: WeakMap<JsonObject, Preview>;
   /** The calls whose approvals have shown what they do. */
   previewed: Set<string>;
-  /** The files that each call changed, by its id. */
+  /** The files that changed while each call ran, by its id. */
   changed: Map<string, string[]>;
 }
 

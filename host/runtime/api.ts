@@ -75,6 +75,8 @@ export interface HostRunOptions<Output = unknown> extends RunOptions<Output> {
   ask?: Asker;
   /** `ask` waits for whoever comes, so the `question` hooks hear of its questions too. */
   asksAnyone?: boolean;
+  /** `ask` takes the questions that `onAsk: "wait"` would store, even if the session has kept that flag. */
+  asksNow?: boolean;
   /** Hears each event but the result, with the session's state. The run waits for it, unless it has been interrupted. */
   onEvent?(event: Event, state: State): unknown;
   /** `session` need not exist yet. */

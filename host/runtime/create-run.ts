@@ -66,6 +66,7 @@ export async function withSession<Value>(
     checkUnchanged(session, journal.state, options.expectedSeq);
     const outputSchema = options.output ? toJsonSchema(options.output) : options.outputSchema;
     const flags = mergeFlags(options.retryFailed ? {} : journal.state.run.flags, { ...options, outputSchema });
+    if (options.asksNow && flags.onAsk === "wait") flags.onAsk = undefined;
     const output = flags.outputSchema && (await typedOutput(flags.outputSchema, options.output));
     return await work({ journal, events, controller, flags, options, output });
   } finally {

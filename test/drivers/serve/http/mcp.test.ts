@@ -102,6 +102,31 @@ describe.each(ERAS)("the %s client", (era) => {
     expect(read("a.txt")).toBe("two\n");
   });
 
+  test("is asked in a form when it follows up on a session whose approvals waited on the page", async () => {
+    const replies = ["Ready.", writes, "Done.", calls(["files__write_file", { path: "b.txt", content: "b" }])];
+    const { url, alice, read } = await testService(replies, { config: { servers: { files } } });
+    const { session } = await alice.json("/v1/runs", { prompt: "Get ready." });
+    const { call, seen } = await connectOverHttp(era, url, TOKENS.alice, () => accept());
+    const { structuredContent: result } = await call("run_agent", { prompt: "Write.", session });
+    expect([result.stop, seen.questions.length]).toEqual(["completed", 1]);
+    expect(read("a.txt")).toBe("two\n");
+    expect(await alice.json("/v1/runs", { prompt: "Another.", session })).toMatchObject({ stop: "waiting" });
+  });
+
+  test.each([
+    ["the service's own `wait`", "wait", undefined, "waiting"],
+    ["a session's `fail` on a service that allows all", "allow", "fail", "denied"],
+    ["a session's `fail`", undefined, "fail", "denied"],
+  ])("keeps to %s, though it shows forms", async (_, own, onAsk, stop) => {
+    const service = await testService(["Ready.", writes, "Done."], { config: { servers: { files } } });
+    await service.close();
+    const { url, alice } = await service.start({ flags: { onAsk: own } });
+    const { session } = await alice.json("/v1/runs", { prompt: "Get ready.", onAsk });
+    const { call, seen } = await connectOverHttp(era, url, TOKENS.alice, () => accept());
+    const { structuredContent: result } = await call("run_agent", { prompt: "Write.", session });
+    expect([result.stop, seen.questions.length, service.exists("a.txt")]).toEqual([stop, 0, false]);
+  });
+
   test("is told where its run goes on when the service stops", async () => {
     const { url, api, close, start } = await testService([{ text: "Half", break: "stall" }, "Done."]);
     const answer = (await connectOverHttp(era, url, TOKENS.alice)).call("run_agent", { prompt: "Go." });

@@ -7,7 +7,7 @@ import { holdQuestion, showQuestion } from "./hold-question.ts";
 import type { ServiceParts } from "./parts.ts";
 
 /** What a run in this process may be given besides its order. */
-export type LiveOptions = Pick<HostRunOptions, "ask" | "onEvent" | "signal" | "onAsk">;
+export type LiveOptions = Pick<HostRunOptions, "ask" | "onEvent" | "signal" | "asksNow">;
 
 export interface Launcher {
   /** How many runs are under way. */

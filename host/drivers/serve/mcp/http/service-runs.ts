@@ -15,7 +15,7 @@ export function serviceRunner({ host, runs, flags, closing }: HttpService, user:
       if (given.aborted) cancel();
       given.addEventListener("abort", cancel, { once: true });
       // The service's runs leave their approvals on the page, unless the client can be asked.
-      const asking = ask && { ask, onAsk: flags.onAsk };
+      const asking = ask && { ask, asksNow: flags.onAsk === undefined };
       const run = await runs.admit(user, session, prompt, { signal: cancelled.signal, onEvent, ...asking });
       const result = await run.result.catch((error: unknown) => {
         if (!closing.aborted) throw error;

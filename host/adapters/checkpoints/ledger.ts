@@ -4,6 +4,7 @@ import { attempt, UsageError } from "../../base/errors.ts";
 import type { Change } from "./diff.ts";
 import type { GitState } from "./git-state.ts";
 import type { CheckpointRepo } from "./paths.ts";
+import { joinShortfalls, type Shortfall } from "./shortfall.ts";
 import { readSnapshots, type Snapshot } from "./version-1.ts";
 
 const VERSION = 2;
@@ -27,6 +28,8 @@ export interface Checkpoint extends GitState {
   origin?: string;
   /** A redo has given these changes back to the checkpoint that they were taken from, which keeps its place. */
   rejoins?: boolean;
+  /** What an earlier undo of this work had no record to restore from. The undo that follows a redo tells of it again. */
+  beyond?: Shortfall;
   /** The keys of earlier lines' changes that the session did not make after all. */
   withdrawn?: string[];
   /** In place of `changes`, from version 1. */
@@ -89,7 +92,8 @@ export function readLedger(folder: string): Record<Direction, Checkpoint[]> {
     else {
       for (const change of line.changes) earlier.changes.push(change);
       if (!line.rejoins) checkpoints.delete(line.id);
-      checkpoints.set(line.id, { ...earlier, gaps: [...new Set([...earlier.gaps, ...line.gaps])], told: false });
+      const gaps = [...new Set([...earlier.gaps, ...line.gaps])];
+      checkpoints.set(line.id, { ...earlier, gaps, beyond: joinShortfalls(earlier.beyond, line.beyond), told: false });
     }
   }
   const all = [...checkpoints.values()];

@@ -10,6 +10,7 @@ import { traceMoves } from "./moves.ts";
 import { ownChanges } from "./own-changes.ts";
 import { type CheckpointRepo, locate } from "./paths.ts";
 import { probeEntries, readContents, unstoredIds } from "./scan.ts";
+import type { Leftover } from "./shortfall.ts";
 
 /** What an undo does to one path. */
 export interface Step {
@@ -21,14 +22,6 @@ export interface Step {
   source?: string;
   /** It takes back a change that may be the user's own. */
   unsure?: true;
-}
-
-/** A path that an undo does not restore. */
-export interface Leftover {
-  /** Only a `contested` one can be forced. One that is merely `ignored` does not make the undo a failure. */
-  kind: "contested" | "lost" | "ignored";
-  path: string;
-  why: string;
 }
 
 export interface Plan {

@@ -6,10 +6,11 @@ import { gitStateOf } from "./git-state.ts";
 import { appendLedger, type Checkpoint, type Direction, keyOf, readLedger } from "./ledger.ts";
 import { type Moment, recordedSince } from "./net-changes.ts";
 import type { CheckpointRepo } from "./paths.ts";
-import { type Leftover, planSteps, type Step } from "./plan.ts";
+import { planSteps, type Step } from "./plan.ts";
 import { settlePending } from "./record.ts";
 import { takeSteps, untouched } from "./restore.ts";
 import { selectChanges } from "./select.ts";
+import { joinShortfalls, type Leftover } from "./shortfall.ts";
 import { changesSince } from "./snapshot.ts";
 import { changesToKeep } from "./unsure.ts";
 
@@ -92,13 +93,16 @@ async function planChanges(
   covered: Checkpoint[] = [],
   theirs: Change[] = [],
 ): Promise<UndoPlan> {
-  const { id, direction, label, branch, tips, changes, gaps, spared, origin = id } = checkpoint;
+  const { id, direction, label, branch, tips, changes, gaps, spared, beyond, origin = id } = checkpoint;
   const { steps, leftovers, caches, remaining } = await planSteps(repo, changes, force);
   const now = await gitStateOf(repo);
   const isSwitched = branch !== undefined && now.branch !== undefined && branch !== now.branch;
   const switched = isSwitched ? { from: branch, to: now.branch ?? "" } : undefined;
   const git = direction === "undo" ? await gitGains(repo, checkpoint, now, steps) : undefined;
   const home = direction === "redo" ? restOfMessage(repo, origin, steps) : undefined;
+  const rejoins = home !== undefined && !home.told;
+  const isRetold = direction === "undo" && !spared && steps.length > 0;
+  const shortfall = joinShortfalls(isRetold ? beyond : undefined, { leftovers, gaps });
 
   function keeping(paths: string[]): Promise<UndoPlan> {
     const unsure = new Set(steps.flatMap((step) => (step.unsure ? step.path : [])));
@@ -119,12 +123,15 @@ async function planChanges(
         unsure: step.unsure,
         movedFrom: sources.get(change.path),
       }));
+    const unrecorded = { leftovers: leftovers.filter(({ kind }) => kind !== "contested"), gaps };
+    const passedOn = direction === "undo" ? joinShortfalls(beyond, unrecorded) : beyond;
     // The way back is on disk before a file changes, and the checkpoint stays until all of them have.
     const failures = await takeSteps(repo, steps, (tried) => {
       // After a redo, the commits that were made since the message began are still there to tell of.
-      const place = home ? { id: home.id, rejoins: true } : { id: randomUUID() };
+      const place = home ? { id: home.id, rejoins } : { id: randomUUID() };
       const back = { ...place, origin, label, branch: now.branch, tips, changes: tried.flatMap(madeBy), gaps: [] };
-      if (tried.length > 0) appendLedger(repo, { ...back, direction: direction === "undo" ? "redo" : "undo" });
+      if (tried.length > 0)
+        appendLedger(repo, { ...back, beyond: passedOn, direction: direction === "undo" ? "redo" : "undo" });
     });
     const failed = new Set([...failures.keys()].flatMap(({ path, source }) => [path, source]));
     const kept = [
@@ -136,33 +143,37 @@ async function planChanges(
     const withdrawn = [...notMade, ...theirs].map(keyOf);
     const left =
       spared && spared.changes.length + spared.gaps.length > 0 ? withSpared(kept, spared) : { changes: kept, gaps: [] };
-    appendLedger(repo, { id, origin, direction, label, branch, tips, ...left, told: true, withdrawn });
+    appendLedger(repo, { id, origin, direction, label, branch, tips, ...left, beyond, told: true, withdrawn });
     for (const other of covered) appendLedger(repo, { ...other, changes: [], gaps: [], told: true });
     return failures;
   }
   return {
     label,
     steps,
-    leftovers,
-    gaps,
+    ...shortfall,
     caches,
     git,
     switched,
     isWhole: false,
-    rejoins: home !== undefined,
+    rejoins,
     keeping,
     take,
   };
 }
 
-/** The checkpoint with the rest of the work that these steps redo, unless a later one has to be undone after them. */
+/**
+ * The checkpoint with the rest of the work that these steps redo, unless a later one has to be undone after them.
+ * One that holds only what an undo had to leave has no place to keep, and becomes the newest.
+ */
 function restOfMessage(repo: CheckpointRepo, origin: string, steps: Step[]): Checkpoint | undefined {
   const paths = new Set(steps.map(({ path }) => path));
-  for (const checkpoint of readLedger(repo.folder).undo.reverse()) {
-    if ((checkpoint.origin ?? checkpoint.id) === origin && !checkpoint.told) return checkpoint;
+  const checkpoints = readLedger(repo.folder).undo.reverse();
+  const isSameWork = (checkpoint: Checkpoint) => (checkpoint.origin ?? checkpoint.id) === origin;
+  for (const checkpoint of checkpoints) {
+    if (isSameWork(checkpoint) && !checkpoint.told) return checkpoint;
     if (checkpoint.changes.some(({ path }) => paths.has(path))) break;
   }
-  return undefined;
+  return checkpoints.find((checkpoint) => isSameWork(checkpoint) && checkpoint.told);
 }
 
 /** A folder's change may be on both sides. */

@@ -2,7 +2,8 @@ import { nameCaches } from "../../adapters/checkpoints/caches.ts";
 import { BACKGROUND_GAP } from "../../adapters/checkpoints/call-targets.ts";
 import { type GitGains, MAX_COMMITS } from "../../adapters/checkpoints/git-gains.ts";
 import type { Direction } from "../../adapters/checkpoints/ledger.ts";
-import type { Leftover, Step } from "../../adapters/checkpoints/plan.ts";
+import type { Step } from "../../adapters/checkpoints/plan.ts";
+import type { Leftover } from "../../adapters/checkpoints/shortfall.ts";
 import type { UndoPlan } from "../../adapters/checkpoints/undo.ts";
 import { fromByteString } from "../../base/byte-string.ts";
 

@@ -172,3 +172,35 @@ test("in a subfolder, the command line takes a path as it was listed", async () 
   await below("undo", "--yes", "--keep", "b");
   expect(["a", "b", "c"].map((name) => read(name))).toEqual(["0\n", "1\n", "0\n"]);
 });
+
+test.each([
+  ["seq 9 > new", "sed -i 1s/1/mine/ new", "Restored only in part: new."],
+  ["echo 1 > b", "echo mine > b", "Left alone: b."],
+  ["rm -r out", "true", "Cannot bring back out"],
+])("after `%s`, an undo that follows a redo tells of the same shortfall", async (command, byHand, shortfall) => {
+  const w = await workspace("git init -q; echo out > .gitignore; mkdir out; echo 0 | tee a b out/c");
+  const run = await w.work([shell(command), shell("echo 1 > a; test ! -e new || sed -i s/9/nine/ new")]);
+  w.sh(byHand);
+  const done = w.all();
+  const first = await w.undo(run);
+  const undone = w.all();
+  expect([first.outcome, first.message]).toEqual(["error", expect.stringContaining(shortfall)]);
+  for (const _ of [1, 2]) {
+    const redo = await w.undo(run, { direction: "redo" });
+    expect([redo.outcome, w.all()]).toEqual(["done", done]);
+    expect(redo.message).not.toContain("PATH");
+    const again = await w.undo(run);
+    expect([again.outcome, again.message, w.all()]).toEqual(["error", first.message, undone]);
+  }
+});
+
+test("a forced undo that follows a redo takes back what the first undo left", async () => {
+  const w = await workspace("seq 9 > a");
+  const start = w.all();
+  const run = await w.work([shell("mv a b"), shell("sed -i s/9/nine/ b")]);
+  w.sh("sed -i 1s/1/mine/ b");
+  await w.undo(run);
+  await w.undo(run, { direction: "redo" });
+  expect((await w.undo(run, { force: true })).outcome).toBe("done");
+  expect(w.all()).toBe(start);
+});

@@ -6,10 +6,9 @@ import type { ServerEnvironment } from "../environment.ts";
 /** Linux takes 128 KiB in one argument. */
 const MAX_COMMAND_BYTES = 120_000;
 
-/** Nobody is there to answer a prompt, quit a pager or close an editor. */
+/** Nobody is there to answer a prompt, quit a pager or close an editor. `NO_COLOR` is not set, since it fails tests of colour. */
 const UNATTENDED = {
   TERM: "dumb",
-  NO_COLOR: "1",
   PAGER: "cat",
   GIT_PAGER: "cat",
   EDITOR: "true",

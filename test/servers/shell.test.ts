@@ -37,6 +37,16 @@ test("there is no terminal, input, pager or editor to wait for", async () => {
   );
 });
 
+test("NO_COLOR is the user's to set, and colours are taken out of the output", async () => {
+  const command = String.raw`printf '\033[31m%s\033[0m\n' "[$NO_COLOR]"`;
+  expect(await (await connect(shell)).ok("run", { command: `${command}; ! printenv NO_COLOR` })).toBe(
+    "[]\n[exit code 0]",
+  );
+  expect(await (await connect(shell, { env: { NO_COLOR: "yes" } })).ok("run", { command })).toBe(
+    "[yes]\n[exit code 0]",
+  );
+});
+
 test("a time-out ends the command and its children, and keeps what it printed", async () => {
   const server = await connect(shell);
   const command = "sleep 600 & echo $! > pid; echo begun; wait";

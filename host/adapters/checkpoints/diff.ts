@@ -17,6 +17,8 @@ export interface Change {
   unsure?: true;
   /** The path that it had, if it was edited as well as moved. */
   movedFrom?: string;
+  /** The paths that it was moved from, which an undo has restored while it had to leave this one. */
+  partedFrom?: string[];
   /** Why it is not taken back unless the user insists. */
   doubt?: string;
 }

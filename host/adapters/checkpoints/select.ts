@@ -26,9 +26,13 @@ function partnersOf(changes: Change[]): Map<string, string[]> {
   const partners = new Map<string, string[]>();
   const link = (from: string, to: string) => partners.get(from)?.push(to) ?? partners.set(from, [to]);
   for (const change of changes) {
-    const { path, before } = change;
+    const { path, before, partedFrom = [] } = change;
     const moved = before && byId.get(before.id);
-    for (const other of [...arrivalsOf(change).map((arrival) => arrival.path), ...(moved ? [moved] : [])]) {
+    for (const other of [
+      ...arrivalsOf(change).map((arrival) => arrival.path),
+      ...(moved ? [moved] : []),
+      ...partedFrom,
+    ]) {
       link(path, other);
       link(other, path);
     }

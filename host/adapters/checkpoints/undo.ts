@@ -4,6 +4,7 @@ import { editedMovesBack, markEditedMoves } from "./edited-moves.ts";
 import { type GitGains, gitGains } from "./git-gains.ts";
 import { gitStateOf } from "./git-state.ts";
 import { appendLedger, type Checkpoint, type Direction, keyOf, readLedger } from "./ledger.ts";
+import { withPartedMoves } from "./moves.ts";
 import { type Moment, recordedSince } from "./net-changes.ts";
 import type { CheckpointRepo } from "./paths.ts";
 import { planSteps, type Step } from "./plan.ts";
@@ -114,6 +115,12 @@ async function planChanges(
   async function take(): Promise<Map<Step, string>> {
     const from = Date.now();
     const sources = editedMovesBack(changes, steps);
+    const restored = steps.flatMap(({ path, target }) => (target?.blob ? path : []));
+    const marked = withPartedMoves(changes, remaining, restored);
+    // A redo may become a checkpoint of its own, which must still know the two ends for one file.
+    const parted = new Map(
+      [...changes, ...marked].flatMap(({ path, partedFrom }) => (partedFrom ? [[path, partedFrom]] : [])),
+    );
     const madeBy = (step: Step): Change[] =>
       changesOf(step).map((change) => ({
         ...change,
@@ -122,6 +129,7 @@ async function planChanges(
         named: true,
         unsure: step.unsure,
         movedFrom: sources.get(change.path),
+        partedFrom: parted.get(change.path),
       }));
     const unrecorded = { leftovers: leftovers.filter(({ kind }) => kind !== "contested"), gaps };
     const passedOn = direction === "undo" ? joinShortfalls(beyond, unrecorded) : beyond;
@@ -134,10 +142,11 @@ async function planChanges(
         appendLedger(repo, { ...back, beyond: passedOn, direction: direction === "undo" ? "redo" : "undo" });
     });
     const failed = new Set([...failures.keys()].flatMap(({ path, source }) => [path, source]));
-    const kept = [
-      ...remaining.filter(({ path }) => !failed.has(path)),
-      ...changes.filter(({ path }) => failed.has(path)),
-    ];
+    const kept = withPartedMoves(
+      changes,
+      [...remaining.filter(({ path }) => !failed.has(path)), ...changes.filter(({ path }) => failed.has(path))],
+      restored.filter((path) => !failed.has(path)),
+    );
     // A step that failed halfway still needs its way back.
     const notMade = (await untouched(repo, [...failures.keys()])).flatMap(madeBy);
     const withdrawn = [...notMade, ...theirs].map(keyOf);

@@ -204,3 +204,35 @@ test("a forced undo that follows a redo takes back what the first undo left", as
   expect((await w.undo(run, { force: true })).outcome).toBe("done");
   expect(w.all()).toBe(start);
 });
+
+test.each([
+  ["mv a b", "true", "a"],
+  ["mv a b", "true", "b"],
+  ["mv a b", "sed -i s/9/nine/ b", "b"],
+  ["mv a b; sed -i s/9/nine/ b", "true", "b"],
+  ["mv a between", "mv between b", "b"],
+  ["mv a b", "echo stub > a", "b"],
+])("`%s` and `%s`, undone in part and redone, still go back whole when %s is named", async (first, second, name) => {
+  const w = await workspace("seq 9 > a");
+  const start = w.all();
+  const run = await w.work([shell(first), shell(second)]);
+  w.sh("sed -i 1s/1/mine/ b");
+  for (const _ of [1, 2]) {
+    await w.undo(run);
+    await w.undo(run, { direction: "redo" });
+  }
+  await w.undo(run, { force: true, ...only(w, name) });
+  expect(w.all()).toBe(start);
+});
+
+test("a move that was undone in part, and redone over a later message, still goes back whole", async () => {
+  const w = await workspace("seq 9 > a");
+  const run = await w.work([shell("mv a b; echo x > other"), shell("sed -i s/9/nine/ b")]);
+  w.sh("sed -i 1s/1/mine/ b");
+  await w.undo(run, only(w, "b"));
+  await w.work([shell("sed -i s/5/five/ b")], { session: run.session });
+  await w.undo(run, { direction: "redo" });
+  expect(w.sh("ls")).toBe("b\nother\n");
+  for (const _ of [1, 2, 3]) await w.undo(run, { force: true, ...only(w, "b") });
+  expect(w.sh("ls; cat a")).toBe(`a\nother\n${w.sh("seq 9")}`);
+});

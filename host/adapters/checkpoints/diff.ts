@@ -21,7 +21,11 @@ export interface Change {
   partedFrom?: string[];
   /** Why it is not taken back unless the user insists. */
   doubt?: string;
+  /** It was forced over work that may be someone else's. Whatever brings that work back inherits these marks. */
+  overrode?: Marks;
 }
+
+export type Marks = Pick<Change, "doubt" | "unsure">;
 
 /** Whether it was made before this time, and so can only have come to a new path by a move. */
 export const isOlder = ({ born }: Entry, time: number) => born > 0 && born < time - CLOCK_SLACK_MS;

@@ -3,7 +3,7 @@ import { fromByteString } from "../../base/byte-string.ts";
 import { attempt } from "../../base/errors.ts";
 import { blobFile, saveBlob } from "./blobs.ts";
 import { isIgnoredCache } from "./caches.ts";
-import type { Change } from "./diff.ts";
+import type { Change, Marks } from "./diff.ts";
 import { type Entries, type Entry, isSame } from "./entry.ts";
 import { runGit } from "./git.ts";
 import { traceMoves } from "./moves.ts";
@@ -11,6 +11,8 @@ import { ownChanges } from "./own-changes.ts";
 import { type CheckpointRepo, locate } from "./paths.ts";
 import { probeEntries, readContents, unstoredIds } from "./scan.ts";
 import type { Leftover } from "./shortfall.ts";
+
+const CONTESTED = "it has been changed by someone else too";
 
 /** What an undo does to one path. */
 export interface Step {
@@ -22,6 +24,10 @@ export interface Step {
   source?: string;
   /** It takes back a change that may be the user's own. */
   unsure?: true;
+  /** What would have held it back, but for the force. */
+  overrode?: Marks;
+  /** It brings back what a forced step overrode. */
+  revives?: Marks;
 }
 
 export interface Plan {
@@ -104,7 +110,7 @@ async function planPaths(
         : await unwind(repo, chain, now);
       const isFolder = now?.kind === "folder" && !first;
       if (left.length > 0 && !isFolder) {
-        leave("contested", left.at(-1)?.doubt ?? "it has been changed by someone else too");
+        leave("contested", left.at(-1)?.doubt ?? CONTESTED);
         plan.remaining.push(...left);
       }
       const action = !target
@@ -115,10 +121,20 @@ async function planPaths(
             ? "merge"
             : "revert";
       const unsure = force ? undefined : chain.slice(left.length).find((change) => change.unsure)?.unsure;
-      if (!isSame(target, now)) plan.steps.push({ action, path, now, target, unsure });
+      if (isSame(target, now)) continue;
+      const overrode = force && !isFolder ? await objectionsTo(repo, chain, now) : undefined;
+      const revives = chain.slice(left.length).find((change) => change.overrode)?.overrode;
+      plan.steps.push({ action, path, now, target, unsure, overrode, revives });
     }
   }
   return plan;
+}
+
+/** Why one path's changes would not all be taken back unasked, if there is a reason. */
+async function objectionsTo(repo: CheckpointRepo, chain: Change[], now: Entry | undefined): Promise<Marks | undefined> {
+  const { target, left } = await unwind(repo, chain, now);
+  if (!isSame(target, chain[0]?.before)) return { doubt: left.at(-1)?.doubt ?? CONTESTED };
+  return chain.some(({ unsure }) => unsure) ? { unsure: true } : undefined;
 }
 
 /** Takes one path's changes back, newest first, as far as that loses nobody else's. */

@@ -128,6 +128,8 @@ async function planChanges(
         to: from,
         named: true,
         unsure: step.unsure,
+        ...step.revives,
+        overrode: step.overrode,
         movedFrom: sources.get(change.path),
         partedFrom: parted.get(change.path),
       }));

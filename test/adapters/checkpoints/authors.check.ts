@@ -40,6 +40,39 @@ test("a line that both changed is left alone and named, until the user forces it
   expect([read("a"), read("new")]).toEqual(["mine\n", "mine\n"]);
 });
 
+test("hand edits that a redo brings back from a forced undo are safe from the next plain one", async () => {
+  const { sh, work, undo } = await workspace("echo old > a; echo old > b; seq 9 > far");
+  const run = await work([shell("echo agent | tee a b new; sed -i 1s/.*/agent/ far")]);
+  sh("echo mine | tee -a a new far");
+  const mine = sh("cat a new far");
+  for (let round = 0; round < 2; round++) {
+    await undo(run, { force: true });
+    expect(sh("ls; cat a b")).toBe("a\nb\nfar\nold\nold\n");
+    expect((await undo(run, { direction: "redo" })).outcome).toBe("done");
+    expect((await undo(run)).message).toContain("Left alone: a, far, new.");
+    expect([sh("cat a new far"), sh("cat b")]).toEqual([mine, "old\n"]);
+  }
+});
+
+test("a hand edit that an undo brings back from a forced redo is safe from the next plain one", async () => {
+  const { sh, work, undo, read } = await workspace("echo old > a");
+  const run = await work([shell("echo agent > a")]);
+  await undo(run);
+  sh("echo mine > a");
+  await undo(run, { direction: "redo", force: true });
+  await undo(run);
+  expect((await undo(run, { direction: "redo" })).message).toContain("Left alone: a.");
+  expect(read("a")).toBe("mine\n");
+});
+
+test("a file that may have been saved by hand is still asked about after a forced undo and its redo", async () => {
+  const { work, undo } = await workspace("echo old > a");
+  const run = await work([shell("echo new | tee *")]);
+  await undo(run, { force: true });
+  await undo(run, { direction: "redo" });
+  expect((await undo(run)).plan).toMatch(/you may have saved them yourself:\n +revert +a/);
+});
+
 test("an edit made while the question stands is not overwritten", async () => {
   const { sh, work, undo, read } = await workspace("echo old > a");
   const run = await work([shell("echo agent > a")]);

@@ -5,6 +5,7 @@ import { keyOf, readLines } from "./ledger.ts";
 import { ownChanges } from "./own-changes.ts";
 import type { CheckpointRepo } from "./paths.ts";
 import { mergeBack } from "./plan.ts";
+import { peekPending } from "./record.ts";
 import { readSnapshots } from "./version-1.ts";
 
 /** One of the user's messages: its entry, its time, and its first words. */
@@ -35,7 +36,10 @@ export function recordedSince(
 
 /** What those changes come to, by path. A file has more than one where someone else changed it in between. */
 export async function netChanges(repo: CheckpointRepo, since = START): Promise<{ changes: Change[]; gaps: string[] }> {
-  const { changes, gaps } = recordedSince(repo, since);
+  const pending = await peekPending(repo);
+  const recorded = recordedSince(repo, since);
+  const changes = [...recorded.changes, ...pending.changes.filter(({ from }) => from >= since.at)];
+  const gaps = [...new Set([...recorded.gaps, ...pending.gaps])];
   if (changes.length === 0) return { changes, gaps };
   const byUndo = new Set(
     readLines(repo.folder).flatMap((line) => (line.direction === "redo" ? line.changes.map(keyOf) : [])),
@@ -48,6 +52,7 @@ export async function netChanges(repo: CheckpointRepo, since = START): Promise<{
       if (last && isSame(last.after, change.before))
         Object.assign(last, {
           after: change.after,
+          doubt: last.doubt ?? change.doubt,
           unsure: last.unsure ?? change.unsure,
           undoes: last.undoes || undoes,
         });

@@ -8,13 +8,14 @@ import type { CallTargets } from "./call-targets.ts";
 import { type Change, changesBetween } from "./diff.ts";
 import { type Entries, type Entry, entryOf } from "./entry.ts";
 import type { GitState } from "./git-state.ts";
-import { appendLedger } from "./ledger.ts";
+import { appendLedger, type Checkpoint } from "./ledger.ts";
 import { holdNamedIgnored } from "./named-ignored.ts";
 import { type CheckpointRepo, nameOf } from "./paths.ts";
 import { listEntries, probeEntries, readContents, unstoredIds } from "./scan.ts";
 import { unsureTest } from "./unsure.ts";
 
 const CRASHED = "it changed after maitre was killed during a call, or in that call";
+const UNENDED = "during or after a call that is still running or was cut off";
 const CONFIG_EDITED = "it is your config, and the call during which it changed does not name it";
 
 /** A call that is under way. It is on disk meanwhile, with links to the baseline, so that a crash loses nothing. */
@@ -68,7 +69,8 @@ export async function beginRecord(
         const isUnsure = unsureTest(changes, names, began, ended);
         for (const change of changes.filter(isUnsure)) change.unsure = true;
       }
-      saveChanges(repo, stem, pending, changes, baseline?.places);
+      const checkpoint = checkpointOf(repo, stem, pending, changes, baseline?.places);
+      if (checkpoint) appendLedger(repo, checkpoint);
     } finally {
       removePending(stem);
     }
@@ -77,35 +79,64 @@ export async function beginRecord(
 
 /** Records the calls that a crash cut off. Nobody saw them end, so whatever has changed since is in doubt. */
 export async function settlePending(repo: CheckpointRepo, session = ""): Promise<void> {
-  for (const name of fs.existsSync(repo.folder) ? fs.readdirSync(repo.folder) : []) {
-    if (!name.startsWith(`pending-${session}`) || !name.endsWith(".json")) continue;
-    const stem = join(repo.folder, name.slice(0, -".json".length));
-    const text = fs.readFileSync(`${stem}.json`, "utf8");
-    // An empty one was cut off before its call began.
-    if (text) {
-      const pending: Pending = JSON.parse(text);
-      const [found, places] = pending.found ? [pending.found] : JSON.parse(fs.readFileSync(`${stem}.index`, "utf8"));
-      const before: Entries = new Map(found);
-      const probe = (paths: Iterable<string>) => probeEntries(repo, paths, unstoredIds(before.values()));
-      const now = pending.paths
-        ? probe(pending.paths)
-        : await listEntries(repo, before, repo.folder).catch(() => probe(before.keys()));
-      const changes = changesBetween(before, await readContents(repo, now, before), pending.from);
-      const doubted = changes.map((change) => ({ ...change, doubt: CRASHED }));
-      saveChanges(repo, stem, pending, doubted, new Map(places));
-    }
+  for (const stem of pendingStems(repo, session)) {
+    const checkpoint = await readPending(repo, stem, CRASHED);
+    if (checkpoint) appendLedger(repo, checkpoint);
     removePending(stem);
   }
 }
 
-function saveChanges(repo: CheckpointRepo, stem: string, pending: Pending, seen: Change[], places?: Places): void {
+/** What has changed since the start of each call that has no recorded end. It may still be running, so it stays pending. */
+export async function peekPending(repo: CheckpointRepo): Promise<Pick<Checkpoint, "changes" | "gaps">> {
+  const found: Pick<Checkpoint, "changes" | "gaps">[] = [];
+  for (const stem of pendingStems(repo)) {
+    const checkpoint = await readPending(repo, stem, UNENDED).catch((error: unknown) => {
+      // If the call has just ended, the ledger has its changes.
+      if (!fs.existsSync(`${stem}.json`)) return undefined;
+      return { changes: [], gaps: [`what an unfinished call changed, since ${messageOf(error)}`] };
+    });
+    if (checkpoint) found.push(checkpoint);
+  }
+  return { changes: found.flatMap(({ changes }) => changes), gaps: found.flatMap(({ gaps }) => gaps) };
+}
+
+function pendingStems({ folder }: CheckpointRepo, session = ""): string[] {
+  return (fs.existsSync(folder) ? fs.readdirSync(folder) : [])
+    .filter((name) => name.startsWith(`pending-${session}`) && name.endsWith(".json"))
+    .map((name) => join(folder, name.slice(0, -".json".length)));
+}
+
+async function readPending(repo: CheckpointRepo, stem: string, doubt: string): Promise<Checkpoint | undefined> {
+  const text = fs.readFileSync(`${stem}.json`, "utf8");
+  // An empty one was cut off before its call began.
+  if (!text) return undefined;
+  const pending: Pending = JSON.parse(text);
+  const [found, places] = pending.found ? [pending.found] : JSON.parse(fs.readFileSync(`${stem}.index`, "utf8"));
+  const before: Entries = new Map(found);
+  const probe = (paths: Iterable<string>) => probeEntries(repo, paths, unstoredIds(before.values()));
+  const now = pending.paths
+    ? probe(pending.paths)
+    : await listEntries(repo, before, repo.folder).catch(() => probe(before.keys()));
+  const changes = changesBetween(before, await readContents(repo, now, before), pending.from);
+  const doubted = changes.map((change) => ({ ...change, doubt }));
+  return checkpointOf(repo, stem, pending, doubted, new Map(places));
+}
+
+/** A call's line for the ledger, if it needs one. The contents that the line refers to are stored. */
+function checkpointOf(
+  repo: CheckpointRepo,
+  stem: string,
+  pending: Pending,
+  seen: Change[],
+  places?: Places,
+): Checkpoint | undefined {
   const { id, label, branch, tips, gaps } = pending;
   // With `maitre run > out.txt`, that file changes during a call but not by it.
   const streams = seen.length > 0 ? [1, 2].map((descriptor) => entryOf(fs.fstatSync(descriptor)).id) : [];
   const found = seen.filter(({ after }) => !after || !streams.includes(after.id));
   // A git command may change no file, and an undo should still say what it leaves.
   const usedGit = branch !== undefined && pending.names.includes("git");
-  if (found.length === 0 && gaps.length === 0 && !usedGit) return;
+  if (found.length === 0 && gaps.length === 0 && !usedGit) return undefined;
   for (const entry of found.flatMap(({ before, after }) => [before, after])) {
     const place = entry?.blob && places?.get(entry.blob);
     if (place) saveBlob(repo, readPacked(`${stem}.pack`, place));
@@ -116,7 +147,7 @@ function saveChanges(repo: CheckpointRepo, stem: string, pending: Pending, seen:
     const isConfigEdit = !named && change.before && change.after && pending.configFiles?.includes(change.path);
     return { ...change, named, doubt: change.doubt ?? (isConfigEdit ? CONFIG_EDITED : undefined) };
   });
-  appendLedger(repo, { id, direction: "undo", label, branch, tips, changes, gaps });
+  return { id, direction: "undo", label, branch, tips, changes, gaps };
 }
 
 function removePending(stem: string): void {

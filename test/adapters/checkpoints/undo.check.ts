@@ -187,6 +187,21 @@ test("a call that a kill cut off can be undone, but only by force", async () => 
   expect(read("a")).toBe("a\n");
 });
 
+test("the diff shows what a call has changed, while it runs and after a kill has cut it off", async () => {
+  const { start, run: maitre, undo, exists } = await workspace("echo old > a", [run("rm a; sleep 30")]);
+  const { child, done } = start(["run", "Go"]);
+  await until(() => !exists("a"));
+  const shown = {
+    stdout: expect.stringMatching(/^a deleted · during or after a call that is still running or was cut off\n.*\n-old/),
+    stderr: expect.stringContaining("This session may have changed 1 file."),
+  };
+  expect(await maitre(["diff"])).toMatchObject(shown);
+  child.kill("SIGKILL");
+  await done;
+  expect(await maitre(["diff"])).toMatchObject(shown);
+  expect((await undo()).stdout).toContain("a: it changed after maitre was killed");
+});
+
 /** A workspace whose session has one checkpoint of version 1. */
 async function version1Workspace(setup, notInTree) {
   const { run: maitre, undo, sh, state, write } = await workspace(setup, ["Done."]);

@@ -18,7 +18,9 @@ import { CACHE } from "../support/outside.ts";
 import { dataFolder, judge } from "./fake-run.ts";
 
 const MANY_TOOLS = 5000;
-const env = { ...downloadEnv(join(CACHE, "search")), HOME: join(CACHE, "search") };
+/** The model gets the threads that a user's would. */
+const { MAITRE_LOCAL_THREADS } = process.env;
+const env = { ...downloadEnv(join(CACHE, "search")), HOME: join(CACHE, "search"), MAITRE_LOCAL_THREADS };
 
 /** The search of these servers' tools, once it has indexed them. */
 async function openSearch(servers, ranker?) {

@@ -32,7 +32,7 @@ export function createSearch(given: readonly Tool[], ranker?: Ranker): Search {
       tools.length > 0 && query.trim()
         ? await ranker?.({ query, texts, byWords, limit: MAX_MATCHES }, context)
         : undefined;
-    return { ...ranked, names: ranked?.names ?? bestFirst(byWords()) };
+    return { ...ranked, names: ranked?.names ?? bestFirst(byWords(), MAX_MATCHES) };
   }
 
   return async (text, context) => {

@@ -79,19 +79,26 @@ export function createRanker({ id, open, cacheFile, warn, signal, patienceMs = P
     waiting.delete(context);
     const spend = unreported;
     unreported = undefined;
-    return { names: nearness && mergeScores(nearness, byWords).slice(0, job.limit), spend };
+    return { names: nearness && bestFirst(mergeScores(nearness, byWords), job.limit), spend };
   };
 }
 
-/** Each kind of score is scaled to run from 0 to 1, since every model has a range of its own. */
-function mergeScores(nearness: Map<string, number>, byWords: ReadonlyMap<string, number>): string[] {
-  const [far, near] = [[...nearness.values()].reduce((a, b) => Math.min(a, b)), largestOf(nearness, -1)];
-  const best = largestOf(byWords, 0) || 1;
-  const merge = (name: string, cosine: number) =>
-    (MEANING_SHARE * (cosine - far)) / (near - far || 1) + ((1 - MEANING_SHARE) * (byWords.get(name) ?? 0)) / best;
-  return bestFirst([...nearness].map(([name, cosine]) => [name, merge(name, cosine)]));
+/** Each kind of score is scaled to run from 0 to 1, since every model has a range of its own. It reuses `nearness`. */
+function mergeScores(nearness: Map<string, number>, byWords: ReadonlyMap<string, number>): Map<string, number> {
+  const [far, near] = rangeOf(nearness);
+  const best = Math.max(rangeOf(byWords)[1], 0) || 1;
+  nearness.forEach((cosine, name) => {
+    const meaning = (MEANING_SHARE * (cosine - far)) / (near - far || 1);
+    nearness.set(name, meaning + ((1 - MEANING_SHARE) * (byWords.get(name) ?? 0)) / best);
+  });
+  return nearness;
 }
 
-function largestOf(scores: ReadonlyMap<string, number>, floor: number): number {
-  return [...scores.values()].reduce((a, b) => Math.max(a, b), floor);
+function rangeOf(scores: ReadonlyMap<string, number>): [least: number, most: number] {
+  let [least, most] = [Infinity, -Infinity];
+  for (const score of scores.values()) {
+    least = Math.min(least, score);
+    most = Math.max(most, score);
+  }
+  return [least, most];
 }

@@ -79,8 +79,16 @@ export function createRanking(tools: readonly Tool[]): Ranking {
   };
 }
 
-export function bestFirst(scores: Iterable<[string, number]>): string[] {
-  return [...scores].sort((a, b) => b[1] - a[1]).map(([name]) => name);
+/** The names with the highest scores. Of two that tie, the earlier comes first. */
+export function bestFirst(scores: ReadonlyMap<string, number>, limit: number): string[] {
+  const best: { name: string; score: number }[] = [];
+  scores.forEach((score, name) => {
+    const place = best.findLastIndex((other) => other.score >= score) + 1;
+    if (place === limit) return;
+    best.splice(place, 0, { name, score });
+    best.length = Math.min(best.length, limit);
+  });
+  return best.map(({ name }) => name);
 }
 
 /** A term that only begins with the query's counts for about a third, and for less the more letters it adds. */

@@ -21,11 +21,9 @@ export interface Change {
   partedFrom?: string[];
   /** Why it is not taken back unless the user insists. */
   doubt?: string;
-  /** It was forced over work that may be someone else's. Whatever brings that work back inherits these marks. */
-  overrode?: Marks;
+  /** Why it took force. Whatever brings back the work that it replaced has this as its doubt. */
+  overrode?: string;
 }
-
-export type Marks = Pick<Change, "doubt" | "unsure">;
 
 /** Whether it was made before this time, and so can only have come to a new path by a move. */
 export const isOlder = ({ born }: Entry, time: number) => born > 0 && born < time - CLOCK_SLACK_MS;

@@ -28,6 +28,8 @@ export interface Checkpoint extends GitState {
   origin?: string;
   /** A redo has given these changes back to the checkpoint that they were taken from, which keeps its place. */
   rejoins?: boolean;
+  /** A redo could not give these changes back to the rest of their message, which a later one lies over. */
+  apart?: boolean;
   /** What an earlier undo of this work had no record to restore from. The undo that follows a redo tells of it again. */
   beyond?: Shortfall;
   /** The keys of earlier lines' changes that the session did not make after all. */

@@ -1,7 +1,7 @@
 import type { Change } from "./diff.ts";
-import { isSame } from "./entry.ts";
+import { type Entry, isSame } from "./entry.ts";
 import type { GitState } from "./git-state.ts";
-import { keyOf, readLines } from "./ledger.ts";
+import { keyOf, type Line, readLedger, readLines } from "./ledger.ts";
 import { ownChanges } from "./own-changes.ts";
 import type { CheckpointRepo } from "./paths.ts";
 import { mergeBack } from "./plan.ts";
@@ -41,47 +41,49 @@ export async function netChanges(repo: CheckpointRepo, since = START): Promise<{
   const changes = [...recorded.changes, ...pending.changes.filter(({ from }) => from >= since.at)];
   const gaps = [...new Set([...recorded.gaps, ...pending.gaps])];
   if (changes.length === 0) return { changes, gaps };
-  const byUndo = new Set(
-    readLines(repo.folder).flatMap((line) => (line.direction === "redo" ? line.changes.map(keyOf) : [])),
+  const lines = readLines(repo.folder).filter(({ told }) => !told);
+  const keysOf = (some: Line[]) => new Set(some.flatMap((line) => line.changes.map(keyOf)));
+  const byUndo = keysOf(lines.filter(({ direction }) => direction === "redo"));
+  const byEither = keysOf(lines.filter(({ direction, origin }) => direction === "redo" || origin));
+  const standing = new Set(
+    [...readLedger(repo.folder).undo, pending].flatMap((one) => one.changes.map(({ path }) => path)),
   );
   const net: Change[] = [];
-  for (const [, chain] of [...ownChanges(repo, changes)].sort(([a], [b]) => (a < b ? -1 : 1))) {
-    const stretches: Stretch[] = [];
+  for (const [path, chain] of [...ownChanges(repo, changes)].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    // An undo or a redo that returns the file to an earlier state returns its diff to what it was then.
+    const earlier: { entry?: Entry; stretches: Change[] }[] = [];
+    let stretches: Change[] = [];
     for (const change of chain) {
-      const [last, undoes] = [stretches.at(-1), byUndo.has(keyOf(change))];
-      if (last && isSame(last.after, change.before))
-        Object.assign(last, {
-          after: change.after,
-          doubt: last.doubt ?? change.doubt,
-          unsure: last.unsure ?? change.unsure,
-          undoes: last.undoes || undoes,
-        });
-      else stretches.push({ ...change, undoes });
+      const key = keyOf(change);
+      const known = byEither.has(key) ? earlier.findLast(({ entry }) => isSame(entry, change.after)) : undefined;
+      earlier.push({ entry: change.before, stretches });
+      stretches = known?.stretches ?? (await withChange(repo, stretches, change, byUndo.has(key)));
     }
-    net.push(...(await cancelUndone(repo, stretches)));
+    // Force passes over what someone else did to a file that has come and gone.
+    const isOver = !standing.has(path) && isSame(stretches[0]?.before, stretches.at(-1)?.after);
+    if (!isOver) net.push(...stretches);
   }
   return { changes: net, gaps };
 }
 
-/** One path's changes with nobody else's between them. It `undoes` if an undo is among them. */
-type Stretch = Change & { undoes: boolean };
-
 const isChange = ({ before, after }: Change) => !isSame(before, after);
 
-/** An undo that followed someone else's edit is taken out of the earlier changes, or the two would both be shown. */
-async function cancelUndone(repo: CheckpointRepo, stretches: Stretch[]): Promise<Stretch[]> {
-  const left: Stretch[] = [];
-  for (let stretch of stretches) {
-    for (let last = left.at(-1); last && stretch.undoes && isChange(stretch); last = left.at(-1)) {
-      const isWhole = isSame(stretch.after, last.before);
-      const after = isWhole
-        ? last.before
-        : await mergeBack(repo, { before: stretch.after, after: stretch.before }, last.after);
-      if (!isWhole && !after) break;
-      stretch = { ...last, after, unsure: last.unsure ?? stretch.unsure, undoes: true };
-      left.pop();
-    }
-    if (isChange(stretch)) left.push(stretch);
+/**
+ * Adds a change to one path's stretches, each of which has nobody else's change within it. An undo that followed someone
+ * else's edit is taken out of the earlier stretches, or the two would both be shown.
+ */
+async function withChange(repo: CheckpointRepo, stretches: Change[], change: Change, undoes: boolean) {
+  const left = [...stretches];
+  let next = change;
+  for (let last = left.at(-1); last && isChange(next); last = left.at(-1)) {
+    const follows = isSame(last.after, next.before);
+    const isPlain = follows || (undoes && isSame(next.after, last.before));
+    const merged =
+      undoes && !isPlain ? await mergeBack(repo, { before: next.after, after: next.before }, last.after) : undefined;
+    if (!isPlain && !merged) break;
+    const marks = { doubt: last.doubt ?? next.doubt, unsure: last.unsure ?? next.unsure };
+    next = { ...last, ...marks, after: merged ?? next.after };
+    left.pop();
   }
-  return left;
+  return isChange(next) ? [...left, next] : left;
 }

@@ -3,10 +3,10 @@ import { fromByteString } from "../../base/byte-string.ts";
 import { attempt } from "../../base/errors.ts";
 import { blobFile, saveBlob } from "./blobs.ts";
 import { isIgnoredCache } from "./caches.ts";
-import type { Change, Marks } from "./diff.ts";
+import type { Change } from "./diff.ts";
 import { type Entries, type Entry, isSame } from "./entry.ts";
 import { runGit } from "./git.ts";
-import { traceMoves } from "./moves.ts";
+import { traceMoves, traceOnward } from "./moves.ts";
 import { ownChanges } from "./own-changes.ts";
 import { type CheckpointRepo, locate } from "./paths.ts";
 import { probeEntries, readContents, unstoredIds } from "./scan.ts";
@@ -24,10 +24,8 @@ export interface Step {
   source?: string;
   /** It takes back a change that may be the user's own. */
   unsure?: true;
-  /** What would have held it back, but for the force. */
-  overrode?: Marks;
-  /** It brings back what a forced step overrode. */
-  revives?: Marks;
+  /** What the record of this step inherits, so that no undo or redo turns someone else's work into the agent's. */
+  marks?: Pick<Change, "doubt" | "unsure" | "overrode">;
 }
 
 export interface Plan {
@@ -39,23 +37,54 @@ export interface Plan {
   remaining: Change[];
 }
 
-/** Works out how to take changes back, and keep whatever else has happened. It stores all that it would replace. */
-export async function planSteps(repo: CheckpointRepo, changes: Change[], force: boolean): Promise<Plan> {
+/**
+ * Works out how to take changes back, and keep whatever else has happened. It stores all that it would replace.
+ * Force does not reach the paths at which the user has `kept` something.
+ */
+export async function planSteps(
+  repo: CheckpointRepo,
+  changes: Change[],
+  force: boolean,
+  kept: string[] = [],
+): Promise<Plan> {
+  const unforced = new Set(kept);
   const chains = ownChanges(repo, changes);
   const unstored = unstoredIds([...chains.values()].map((chain) => chain[0]?.before));
   const present = await readContents(repo, probeEntries(repo, chains.keys(), unstored), new Map());
   const survey = { chains, unstored, present, arrivalsOf: traceMoves([...chains.values()].flat()) };
   // A move is taken back at both ends or at neither, or the only copy would go. To hold one back may hold another.
   for (;;) {
-    const plan = await planPaths(repo, survey, force);
+    const plan = await planPaths(repo, survey, (path) => force && !unforced.has(path));
     let isSettled = true;
     for (const departure of plan.remaining) {
-      for (const arrival of survey.arrivalsOf(departure).filter(({ doubt }) => !doubt)) {
-        arrival.doubt = `it came from ${fromByteString(departure.path)}, and cannot go back there`;
+      for (const arrival of survey.arrivalsOf(departure)) {
+        if (arrival.doubt && unforced.has(arrival.path)) continue;
+        unforced.add(arrival.path);
+        arrival.doubt ??= `it came from ${fromByteString(departure.path)}, and cannot go back there`;
         isSettled = false;
       }
     }
-    if (isSettled) return { ...plan, steps: spareFullFolders(repo, plan.steps) };
+    if (!isSettled) continue;
+    if (force) markOverridden(plan.steps, changes, await planSteps(repo, changes, false));
+    return { ...plan, steps: spareFullFolders(repo, plan.steps) };
+  }
+}
+
+/** Marks the forced steps that replace what the `gentle` plan spares, under whichever name that has now. */
+function markOverridden(steps: Step[], changes: Change[], gentle: Plan): void {
+  const forced = new Map(steps.map((step) => [step.path, step]));
+  const reasons = new Map(
+    gentle.leftovers.flatMap(({ kind, path, why }) => (kind === "contested" ? [[path, why]] : [])),
+  );
+  for (const { path, target } of gentle.steps) {
+    if (!reasons.has(path) && !isSame(target, forced.get(path)?.target)) reasons.set(path, CONTESTED);
+  }
+  const onwardFrom = traceOnward(changes);
+  for (const [path, why] of reasons) {
+    for (const name of [path, ...onwardFrom(path).map((arrival) => arrival.path)]) {
+      const step = forced.get(name);
+      if (step?.marks && step.now && step.now.kind !== "folder") step.marks.overrode ??= why;
+    }
   }
 }
 
@@ -80,17 +109,21 @@ interface Survey {
 async function planPaths(
   repo: CheckpointRepo,
   { chains, unstored, present, arrivalsOf }: Survey,
-  force: boolean,
+  isForced: (path: string) => boolean,
 ): Promise<Plan> {
   const whereNow = new Map([...present].map(([path, { id }]) => [id, path]));
   const plan: Plan = { steps: [], leftovers: [], caches: [], remaining: [] };
 
   for (const [path, chain] of [...chains].sort(([a], [b]) => (a < b ? -1 : 1))) {
     const [first, now] = [chain[0]?.before, present.get(path)];
+    const force = isForced(path);
     const leave = (kind: Leftover["kind"], why: string) => plan.leftovers.push({ kind, path, why });
-    // What was moved away from here may hold someone else's work, though the path is as it was at first.
-    const movedAway = (change: Change) => !isSame(change.before, now) && arrivalsOf(change).length > 0;
-    if ((isSame(first, now) && (first?.unstored || !chain.some(movedAway))) || (!first && now && unstored.has(now.id)))
+    // What was moved away from here, or deleted, may hold someone else's work, though the path is as it was at first.
+    const tookOthers = (change: Change, place: number) =>
+      !isSame(change.before, now) &&
+      (arrivalsOf(change).length > 0 ||
+        (!now && !change.after && !change.before?.unstored && !isSame(chain[place - 1]?.after, change.before)));
+    if ((isSame(first, now) && (first?.unstored || !chain.some(tookOthers))) || (!first && now && unstored.has(now.id)))
       continue;
     const isCache = chain.every(isIgnoredCache);
     if (first?.unstored) {
@@ -120,21 +153,14 @@ async function planPaths(
           : merged
             ? "merge"
             : "revert";
-      const unsure = force ? undefined : chain.slice(left.length).find((change) => change.unsure)?.unsure;
       if (isSame(target, now)) continue;
-      const overrode = force && !isFolder ? await objectionsTo(repo, chain, now) : undefined;
-      const revives = chain.slice(left.length).find((change) => change.overrode)?.overrode;
-      plan.steps.push({ action, path, now, target, unsure, overrode, revives });
+      const taken = chain.slice(left.length);
+      const unsure = taken.find((change) => change.unsure)?.unsure;
+      const marks = { unsure, doubt: taken.find((change) => change.overrode)?.overrode };
+      plan.steps.push({ action, path, now, target, unsure: force ? undefined : unsure, marks });
     }
   }
   return plan;
-}
-
-/** Why one path's changes would not all be taken back unasked, if there is a reason. */
-async function objectionsTo(repo: CheckpointRepo, chain: Change[], now: Entry | undefined): Promise<Marks | undefined> {
-  const { target, left } = await unwind(repo, chain, now);
-  if (!isSame(target, chain[0]?.before)) return { doubt: left.at(-1)?.doubt ?? CONTESTED };
-  return chain.some(({ unsure }) => unsure) ? { unsure: true } : undefined;
 }
 
 /** Takes one path's changes back, newest first, as far as that loses nobody else's. */

@@ -1,4 +1,6 @@
+import { groupBy } from "../../base/data.ts";
 import type { Change } from "./diff.ts";
+import { isSame } from "./entry.ts";
 import { traceMoves } from "./moves.ts";
 import { foldersAbove, nameOf } from "./paths.ts";
 
@@ -21,11 +23,26 @@ export function unsureTest(changes: Change[], names: Set<string>, began: number,
   };
 }
 
+/** A file that the user may have made, and that was then moved, has no step under its old name to ask about. */
+export function markMovedUnsure(changes: Change[]): void {
+  const inOrder = changes.toSorted((a, b) => a.from - b.from);
+  const byPath = groupBy(inOrder, ({ path }) => path);
+  const arrivalsOf = traceMoves(changes);
+  const unsure = new Set<string>();
+  for (const change of inOrder) {
+    const chain = byPath.get(change.path) ?? [];
+    if (unsure.has(change.path) && isSame(chain[0]?.before, chain.at(-1)?.after))
+      for (const arrival of arrivalsOf(change)) arrival.unsure = true;
+    if (change.unsure) unsure.add(change.path);
+  }
+}
+
 /** The changes that are the user's, if they keep these files. Of a file with an unsure change, only those are. */
 export function changesToKeep(changes: Change[], paths: Set<string>, unsure: Set<string>): Change[] {
   const kept = changes.filter((change) => paths.has(change.path) && (change.unsure || !unsure.has(change.path)));
   // If a file stays away from its old name, its new one is the only copy.
-  const whole = new Set([...kept, ...kept.flatMap(traceMoves(changes))]);
+  const [whole, arrivalsOf] = [new Set(kept), traceMoves(changes)];
+  for (const change of whole) for (const arrival of arrivalsOf(change)) whole.add(arrival);
   const folders = new Set([...whole].flatMap(({ path, from }) => foldersAbove(path).map((one) => `${from} ${one}`)));
   return changes.filter((change) => whole.has(change) || folders.has(`${change.from} ${change.path}`));
 }

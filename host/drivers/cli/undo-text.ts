@@ -41,9 +41,11 @@ function contestedIn(leftovers: Leftover[], steps: Step[]): Record<"partly" | "a
   };
 }
 
+const startOf = ({ label, apart }: UndoPlan) => `before ${apart ? "the redo of " : ""}"${label}"`;
+
 export function describeTrip(trip: UndoPlan, direction: Direction): string {
   const { label, steps, leftovers, gaps, caches, git, switched, isWhole } = trip;
-  const moment = direction === "undo" ? `before "${label}"` : `before the undo of "${label}"`;
+  const moment = direction === "undo" ? startOf(trip) : `before the undo of "${label}"`;
   const listed = (unsure: boolean) =>
     listedSteps(steps)
       .filter((step) => (direction === "undo" && step.unsure === true) === unsure)
@@ -91,7 +93,8 @@ export function describeShortfall({ leftovers, gaps }: UndoPlan, forced: string,
   ];
 }
 
-export function note(direction: Direction, { label, git }: UndoPlan, made: Step[]): string {
+export function note(direction: Direction, trip: UndoPlan, made: Step[]): string {
+  const { label, git } = trip;
   const more = made.length > MAX_TOLD ? [`  and ${made.length - MAX_TOLD} more`] : [];
   if (direction === "redo") {
     return [
@@ -102,7 +105,7 @@ export function note(direction: Direction, { label, git }: UndoPlan, made: Step[
     ].join("\n");
   }
   return [
-    `The user rolled the workspace's files back to how they were before "${label}". Only this was done:`,
+    `The user rolled the workspace's files back to how they were ${startOf(trip)}. Only this was done:`,
     ...made.slice(0, MAX_TOLD).map(describeStep),
     ...more,
     ...(describeGit(git).length > 0 ? ["Git's commits, branches and index were not rolled back."] : []),

@@ -60,7 +60,7 @@ export async function netChanges(repo: CheckpointRepo, since = START): Promise<{
       stretches = known?.stretches ?? (await withChange(repo, stretches, change, byUndo.has(key)));
     }
     // Force passes over what someone else did to a file that has come and gone.
-    const isOver = !standing.has(path) && isSame(stretches[0]?.before, stretches.at(-1)?.after);
+    const isOver = !standing.has(path) && isSame(chain[0]?.before, chain.at(-1)?.after);
     if (!isOver) net.push(...stretches);
   }
   return { changes: net, gaps };

@@ -86,10 +86,12 @@ export async function play(steps: string[]): Promise<Record<string, string[]>> {
     // A moved file may be named as it was before the move. Then to keep it must save its lines.
     const unsure = plan.steps.flatMap(({ path, unsure }) => (unsure && direction === "undo" ? path : []));
     const cautious = unsure.length > 0 ? (await plan.keeping(unsure)).steps : [];
-    const asked = [
-      ...unsure.flatMap((path) => before[path] ?? []),
-      ...cautious.flatMap(({ target }) => contentOf(target)),
-    ];
+    const survives = (path: string) => {
+      const step = cautious.find((one) => one.path === path);
+      return step ? contentOf(step.target) : (before[path] ?? []);
+    };
+    const paths = unsure.length > 0 ? [...Object.keys(before), ...cautious.map(({ path }) => path)] : [];
+    const asked = [...unsure.flatMap((path) => before[path] ?? []), ...paths.flatMap(survives)];
     const isMine = (line: string) => line.startsWith(`${plan.label} `) && !claimed.has(line);
     check([...(await plan.take()).values()], "a step failed");
     const after = files();
@@ -120,7 +122,8 @@ export async function play(steps: string[]): Promise<Record<string, string[]>> {
     if (flags.includes("back") && plan.steps.length > 0) {
       await checkDiff();
       await sleep(5);
-      await travel("redo");
+      // What a forced redo once replaced is back, and to replace it again takes force again.
+      await travel(plan.steps.some(({ marks }) => marks?.doubt) ? "redo force" : "redo");
       const again = files();
       check(
         Object.keys({ ...before, ...again }).filter((name) => String(before[name]) !== String(again[name])),

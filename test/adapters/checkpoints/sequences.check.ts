@@ -64,6 +64,8 @@ test.each(
       "tool move b c; tool edit c 99; user b 3; undo; tool rework a c 0; redo force",
     "force does not bring back an earlier message that has been undone":
       "tool edit a 0; message; tool edit a 99; user a 99; undo; undo; undo force",
+    "the diff is empty after force has passed over a name that the user took":
+      "tool edit c 99; script rework c a 0; user c 3; tool delete c",
     "the diff is empty after force has removed a file of the user's": "command move b c; tool move c a; user c 0",
     "the diff is empty after force has gone back past two hand edits":
       "script move a b; user a 3; tool edit a 0; user a 99",

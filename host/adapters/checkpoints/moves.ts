@@ -1,6 +1,7 @@
+import { fromByteString } from "../../base/byte-string.ts";
 import { groupBy } from "../../base/data.ts";
 import type { Change } from "./diff.ts";
-import { keyOf } from "./ledger.ts";
+import { type Checkpoint, keyOf } from "./ledger.ts";
 
 /**
  * Gives a function that finds where the content that a change replaced went in the same call, as by a move. If an undo
@@ -83,4 +84,14 @@ export function withPartedMoves(changes: Change[], remaining: Change[], restored
     const paths = origins.get(keyOf(change));
     return paths ? { ...change, partedFrom: [...paths] } : change;
   });
+}
+
+/** If two undos took back a move's two ends, its old end is redone only after its new one, which a `later` one holds. */
+export function holdOldEnds(changes: Change[], later: Checkpoint[]): void {
+  const missing = later.flatMap((checkpoint) => checkpoint.changes).filter(({ before, after }) => before && !after);
+  const newEnds = new Map(missing.flatMap(({ path, partedFrom = [] }) => partedFrom.map((old) => [old, path])));
+  for (const change of changes) {
+    const newEnd = newEnds.get(change.path);
+    if (newEnd) change.doubt ??= `it was moved to ${fromByteString(newEnd)}, which is not redone`;
+  }
 }

@@ -5,7 +5,7 @@ import { editedMovesBack, markEditedMoves } from "./edited-moves.ts";
 import { type GitGains, gitGains } from "./git-gains.ts";
 import { gitStateOf } from "./git-state.ts";
 import { appendLedger, type Checkpoint, type Direction, keyOf, readLedger } from "./ledger.ts";
-import { withPartedMoves } from "./moves.ts";
+import { holdOldEnds, withPartedMoves } from "./moves.ts";
 import { type Moment, recordedSince } from "./net-changes.ts";
 import type { CheckpointRepo } from "./paths.ts";
 import { mergeBack, planSteps, type Step } from "./plan.ts";
@@ -53,6 +53,7 @@ export async function planUndo(
     if (changes.length + gaps.length === 0) continue;
     markEditedMoves(repo, changes);
     markMovedUnsure(changes);
+    if (direction === "redo") holdOldEnds(changes, checkpoints.slice(0, place));
     if (only) {
       const { selected, rest } = selectChanges(changes, only);
       if (selected.length === 0) continue;

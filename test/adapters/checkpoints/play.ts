@@ -73,12 +73,13 @@ export async function play(steps: string[]): Promise<Record<string, string[]>> {
     const keeps = whole.steps.some(({ path }) => path === keep);
     const plan = keeps ? await whole.keeping([keep]) : whole;
     const before = files();
+    const claimedEarlier = new Set(claimed);
     if (keeps) {
       const stepAt = ({ steps }, path) => steps.find((one) => one.path === path);
       for (const { path } of [...whole.steps, ...plan.steps, ...whole.leftovers]) {
         const [was, is] = [stepAt(whole, path), stepAt(plan, path)];
-        const isLeft = ({ leftovers }) => leftovers.some((one) => one.path === path);
-        if (!was === !is && was?.target?.blob === is?.target?.blob && isLeft(whole) === isLeft(plan)) continue;
+        const whyLeft = ({ leftovers }) => leftovers.find((one) => one.path === path)?.why;
+        if (!was === !is && was?.target?.blob === is?.target?.blob && whyLeft(whole) === whyLeft(plan)) continue;
         for (const line of [...(before[path] ?? []), ...contentOf(was?.target), ...contentOf(is?.target)])
           claimed.add(line);
       }
@@ -110,7 +111,7 @@ export async function play(steps: string[]): Promise<Record<string, string[]>> {
     // What is kept counts as the user's work, which a later force overrides. So does a forced redo any later work.
     if (!force || direction === "undo")
       check(
-        gone.filter((line) => line.startsWith("old") && !deleted.has(line) && !(force && !keeps && claimed.has(line))),
+        gone.filter((line) => line.startsWith("old") && !deleted.has(line) && !(force && claimedEarlier.has(line))),
         "lines from before the session are lost",
       );
     // The undo of a redo alone does not claim to go back before the message.

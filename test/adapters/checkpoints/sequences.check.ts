@@ -66,6 +66,8 @@ test.each(
       "tool edit a 0; message; tool edit a 99; user a 99; undo; undo; undo force",
     "the diff is empty after force has passed over a name that the user took":
       "tool edit c 99; script rework c a 0; user c 3; tool delete c",
+    "a move's old name is not deleted again while its new one cannot be redone":
+      "tool move a c; user c 3; undo; undo force; tool edit c 99; redo; redo",
     "the diff is empty after force has removed a file of the user's": "command move b c; tool move c a; user c 0",
     "the diff is empty after force has gone back past two hand edits":
       "script move a b; user a 3; tool edit a 0; user a 99",

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readBlob } from "../../../host/adapters/checkpoints/blobs.ts";
 import { checkpointRepoOf } from "../../../host/adapters/checkpoints/index.ts";
+import { keyOf, readLines } from "../../../host/adapters/checkpoints/ledger.ts";
 import { netChanges } from "../../../host/adapters/checkpoints/net-changes.ts";
 import { beginRecord } from "../../../host/adapters/checkpoints/record.ts";
 import { planUndo } from "../../../host/adapters/checkpoints/undo.ts";
@@ -39,6 +40,8 @@ export async function play(steps: string[]): Promise<Record<string, string[]>> {
   let [message, serial] = [1, 0];
   /** The lines of the files that the agent deleted, and of those that the user has claimed with `keep`. */
   const [deleted, claimed] = [new Set<string>(), new Set<string>()];
+  /** The old lines that a forced redo replaced. If an undo brings them back, its redo takes them away again. */
+  const overwritten = new Set<string>();
 
   function edit(author: string, name: string, place: string): void {
     const lines = files()[name] ?? [];
@@ -94,7 +97,13 @@ export async function play(steps: string[]): Promise<Record<string, string[]>> {
     const paths = unsure.length > 0 ? [...Object.keys(before), ...cautious.map(({ path }) => path)] : [];
     const asked = [...unsure.flatMap((path) => before[path] ?? []), ...paths.flatMap(survives)];
     const isMine = (line: string) => line.startsWith(`${plan.label} `) && !claimed.has(line);
+    const recorded = () => readLines(repo.folder).flatMap(({ changes }) => changes);
+    const earlier = recorded();
     check([...(await plan.take()).values()], "a step failed");
+    // The new end of a kept move may be left alone either way, so only the record shows that it was kept.
+    const keys = new Set(recorded().map(keyOf));
+    for (const change of keeps ? earlier : [])
+      if (!keys.has(keyOf(change))) for (const line of contentOf(change.after)) claimed.add(line);
     const after = files();
     const present = new Set(Object.values(after).flat());
     // To keep a delete makes it the user's own, which the diff leaves out.
@@ -103,6 +112,7 @@ export async function play(steps: string[]): Promise<Record<string, string[]>> {
     const gone = Object.values(before)
       .flat()
       .filter((line) => !present.has(line) && !(direction === "redo" && deleted.has(line)));
+    if (force && direction === "redo") for (const line of gone) if (line.startsWith("old")) overwritten.add(line);
     if (!force)
       check(
         gone.filter((line) => line.startsWith("user") && !asked.includes(line)),
@@ -111,7 +121,13 @@ export async function play(steps: string[]): Promise<Record<string, string[]>> {
     // What is kept counts as the user's work, which a later force overrides. So does a forced redo any later work.
     if (!force || direction === "undo")
       check(
-        gone.filter((line) => line.startsWith("old") && !deleted.has(line) && !(force && claimedEarlier.has(line))),
+        gone.filter(
+          (line) =>
+            line.startsWith("old") &&
+            !deleted.has(line) &&
+            !(direction === "redo" && overwritten.has(line)) &&
+            !(force && claimedEarlier.has(line)),
+        ),
         "lines from before the session are lost",
       );
     // The undo of a redo alone does not claim to go back before the message.

@@ -40,6 +40,15 @@ test("a line that both changed is left alone and named, until the user forces it
   expect([read("a"), read("new")]).toEqual(["mine\n", "mine\n"]);
 });
 
+test("edits are separated only in a text file, and only with an unchanged line between them", async () => {
+  const { sh, work, undo } = await workspace("seq 5 | tee apart next binary; printf '\\0' >> binary; ln -s old link");
+  const run = await work([shell("sed -i 2s/.*/agent/ apart next binary; ln -sfn agent link")]);
+  sh("sed -i 3s/.*/mine/ next; sed -i 4s/.*/mine/ apart binary; ln -sfn mine link");
+  const mixed = sh("cat next binary; readlink link");
+  expect((await undo(run)).message).toContain("Left alone: binary, link, next.");
+  expect([sh("cat apart"), sh("cat next binary; readlink link")]).toEqual(["1\n2\n3\nmine\n5\n", mixed]);
+});
+
 test("hand edits that a redo brings back from a forced undo are safe from the next plain one", async () => {
   const { sh, work, undo } = await workspace("echo old > a; echo old > b; seq 9 > far");
   const run = await work([shell("echo agent | tee a b new; sed -i 1s/.*/agent/ far")]);

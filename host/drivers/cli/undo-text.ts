@@ -87,7 +87,9 @@ export function describeShortfall({ leftovers, gaps }: UndoPlan, forced: string,
   const lost = leftovers.filter(({ kind }) => kind === "lost");
   return [
     ...(partly.length > 0 ? [`Restored only in part: ${names(partly)}. To replace these whole: ${forced}`] : []),
-    ...(alone.length > 0 ? [`Left alone: ${names(alone)}. To restore these too: ${forced}`] : []),
+    ...(alone.length > 0
+      ? [`Left alone: ${names(alone)}. To restore these too, and drop any other changes in them: ${forced}`]
+      : []),
     ...(lost.length > 0 ? [`Cannot bring back ${names(lost)}.`] : []),
     ...gaps.filter((gap) => gap !== BACKGROUND_GAP).map((gap) => `Cannot take back ${gap}.`),
   ];

@@ -56,7 +56,9 @@ test("the command line shows a session's diff, and undoes one file of it", async
   expect(await diff("--only", "b")).toMatch(/^b changed.*\n@@.*\n-0\n\+1\n+$/);
   expect((await run(["undo", "a"])).stderr).toContain("To name a file or folder: --only a");
   write("b", "mine\n");
-  expect((await run(["undo", "--yes", "--only", "b"])).stderr).toMatch(/too: maitre undo \w+ --only b --force/);
+  expect((await run(["undo", "--yes", "--only", "b"])).stderr).toMatch(
+    /other changes in them: maitre undo \w+ --only b --force/,
+  );
   expect((await run(["undo", "--yes", "--only", "a"])).code).toBe(0);
   expect([read("a"), read("b")]).toEqual(["0\n", "mine\n"]);
   expect((await diff()).match(/^\w+ changed/gm)).toEqual(["b changed"]);

@@ -120,7 +120,9 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
     const back = made.length > 0 ? ` To take this back: ${wayBack}` : "";
     const message = [
       ...faults,
-      ...(kept.length > 0 ? [`Kept your changes to ${listOf(kept)}.`] : []),
+      ...(kept.length > 0
+        ? [`Kept your changes to ${listOf(kept)}. Any of the agent's that could not be told from yours stay too.`]
+        : []),
       `Restored ${count(made.length, "file")}.${back}`,
       ...(unasked.length > 0
         ? [

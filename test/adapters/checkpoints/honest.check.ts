@@ -90,7 +90,8 @@ test("--yes names the files that may have been the user's, and its advice brings
   await run(["undo", "--yes", "--redo"]);
   const mistyped = await run(["undo", "--yes", "--keep", "doc"]);
   expect([mistyped.code, exists("out")]).toEqual([2, true]);
-  expect((await run(["undo", "--yes", "--keep", "docs"])).code).toBe(0);
+  const kept = await run(["undo", "--yes", "--keep", "docs"]);
+  expect([kept.code, kept.stderr]).toEqual([0, expect.stringContaining("could not be told from yours stay too")]);
   expect([read("docs/notes"), exists("out")]).toEqual(["mine", false]);
 });
 

@@ -9,7 +9,7 @@ instructions: Let the explorer find things. Have each change reviewed before you
 servers:
   files:
     builtin: filesystem
-    args: [., --hide, "**/.env"]
+    args: [., --hide, "**/.env", --hide, "**/.env.!(example|sample|template)"]
     allow:
       - read_file
       - glob

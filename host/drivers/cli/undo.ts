@@ -18,6 +18,7 @@ import { openJournal } from "../../core/journal.ts";
 import { SessionError, type Store } from "../../core/log.ts";
 import { batchOf } from "../../core/session-id.ts";
 import type { State } from "../../core/state.ts";
+import { quote } from "../../gate/rules/shell/word.ts";
 import { describeGit, describeShortfall, describeTrip, listedSteps, listOf, nameOf, note } from "./undo-text.ts";
 
 export interface UndoRequest {
@@ -108,10 +109,14 @@ export async function undo(request: UndoRequest): Promise<{ message: string; out
     const made = listedSteps(trip.steps).filter((step) => !failures.has(step));
     if (made.length > 0)
       await journal.record({ type: "input", source: "note", parts: [textPart(note(direction, trip, made))] });
+    // Once one name of a moved file is restored, only its other name leads to what is left of it.
+    const left = trip.leftovers.flatMap(({ kind, path }) => (kind === "lost" ? [] : path));
+    const named = left.flatMap((path) => [request.onlyFlag ?? [], quote(join(workspace, fromByteString(path)))].flat());
+    const rest = isWanted && !left.every(isWanted) ? [spelling[direction], ...named].join(" ") : again;
     const faults = [
       ...[...failures].map(([{ action, path }, why]) => `Could not ${action} ${nameOf(path)}: ${why}.`),
       ...(failures.size > 0 ? [`To try again: ${again}`] : []),
-      ...describeShortfall(trip, `${again} --force`, made),
+      ...describeShortfall(trip, `${rest} --force`, made),
     ];
     const kept = [...given, ...chosen];
     const unasked = request.choose ? [] : unsureIn(made);

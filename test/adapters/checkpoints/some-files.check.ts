@@ -44,6 +44,20 @@ test("a path with nothing to undo changes nothing, and a contested rest is still
   expect((await w.undo(run)).message).toContain("Left alone: b.");
 });
 
+test("after one name of a moved file is undone, the command that is offered to force the rest works", async () => {
+  const { run, read, write, exists } = project({
+    "agent.yaml": "model: script/steps.json\nservers: { shell: { builtin: shell } }\n",
+    "steps.json": JSON.stringify([{ call: [{ shell__run: { command: "mv a é" } }] }, { say: "Done." }]),
+    a: "0\n",
+  });
+  await run(["run", "--config", "agent.yaml", "--yes", "Go."]);
+  write("é", "0\nmine\n");
+  const [, offered] = /: maitre (.* --force)/.exec((await run(["undo", "--yes", "--only", "a"])).stderr);
+  expect([read("a"), exists("é")]).toEqual(["0\n", true]);
+  expect((await run([...offered.replaceAll("'", "").split(" "), "--yes"])).code).toBe(0);
+  expect([read("a"), exists("é")]).toEqual(["0\n", false]);
+});
+
 test("the command line shows a session's diff, and undoes one file of it", async () => {
   const { run, read, write } = project({
     "agent.yaml": "model: script/steps.json\nservers: { shell: { builtin: shell } }\n",
